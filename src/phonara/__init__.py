@@ -1,0 +1,59 @@
+"""Models of Parkinson's disease from voice, with their accuracy on new people."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from phonara.errors import Finding, PhonaraError
+
+if TYPE_CHECKING:
+    from phonara.cohort.cohort import Cohort
+    from phonara.models.file import open_model, save_model
+    from phonara.models.trained import TrainedModel
+    from phonara.report.evaluation import write_report
+    from phonara.validate.evaluation import Evaluation
+    from phonara.workflows.inspecting import inspect
+    from phonara.workflows.modelling import evaluate, predict, train
+    from phonara.workflows.reading import load, read, simulate
+
+# Imported on first use, so that `phonara --help` need not wait for the numeric stack.
+_HOMES = {
+    "cohort.cohort": ("Cohort",),
+    "models.file": ("open_model", "save_model"),
+    "models.trained": ("TrainedModel",),
+    "report.evaluation": ("write_report",),
+    "validate.evaluation": ("Evaluation",),
+    "workflows.inspecting": ("inspect",),
+    "workflows.modelling": ("evaluate", "predict", "train"),
+    "workflows.reading": ("load", "read", "simulate"),
+}
+
+__all__ = [
+    "Cohort",
+    "Evaluation",
+    "Finding",
+    "PhonaraError",
+    "TrainedModel",
+    "evaluate",
+    "inspect",
+    "load",
+    "open_model",
+    "predict",
+    "read",
+    "save_model",
+    "simulate",
+    "train",
+    "write_report",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"phonara.{module}"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version("phonara")
+    raise AttributeError(f"module 'phonara' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,187 @@
+"""Commands about models."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import phonara
+from phonara.cli.options import (
+    Data,
+    Jobs,
+    Json,
+    Report,
+    Seed,
+    question_options,
+    read_options,
+    with_options,
+)
+from phonara.cli.terminal import progress_bar, show, show_json, show_table, tell
+from phonara.cli.views import show_evaluation, tell_roles
+from phonara.cohort.options import ReadOptions
+from phonara.files import check_outputs, csv_text, write_atomically
+from phonara.prose import count, figure
+
+if TYPE_CHECKING:
+    from phonara.cohort.cohort import Cohort
+    from phonara.validate.evaluation import Evaluation
+
+
+@with_options(question=question_options, reading=read_options)
+def evaluate(
+    data: Data,
+    question: dict[str, Any],
+    reading: ReadOptions,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Find how well models predict an outcome for new people."""
+    cohort, question = _prepare(data, question, reading, [report])
+    with progress_bar() as progress:
+        evaluation = phonara.evaluate(cohort, progress=progress, **question)
+    _present(evaluation, report, json)
+
+
+@with_options(question=question_options, reading=read_options)
+def train(
+    data: Data,
+    question: dict[str, Any],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FILE", help="The model file to write.")
+    ],
+    reading: ReadOptions,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Validate models, then fit the best to everyone and save it."""
+    cohort, question = _prepare(data, question, reading, [output, report])
+    if question["split"] == "record":
+        tell("A saved model's intervals and verdict need people kept apart: using --split person.")
+    with progress_bar() as progress:
+        model = phonara.train(cohort, progress=progress, **question)
+    phonara.save_model(model, output)
+    assert model.evaluation is not None
+    _present(model.evaluation, report, json)
+    tell(f"Saved {model.card.name} as {output}")
+
+
+@with_options(reading=read_options)
+def predict(
+    model_file: Annotated[Path, Argument(metavar="FILE", help="A model from phonara train.")],
+    inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Tables of measures.")],
+    reading: ReadOptions,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to the screen.")
+    ] = None,
+    extrapolate: Annotated[
+        bool, Option("--extrapolate", help="Give a number even for rows unlike the training data.")
+    ] = False,
+    prevalence: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of positives to assume, as 0.02.")
+    ] = None,
+) -> None:
+    """Predict from a saved model, with an interval or a calibrated probability."""
+    import pandas as pd
+
+    check_outputs([output], [model_file, *inputs])
+    model = phonara.open_model(model_file)
+    tables = [
+        phonara.predict(
+            model, _read(each, reading, [output]), extrapolate=extrapolate, prevalence=prevalence
+        )
+        for each in inputs
+    ]
+    table = (
+        tables[0]
+        if len(tables) == 1
+        else pd.concat(tables, keys=inputs, names=["source"]).reset_index(0)
+    )
+    if output:
+        write_atomically(output, csv_text(table))
+    else:
+        sys.stdout.buffer.write(csv_text(table).encode())
+    tell(model.card.validation.verdict, style="bold")
+    if unanswered := int(table["prediction"].isna().sum()):
+        tell(
+            f"No number for {unanswered:,} of {count(len(table), 'row')}: see their reason.",
+            "yellow",
+        )
+
+
+def models(json: Json = False) -> None:
+    """List the models that evaluate and train accept."""
+    from phonara.models.catalogue import describe_models
+
+    described = describe_models()
+    if json:
+        show_json(described)
+        return
+    rows = [
+        (
+            each["name"],
+            "both" if len(each["tasks"]) > 1 else each["tasks"][0],
+            each["use"],
+            each["description"],
+        )
+        for each in described
+    ]
+    show_table(("name", "task", "used", "what it is"), rows)
+
+
+def demo(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="A new folder for the files.")
+    ] = Path("phonara-demo"),
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> None:
+    """Run the main job on a simulated cohort, offline."""
+    from phonara.workflows.demo import demo as run_demo
+
+    with progress_bar() as progress:
+        result = run_demo(output, seed=seed, jobs=jobs, progress=progress)
+    tell_roles(result.evaluation.study.cohort)
+    show("These people are simulated: the figures say nothing about real voices.\n", "yellow")
+    show_evaluation(result.evaluation)
+    show()
+    rows = [
+        (row.person, figure(row.prediction), f"{figure(row.low)} to {figure(row.high)}", row.reason)
+        for row in result.predictions.itertuples()
+    ]
+    show_table(("new person", "motor_UPDRS", "90% interval", ""), rows)
+    show(f"\nOpen {result.folder / 'report.html'}. The tables and the model are beside it.")
+
+
+def _read(data: str, reading: ReadOptions, outputs: Sequence[Path | None]) -> "Cohort":
+    from phonara.cohort.datasets import find_dataset
+    from phonara.workflows.reading import as_cohort
+
+    dataset = find_dataset(data)
+    check_outputs(outputs, [data, dataset.local_file() if dataset else None])
+    cohort = as_cohort(data, reading)
+    tell_roles(cohort)
+    return cohort
+
+
+def _prepare(
+    data: str, question: dict[str, Any], reading: ReadOptions, outputs: Sequence[Path | None]
+) -> tuple["Cohort", dict[str, Any]]:
+    cohort = _read(data, reading, outputs)
+    if question["test"] is None:
+        return cohort, question
+    lenient = replace(reading, sheet=None, where_present=True)
+    return cohort, question | {"test": _read(question["test"], lenient, outputs)}
+
+
+def _present(evaluation: "Evaluation", report: Path | None, json: bool) -> None:
+    if report:
+        phonara.write_report(evaluation, report)
+    if json:
+        show_json(evaluation.as_dict())
+    else:
+        show_evaluation(evaluation)
+    if report:
+        tell(f"Wrote the report to {report}")

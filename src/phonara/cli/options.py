@@ -1,0 +1,133 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from phonara.cohort.options import ReadOptions
+from phonara.errors import PhonaraError
+
+Data = Annotated[str, Argument(metavar="DATA", help="A table file, or a public data set's name.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Report = Annotated[Path | None, Option(metavar="HTML", help="Also write a report to this file.")]
+Jobs = Annotated[int, Option(metavar="N", help="Processes to use; -1 is one on each core.")]
+Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
+
+
+def _reading(metavar: str | None, help: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel="Reading the table")
+
+
+def read_options(
+    person: Annotated[
+        str | None, _reading("COLUMN", "The column that says whose row it is.")
+    ] = None,
+    person_pattern: Annotated[
+        str | None, _reading("REGEX", "Finds the id inside that column's cells.")
+    ] = None,
+    one_row_per_person: Annotated[
+        bool, _reading(None, "Every row is someone else.", "--one-row-per-person")
+    ] = False,
+    role: Annotated[
+        list[str] | None,
+        _reading(
+            "COLUMN=ROLE", "person, time, outcome, age, sex, measure, file, quality or other."
+        ),
+    ] = None,
+    ignore: Annotated[list[str] | None, _reading("COLUMN", "Do not use this column.")] = None,
+    missing: Annotated[
+        list[str] | None, _reading("TEXT", "A cell that means no value, such as -999.")
+    ] = None,
+    sheet: Annotated[str | None, _reading("NAME", "The workbook's sheet to read.")] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, _reading(None, "The decimal mark, if in doubt.")
+    ] = None,
+    dates: Annotated[
+        Literal["dmy", "mdy"] | None, _reading(None, "Day or month first, if in doubt.")
+    ] = None,
+) -> ReadOptions:
+    pairs = [each.rpartition("=") for each in role or ()]
+    if not all(column for column, _, _ in pairs):
+        raise PhonaraError("--role takes COLUMN=ROLE, as in --role Alter=age.")
+    return ReadOptions(
+        person=person,
+        person_pattern=person_pattern,
+        one_row_per_person=one_row_per_person,
+        roles={column: its_role for column, _, its_role in pairs},
+        ignore=ignore or (),
+        missing=missing or (),
+        sheet=sheet,
+        decimal=None if decimal is None else "." if decimal == "point" else ",",
+        dates=dates,
+    )
+
+
+def question_options(
+    target: Annotated[str, Option(metavar="COLUMN", help="The outcome to predict.")],
+    above: Annotated[
+        float | None, Option(metavar="X", help="Predict whether the score is above X.")
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="LABEL", help="The class that counts as positive.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A model to try; repeat to compare several.")
+    ] = None,
+    with_: Annotated[
+        list[str] | None, Option("--with", metavar="age,sex", help="Let the models use these too.")
+    ] = None,
+    split: Annotated[
+        Literal["person", "record"],
+        Option(help="record puts one person on both sides, as many papers do."),
+    ] = "person",
+    folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 10,
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="Repeats of it: 3, or fewer in large tables.")
+    ] = None,
+    test: Annotated[
+        str | None, Option(metavar="OTHER", help="Score on this second cohort.")
+    ] = None,
+    test_target: Annotated[
+        str | None, Option(metavar="COLUMN", help="Its outcome, if named otherwise.")
+    ] = None,
+    test_ids_differ: Annotated[
+        bool, Option("--test-ids-differ", help="Ids found in both cohorts are different people.")
+    ] = False,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> dict[str, Any]:
+    """The keywords of `phonara.evaluate`."""
+    given = dict(locals())
+    return {"models": given.pop("model"), **given, "with_": ",".join(with_ or ())}
+
+
+def with_options(
+    **groups: Callable[..., Any],
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command each group's options; it gets the group's result under the group's keyword."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+        parameters = [
+            each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for name, own in inspect.signature(command).parameters.items()
+            for each in (members[name].values() if name in members else [own])
+        ]
+
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            results = {
+                name: group(**{key: given.pop(key) for key in members[name]})
+                for name, group in groups.items()
+            }
+            command(**given, **results)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate

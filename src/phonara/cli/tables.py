@@ -1,0 +1,43 @@
+"""Commands about tables."""
+
+from phonara.cli.options import Data, Json, read_options, with_options
+from phonara.cli.terminal import show_json, show_table
+from phonara.cli.views import show_inspection, tell_notes
+from phonara.cohort.options import ReadOptions
+
+
+@with_options(reading=read_options)
+def inspect(data: Data, reading: ReadOptions, json: Json = False) -> None:
+    """Show how a table was understood, and what is odd in it."""
+    from phonara.workflows import inspecting
+    from phonara.workflows.reading import as_cohort
+
+    inspection = inspecting.inspect(as_cohort(data, reading))
+    tell_notes(inspection.cohort)
+    if json:
+        show_json(inspection.as_dict())
+    else:
+        show_inspection(inspection)
+
+
+def datasets(json: Json = False) -> None:
+    """List the public data sets."""
+    from phonara.cohort.datasets import DATASETS
+
+    if json:
+        show_json([dataset.as_dict() for dataset in DATASETS])
+        return
+    rows = []
+    for each in DATASETS:
+        where = "here" if each.local_file() else "by hand" if each.in_archive else "download"
+        rows.append(
+            (
+                each.name,
+                each.rows,
+                each.people,
+                ", ".join(each.outcomes),
+                where,
+                each.convention.licence,
+            )
+        )
+    show_table(("name", "rows", "people", "outcome", "file", "licence"), rows)

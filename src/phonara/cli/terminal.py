@@ -1,0 +1,73 @@
+"""Printing: results to standard output, notes and progress to standard error."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from phonara.errors import Finding
+
+
+def _plain(text: object, style: str = "") -> Text:
+    """A table's text must not act as markup, or as a terminal's control codes."""
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", str(text)), style=style)
+
+
+def _print(text: Text, stderr: bool) -> None:
+    console = Console(stderr=stderr)
+    console.print(text, soft_wrap=not console.is_terminal)
+
+
+def show(text: object = "", style: str = "") -> None:
+    _print(_plain(text, style), stderr=False)
+
+
+def tell(text: object, style: str = "dim") -> None:
+    _print(_plain(text, style), stderr=True)
+
+
+def show_json(result: object) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def show_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for title in titles:
+        table.add_column(_plain(title), overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def show_findings(findings: Iterable[Finding]) -> None:
+    for finding in findings:
+        mark, style = ("!", "yellow") if finding.level == "warning" else ("-", "dim")
+        _print(
+            _plain(f"{mark} {finding.code}:", style) + _plain(f" {finding.message}"), stderr=False
+        )
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal; elsewhere, a line as each stage starts."""
+    console = Console(stderr=True)
+    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("Preparing", total=None)
+
+    def advance(stage: str, done: int, total: int) -> None:
+        bar.update(task, description=stage, completed=done, total=total)
+        if done == 0:
+            bar.reset(task)
+            if bar.disable:
+                tell(f"{stage} ({total:,} steps)")
+
+    with bar:
+        yield advance

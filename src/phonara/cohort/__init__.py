@@ -1,0 +1,1 @@
+"""A table with roles: reading files, the public data sets and the simulated cohort."""

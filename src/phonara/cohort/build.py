@@ -1,0 +1,214 @@
+"""A table of text cells to a `Cohort`: types, roles and people."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort, Origin, find_column, match_columns
+from phonara.cohort.columns import ColumnReader, label_key, read_sex
+from phonara.cohort.conventions import Convention, cells_of, recognise
+from phonara.cohort.options import ReadOptions
+from phonara.cohort.roles import Role, is_known_name, person_rank, role_from_name
+from phonara.cohort.tables.layout import Table
+from phonara.cohort.tables.reader import read_table
+from phonara.errors import Finding, PhonaraError
+from phonara.prose import listing, quoted
+from phonara.voice.glossary import plain_name
+
+_YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
+_SINGLE_ROLES = (Role.TIME, Role.AGE, Role.SEX)
+
+
+def read_cohort(path: Path, options: ReadOptions) -> Cohort:
+    return build_cohort(read_table(path, is_known_name, options.sheet), options)
+
+
+def build_cohort(table: Table, options: ReadOptions) -> Cohort:
+    table, convention = recognise(table)
+    stated = _stated_roles(table, options)
+    named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
+    person_column = _choose_person_column(table, named, stated, convention)
+
+    reader = ColumnReader(table, options)
+    values = {name: reader.read(name, role) for name, role in named.items()}
+    person = _people(reader, person_column, convention)
+    notes = list(table.notes)
+    roles = _settle_roles(values, named, stated, person, notes)
+
+    recipes, sex_codes = {}, {}
+    if convention:
+        notes.append(f"Recognised as the {convention.name} data set: {convention.note}.")
+        for name in match_columns(convention.percent, values).values():
+            values[name] = values[name] / 100
+        found = match_columns(convention.recipes, values)
+        recipes = {column: convention.recipes[name] for name, column in found.items()}
+        sex_codes = convention.sex_codes
+    sex_column = next((name for name, role in roles.items() if role == Role.SEX), None)
+    if not table.has_header:
+        message = "The file has no header, so its columns were named column_1, column_2 and so on."
+        reader.findings.append(Finding("no-header", message))
+
+    return Cohort(
+        table=pd.DataFrame(values),
+        roles=roles,
+        origin=Origin(
+            table.source,
+            table.sha256,
+            table.lines,
+            table.positions,
+            table.sheet,
+            dataset=convention.name if convention else None,
+            credit=convention.credit if convention else None,
+        ),
+        person=person,
+        sex=read_sex(values[sex_column], sex_codes) if sex_column else None,
+        person_is_stated=bool(
+            (convention and person_column)
+            or options.one_row_per_person
+            or Role.PERSON in stated.values()
+        ),
+        unread=reader.unread,
+        recipes=recipes,
+        notes=tuple(notes),
+        findings=tuple(reader.findings),
+    )
+
+
+def _stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
+    said = [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore)]
+    if options.person is not None:
+        said.append((options.person, Role.PERSON))
+    roles = {}
+    for name, role in said:
+        if role.casefold() not in list(Role):
+            raise PhonaraError(f"{quoted(role)} is not a role. The roles are {listing(Role, 9)}.")
+        if not options.where_present or match_columns([name], table.columns):
+            roles[find_column(name, table.columns, table.source)] = Role(role.casefold())
+    for role in (Role.PERSON, *_SINGLE_ROLES):
+        if len(holders := [quoted(name) for name in roles if roles[name] == role]) > 1:
+            raise PhonaraError(
+                f"Only one column can be the {role}: choose among {listing(holders)}."
+            )
+    return roles
+
+
+def _choose_person_column(
+    table: Table,
+    named: dict[str, Role | None],
+    stated: dict[str, Role],
+    convention: Convention | None,
+) -> str | None:
+    """Pick the person column, and take the role in `named` from every other claimant."""
+    claimants = [name for name, role in named.items() if role == Role.PERSON]
+    for name in claimants:
+        is_yes_or_no = {label_key(cell) for cell in set(table.columns[name])} <= _YES_NO
+        is_diagnosis = is_yes_or_no and plain_name(name) in ("patient", "paciente", "paziente")
+        named[name] = Role.OUTCOME if is_diagnosis else Role.OTHER
+
+    def preference(name: str) -> tuple[bool, bool, int, int]:
+        # Of two equally likely columns the coarser is safer: it never parts one person's rows.
+        distinct = len(set(table.columns[name]))
+        return name not in stated, distinct < 3, person_rank(name) or 0, distinct
+
+    chosen = min(
+        (name for name in claimants if named[name] == Role.OTHER), key=preference, default=None
+    )
+    if convention and Role.PERSON not in stated.values():
+        documented = find_column(convention.signature[0], table.columns, table.source)
+        chosen = chosen if documented in stated else documented
+    if chosen:
+        named[chosen] = Role.PERSON
+    return chosen
+
+
+def _people(
+    reader: ColumnReader, column: str | None, convention: Convention | None
+) -> pd.Series | None:
+    table, options = reader.table, reader.options
+    if column is None:
+        if options.person_pattern:
+            raise PhonaraError("--person-pattern needs --person COLUMN to say where to look.")
+        return None
+
+    cells = table.columns[column]
+    if options.person_pattern:
+        cells = _ids_by_pattern(table, column, options.person_pattern)
+    elif convention and convention.people and match_columns(convention.signature[:1], [column]):
+        cells = convention.people(cells_of(table, convention))
+    person = reader.labels(cells)
+    repeated = person[person.duplicated() & person.notna()]
+    if options.one_row_per_person and len(repeated):
+        raise PhonaraError(
+            f"{table.source}: --one-row-per-person was given, but column {quoted(column)} has "
+            f"{quoted(repeated.iloc[0])} on several rows. Leave the option out, or add "
+            f"--ignore {quoted(column)} if that column is not the person."
+        )
+    return person
+
+
+def _ids_by_pattern(table: Table, column: str, pattern: str) -> list[str]:
+    try:
+        compiled = re.compile(pattern, re.IGNORECASE)
+    except re.error as error:
+        raise PhonaraError(f"--person-pattern is not a regular expression: {error}.") from None
+    ids = []
+    for line, cell in zip(table.lines, table.columns[column], strict=True):
+        match = compiled.search(cell)
+        if cell and not match:
+            raise PhonaraError(
+                f"{table.source}, line {line}, column {quoted(column)}: --person-pattern finds no "
+                f"id in {quoted(cell)}. Widen the pattern or correct the cell."
+            )
+        ids.append((match[min(compiled.groups, 1)] or "") if match else "")
+    return ids
+
+
+def _settle_roles(
+    values: dict[str, pd.Series],
+    named: dict[str, Role | None],
+    stated: dict[str, Role],
+    person: pd.Series | None,
+    notes: list[str],
+) -> dict[str, Role]:
+    """Give the columns whose names said nothing a role from their values."""
+    roles = {name: role or _role_from_values(values[name]) for name, role in named.items()}
+    for role in _SINGLE_ROLES:
+        holders = [name for name in roles if roles[name] == role]
+        holders.sort(key=lambda name: (name not in stated, named[name] is None))
+        roles |= dict.fromkeys(holders[1:], Role.OTHER)
+
+    measures = [name for name in roles if roles[name] == Role.MEASURE]
+    fixed = [name for name in _fixed_within_people(values, measures, person) if not named[name]]
+    if fixed:
+        notes.append(
+            f"Not taken as measures, because they never change within a person: "
+            f"{listing(map(quoted, fixed))}. --role COLUMN=measure overrides this."
+        )
+    return roles | dict.fromkeys(fixed, Role.OTHER)
+
+
+def _role_from_values(column: pd.Series) -> Role:
+    if column.dtype.kind == "M":
+        return Role.TIME
+    if column.dtype.kind != "f" or column.isna().all():
+        return Role.OTHER
+    # In a table sorted by diagnosis, a row number would give the diagnosis away.
+    steps = np.diff(column.to_numpy())
+    numbers_rows = len(steps) >= 4 and (steps > 0).all() and (column % 1 == 0).all()
+    return Role.OTHER if numbers_rows else Role.MEASURE
+
+
+def _fixed_within_people(
+    values: dict[str, pd.Series], measures: list[str], person: pd.Series | None
+) -> list[str]:
+    """Columns that describe the person, in a table whose other columns describe recordings."""
+    if person is None or not measures:
+        return []
+    numbers = pd.DataFrame({name: values[name] for name in measures})
+    by_person = numbers.groupby(person)
+    varies = by_person.max() > by_person.min()
+    if varies.any(axis=1).sum() < 5:
+        return []
+    return list(numbers.columns[~varies.any() & (numbers.max() > numbers.min())])

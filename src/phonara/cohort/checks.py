@@ -1,0 +1,213 @@
+"""What in a table would spoil a study."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.giveaways import copies_finding, outcome_copies
+from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers, find_impossible
+from phonara.cohort.repeats import bare_ids, copy_sets, why_rows_look_repeated
+from phonara.cohort.roles import Role
+from phonara.cohort.visits import interpolated_share
+from phonara.errors import Finding
+from phonara.prose import count, count_people, listing, quoted
+
+_CONSEQUENCE = {
+    Fault.STRAY: "They are treated as missing.",
+    Fault.RESCALED: "The whole column seems to be in other units, or standardised. It is used as "
+    "it stands, so its models will not suit data in the usual units.",
+    Fault.DAMAGED: LOCALE_DAMAGE,
+}
+
+ROWS_AS_PEOPLE = Finding(
+    "people-unknown",
+    "No column names the person, and rows do not look repeated, so each counts as one person.",
+)
+
+
+def check_cohort(cohort: Cohort) -> list[Finding]:
+    """Every finding about a table, before any outcome is chosen."""
+    outcomes = cohort.columns(Role.OUTCOME)
+    findings = [*check_table(cohort), *_missing_cells(cohort), *_unknown_people(cohort)]
+    for outcome in outcomes:
+        findings += check_outcome(cohort, outcome)
+        if copies := outcome_copies(cohort, outcome):
+            findings.append(copies_finding(outcome, copies))
+    if len(outcomes) > 1:
+        message = (
+            f"{listing(map(quoted, outcomes))} are all outcomes. One may give another away, so "
+            "none is ever an input."
+        )
+        findings.append(Finding("several-outcomes", message, "note"))
+    return findings
+
+
+def check_table(cohort: Cohort) -> list[Finding]:
+    """The findings that hold whatever the outcome."""
+    return [
+        *cohort.findings,
+        *_unread_cells(cohort),
+        *_impossible_values(cohort),
+        *_duplicate_rows(cohort),
+        *_similar_ids(cohort),
+        *_changing_demographics(cohort),
+    ]
+
+
+def check_outcome(cohort: Cohort, outcome: str) -> list[Finding]:
+    return [*_reused_ids(cohort, outcome), *_interpolated_labels(cohort, outcome)]
+
+
+def _names(columns: Iterable[str]) -> str:
+    return listing(map(quoted, columns))
+
+
+def _unread_cells(cohort: Cohort) -> Iterator[Finding]:
+    for code, kind, numeric in (
+        ("text-in-numeric-column", "numbers", True),
+        ("unreadable-dates", "dates", False),
+    ):
+        columns = [name for name in cohort.unread if cohort.is_numeric(name) == numeric]
+        if not columns:
+            continue
+        dated = next((name for name in columns if date_among_numbers(cohort, name)), None)
+        column = dated or columns[0]
+        row, cell = date_among_numbers(cohort, column) or next(iter(cohort.unread[column].items()))
+        cells = sum(len(cohort.unread[name]) for name in columns)
+        yield Finding(
+            code,
+            f"{count(cells, 'cell')} among the {kind} of {_names(columns)} could not be read: "
+            f"{cohort.origin.place(row, column)} is {quoted(cell)}. "
+            + (LOCALE_DAMAGE if dated else "Such cells are treated as missing."),
+        )
+
+
+def _impossible_values(cohort: Cohort) -> Iterator[Finding]:
+    found = [impossible for name in cohort.roles if (impossible := find_impossible(cohort, name))]
+    for fault, consequence in _CONSEQUENCE.items():
+        if alike := [impossible for impossible in found if impossible.fault == fault]:
+            yield Finding(
+                "impossible-values",
+                f"{count(sum(len(each.rows) for each in alike), 'impossible value')} in "
+                f"{_names(each.column for each in alike)}: {alike[0].example(cohort)}. "
+                f"{consequence}",
+            )
+
+
+def _duplicate_rows(cohort: Cohort) -> Iterator[Finding]:
+    sets = copy_sets(cohort.table[cohort.measures])
+    rows = np.flatnonzero(sets >= 0)
+    if len(rows):
+        first, second = rows[sets[rows] == sets[rows[0]]][:2]
+        yield Finding(
+            "duplicate-rows",
+            f"{count(len(rows) - len(set(sets[rows])), 'row')} of {cohort.rows:,} with the same "
+            f"measures as an earlier row: {cohort.origin.line(second)} repeats "
+            f"{cohort.origin.line(first)}. Copies are never split between training and testing, "
+            "but each one counts: remove those made by mistake.",
+        )
+    elif cohort.person is not None and (repeats := cohort.table.duplicated()).mean() >= 0.5:
+        message = f"{count(int(repeats.sum()), 'row')} of {cohort.rows:,} repeat an earlier row."
+        yield Finding("duplicate-rows", message)
+    if cohort.person is None or not len(rows):
+        return
+    owners = pd.DataFrame({"set": sets[rows], "person": cohort.person.iloc[rows]})
+    owners = owners.dropna().drop_duplicates()
+    shared = owners[owners.duplicated("set", keep=False)]
+    if len(shared):
+        example = shared.loc[shared["set"] == shared["set"].iloc[0], "person"]
+        yield Finding(
+            "duplicate-across-people",
+            f"{count_people(shared['person'].nunique())} have a row that is also under another id, "
+            f"such as {_names(example)}. They may be one person, so they stay together in every "
+            "split.",
+        )
+
+
+def _similar_ids(cohort: Cohort) -> Iterator[Finding]:
+    if cohort.person is None:
+        return
+    ids = pd.Series(cohort.person.dropna().unique(), dtype="str")
+    bare = bare_ids(ids)
+    if (alike := bare.duplicated(keep=False)).any():
+        yield Finding(
+            "similar-ids",
+            f"The ids {_names(ids[bare == bare[alike].iloc[0]])} differ only in zeros or "
+            "punctuation. They count as different people, but stay together in every split. If "
+            "they are one person, spell the id one way.",
+        )
+
+
+def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
+    if cohort.person is None:
+        return
+    changing: set[str] = set()
+    if cohort.sex is not None:
+        sexes = cohort.sex.groupby(cohort.person).nunique()
+        changing |= set(sexes.index[sexes > 1])
+    if age := cohort.column(Role.AGE):
+        ages = cohort.table[age].where(cohort.table[age].between(0, 120)).groupby(cohort.person)
+        spread = ages.max() - ages.min()
+        changing |= set(spread.index[spread > 15])
+    if changing:
+        yield Finding(
+            "inconsistent-person",
+            f"Sex changes, or age changes by over 15 years, within {_names(sorted(changing))}. "
+            "One id may cover two people.",
+        )
+
+
+def _reused_ids(cohort: Cohort, outcome: str) -> Iterator[Finding]:
+    if cohort.person is None or not 2 <= cohort.table[outcome].nunique() <= 3:
+        return
+    classes = cohort.table[outcome].groupby(cohort.person).nunique()
+    if reused := list(classes.index[classes > 1]):
+        yield Finding(
+            "id-reused",
+            f"{count(len(reused), 'id')} with more than one class of {quoted(outcome)}: "
+            f"{_names(reused)}. Each id is kept together as one person. If the numbering restarts "
+            "in each class, give every person an id of their own.",
+        )
+
+
+def _interpolated_labels(cohort: Cohort, outcome: str) -> Iterator[Finding]:
+    if (share := interpolated_share(cohort, outcome)) >= 0.6:
+        yield Finding(
+            "interpolated-labels",
+            f"{share:.0%} of the values of {quoted(outcome)} lie on a straight line between their "
+            "neighbours in time. They were filled in between a few visits, so there are far fewer "
+            "real scores than rows, and each label holds something of the next visit's.",
+        )
+
+
+def _missing_cells(cohort: Cohort) -> Iterator[Finding]:
+    used = [name for name, role in cohort.roles.items() if role not in (Role.OTHER, Role.QUALITY)]
+    empty = cohort.table[used].isna().sum().sort_values(ascending=False, kind="stable")
+    if empty.any():
+        yield Finding(
+            "missing-values",
+            f"{count(int(empty.sum()), 'empty cell')} in {_names(empty.index[empty > 0])}. Rows "
+            "with no person or outcome are left out; other cells are filled in from training "
+            "people.",
+            "note",
+        )
+
+
+def _unknown_people(cohort: Cohort) -> Iterator[Finding]:
+    reason = None if cohort.person_is_stated else why_rows_look_repeated(cohort)
+    if reason:
+        yield Finding("people-unknown", people_question(cohort, reason))
+    elif cohort.people is None:
+        yield ROWS_AS_PEOPLE
+
+
+def people_question(cohort: Cohort, reason: str) -> str:
+    column = cohort.column(Role.PERSON)
+    known = f"Every {quoted(column)} is different" if column else "No column names the person"
+    return (
+        f"{known}, but people seem to have several rows: {reason}. Say who they are with "
+        "--person COLUMN (and --person-pattern REGEX if the id is part of a longer name), or give "
+        "--one-row-per-person if every row is someone else."
+    )

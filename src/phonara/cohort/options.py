@@ -1,0 +1,33 @@
+"""What a user can say about a table, where its names and cells do not say it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from phonara.errors import PhonaraError
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    person: str | None = None
+    """The column that says who made each recording."""
+    person_pattern: str | None = None
+    """A regular expression that finds the person's id inside that column's cells."""
+    one_row_per_person: bool = False
+    roles: Mapping[str, str] = field(default_factory=dict)
+    ignore: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    """Further cells that mean "no value", such as -999."""
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    where_present: bool = False
+    """Pass over named columns that the table lacks, as for a second cohort."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ",") or self.dates not in (None, "dmy", "mdy"):
+            raise PhonaraError("decimal takes '.' or ',', and dates takes 'dmy' or 'mdy'.")
+        for name in ("ignore", "missing"):
+            given = getattr(self, name)
+            listed = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, name, tuple(map(str, listed)))

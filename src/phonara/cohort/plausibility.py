@@ -1,0 +1,104 @@
+"""Values that no voice, score or age can have, and what is done about them."""
+
+import math
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.roles import Role
+from phonara.cohort.tables.dates import looks_like_date
+from phonara.errors import PhonaraError
+from phonara.prose import quoted
+from phonara.voice.glossary import find_measure, plain_name
+
+_AGE = (0.0, 120.0)
+# The MDS revision's ceilings, since a column's name seldom says which scale it is on.
+_MOTOR_UPDRS = (0.0, 132.0)
+_ANY_UPDRS = (0.0, 272.0)
+
+LOCALE_DAMAGE = (
+    "Most likely a spreadsheet opened the file with another decimal mark, which drops decimal "
+    "points and turns some numbers into dates. That cannot be undone: import the original file "
+    "again, telling the spreadsheet its decimal mark, or give Phonara the original."
+)
+
+
+class Fault(Enum):
+    STRAY = auto()
+    """A few slips, or a code such as -999: they are treated as missing."""
+    RESCALED = auto()
+    """The whole column is in other units, or standardised: it is used as it stands."""
+    DAMAGED = auto()
+    """Numbers of mixed or absurd size: no result would mean anything."""
+
+
+@dataclass(frozen=True)
+class Impossible:
+    column: str
+    rows: np.ndarray
+    possible: tuple[float, float]
+    fault: Fault
+
+    def example(self, cohort: Cohort) -> str:
+        row, (low, high) = int(self.rows[0]), self.possible
+        allowed = f"{low:g} to {high:g}" if math.isfinite(high) else f"{low:g} or more"
+        value = cohort.table[self.column].iloc[row]
+        return (
+            f"{cohort.origin.place(row, self.column)} is {value:.10g}, where {allowed} is possible"
+        )
+
+
+def find_impossible(cohort: Cohort, column: str) -> Impossible | None:
+    possible = _possible_range(column, cohort.roles[column])
+    if possible is None or not cohort.is_numeric(column):
+        return None
+    values = cohort.table[column].to_numpy()
+    low, high = possible
+    outside = (values < low) | (values > high)
+    if not outside.any():
+        return None
+    bad, good = values[outside], values[~outside & ~np.isnan(values)]
+    is_code = len(np.unique(bad)) <= 2 and len(good) > 0
+    lost_points = (bad % 1 == 0).all() and (good % 1 != 0).any() and (bad > high).all()
+    absurd_score = cohort.roles[column] == Role.OUTCOME and (np.abs(bad) > 2 * high).any()
+    if is_code or len(bad) <= 0.1 * (len(bad) + len(good)):
+        fault = Fault.STRAY
+    else:
+        fault = Fault.DAMAGED if lost_points or absurd_score else Fault.RESCALED
+    return Impossible(column, np.flatnonzero(outside), possible, fault)
+
+
+def usable_numbers(cohort: Cohort, column: str) -> np.ndarray:
+    """A numeric column with its stray values made missing. A damaged column is refused."""
+    values = cohort.table[column].to_numpy(copy=True)
+    impossible = find_impossible(cohort, column)
+    if impossible and impossible.fault == Fault.DAMAGED:
+        raise PhonaraError(f"{cohort.origin.source}: {impossible.example(cohort)}. {LOCALE_DAMAGE}")
+    if row := date_among_numbers(cohort, column):
+        raise PhonaraError(
+            f"{cohort.origin.source}: {cohort.origin.place(row[0], column)} holds the date "
+            f"{quoted(row[1])} among numbers. {LOCALE_DAMAGE}"
+        )
+    if impossible and impossible.fault == Fault.STRAY:
+        values[impossible.rows] = np.nan
+    return values
+
+
+def date_among_numbers(cohort: Cohort, column: str) -> tuple[int, str] | None:
+    unread = cohort.unread.get(column, {}) if cohort.is_numeric(column) else {}
+    return next(((row, cell) for row, cell in unread.items() if looks_like_date(cell)), None)
+
+
+def _possible_range(column: str, role: Role) -> tuple[float, float] | None:
+    name = plain_name(column)
+    if role == Role.AGE:
+        return _AGE
+    if role == Role.OUTCOME and "updrs" in name:
+        if re.search("change|delta|diff|slope|rate|resid", name):
+            return None
+        return _MOTOR_UPDRS if re.search("motor|iii|3", name) else _ANY_UPDRS
+    measure = find_measure(column) if role == Role.MEASURE else None
+    return measure.possible if measure else None

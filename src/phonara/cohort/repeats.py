@@ -1,0 +1,175 @@
+"""Rows that belong together though no id says so: copies, and recordings of one voice."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.roles import Role, person_rank
+from phonara.prose import count, quoted
+
+_MOST_ROWS = 3000
+_MOST_COLUMNS = 100
+_COMPONENTS = 10
+_SURE_Z = 3.5
+_ORNAMENT = re.compile(r"(?<!\d)0+(?=\d)|(?<!\d)[\W_]|[\W_](?!\d)")
+
+
+def copy_sets(measures: pd.DataFrame) -> np.ndarray:
+    """A number for each set of rows with the same measures, and -1 for a row that has no copy.
+
+    Rows that could agree by chance, as a few coarse ratings often do, are not copies.
+    """
+    sets = np.full(len(measures), -1)
+    if measures.empty:
+        return sets
+    codes = pd.factorize(pd.util.hash_pandas_object(measures, index=False))[0]
+    suspects = np.flatnonzero(np.bincount(codes)[codes] > 1)
+    if not len(suspects):
+        return sets
+    distinct = measures.to_numpy()[np.unique(codes, return_index=True)[1]]
+    values = measures.to_numpy()[suspects]
+    log_chance = np.zeros(len(suspects))
+    for column, seen in zip(values.T, np.sort(distinct, axis=0).T, strict=True):
+        alike = np.searchsorted(seen, column, "right") - np.searchsorted(seen, column, "left")
+        log_chance += np.where(np.isnan(column), 0, np.log(np.maximum(alike, 1) / len(seen)))
+    is_filler = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+    surprising = (log_chance + 2 * np.log(len(distinct)) <= 1e-9) & ~is_filler
+    sets[suspects[surprising]] = codes[suspects[surprising]]
+    return sets
+
+
+def bare_ids(ids: pd.Series) -> pd.Series:
+    """Ids without case, leading zeros or punctuation: `p-07` and `P7` may well be one person."""
+    return ids.str.casefold().str.replace(_ORNAMENT, "", regex=True)
+
+
+def split_groups(person: pd.Series, measures: pd.DataFrame) -> np.ndarray:
+    """Each row's group for splitting: its person, joined with anyone who may be the same."""
+    codes, ids = pd.factorize(person)
+    who = pd.factorize(bare_ids(pd.Series(ids)), sort=True)[0][codes]
+    sets = copy_sets(measures)
+    copied = sets >= 0
+    size = len(ids) + len(sets)
+    edges = coo_array((np.ones(copied.sum()), (who[copied], len(ids) + sets[copied])), (size, size))
+    component = connected_components(edges, directed=False)[1]
+    return np.unique(component[who], return_inverse=True)[1]
+
+
+def why_rows_look_repeated(cohort: Cohort) -> str | None:
+    """Evidence that one person has several rows, in a table that gives each row its own person."""
+    if cohort.person is not None and cohort.people != cohort.person.count():
+        return None
+    column = cohort.column(Role.PERSON)
+    for name in (*cohort.columns(Role.PERSON), *cohort.columns(Role.FILE)):
+        if stems := _numbered_takes(cohort.table[name].dropna()):
+            return f"the names in {quoted(name)} read like {count(stems, 'id')} with take numbers"
+    # A real id, seen once each, is believed. A bare 1, 2, 3 may only count the rows.
+    if column and (person_rank(column) == 0 or not _counts_rows(cohort.table[column])):
+        return _numbered_repeats(cohort) or _alike_rows(cohort, clumps=False)
+    return _unnamed_id(cohort) or _numbered_repeats(cohort) or _alike_rows(cohort, clumps=True)
+
+
+def _counts_rows(ids: pd.Series) -> bool:
+    numbers = pd.to_numeric(ids, errors="coerce")
+    return bool(numbers.max() - numbers.min() + 1 == len(ids))
+
+
+def _numbered_takes(names: pd.Series) -> int:
+    """How many stems there are, if the names are P01_1, P01_2, P02_1 and so on."""
+    parts = names.str.extract(r"^(.+?)[-_. ]+[A-Za-z]{0,6}(\d{1,3})(?:\.\w{2,4})?$").dropna()
+    stems, takes = parts[0].nunique(), parts[1].nunique()
+    restart = takes * 2 <= len(parts)
+    return (
+        stems if len(parts) > 0.9 * len(names) and 5 <= stems <= len(parts) / 1.5 and restart else 0
+    )
+
+
+def _unnamed_id(cohort: Cohort) -> str | None:
+    for name, role in cohort.roles.items():
+        column = cohort.table[name].dropna()
+        if role not in (Role.OTHER, Role.MEASURE) or not 8 <= column.nunique() <= len(column) / 2:
+            continue
+        in_blocks = (column != column.shift()).sum() == column.nunique()
+        if column.dtype.kind not in "fM" or in_blocks:
+            return (
+                f"column {quoted(name)} repeats {count(column.nunique(), 'value')}, as an id would"
+            )
+    return None
+
+
+def _numbered_repeats(cohort: Cohort) -> str | None:
+    for name in cohort.columns(Role.OTHER):
+        is_counter = re.match(r"(?i)take|trial|recording|rep", name) and cohort.is_numeric(name)
+        if is_counter and 2 <= cohort.table[name].nunique() <= cohort.rows / 4:
+            return f"column {quoted(name)} numbers repeated takes"
+    return None
+
+
+def _alike_rows(cohort: Cohort, clumps: bool) -> str | None:
+    """Whether rows resemble their neighbours more than different people's would."""
+    measures = cohort.table[cohort.measures[:_MOST_COLUMNS]].head(_MOST_ROWS)
+    if len(measures) < 12 or measures.empty:
+        return None
+    if clumps and (copy_sets(measures) >= 0).mean() > 0.2:
+        return "many rows are copies of one another"
+    kinds = [name for name in cohort.columns(Role.OUTCOME) if cohort.table[name].nunique() <= 3]
+    classes = cohort.table[kinds[0]].head(_MOST_ROWS).astype("str").fillna("") if kinds else None
+    points = _normal_scores(measures, classes)
+    if points.shape[1] == 0:
+        return None
+    if _runs_z(points) > _SURE_Z:
+        return "each row is much more like the next than like the others"
+    gaps, nearest = (found[:, 1] for found in KDTree(points).query(points, k=2))
+    for name in (*cohort.columns(Role.AGE), *cohort.columns(Role.OUTCOME)):
+        if _share_values(cohort.table[name].head(_MOST_ROWS), nearest):
+            return f"rows with like measures have the very same {quoted(name)}"
+    if clumps and _clumps_z(points, gaps) > _SURE_Z:
+        return "the rows fall into tight clumps"
+    return None
+
+
+def _normal_scores(measures: pd.DataFrame, classes: pd.Series | None) -> np.ndarray:
+    """The leading components of the measures, made bell-shaped and freed of the class's effect."""
+    ranks = measures.rank() if classes is None else measures.groupby(classes).rank()
+    sizes = measures.count() if classes is None else measures.groupby(classes).transform("count")
+    scores = np.nan_to_num(stats.norm.ppf(((ranks - 0.5) / sizes).to_numpy()))
+    left, spread, _ = np.linalg.svd(scores - scores.mean(axis=0), full_matrices=False)
+    kept = min(_COMPONENTS, int((spread > 0.1 * spread[0]).sum()), len(scores) // 4)
+    return left[:, :kept] * np.sqrt(len(scores))
+
+
+def _runs_z(points: np.ndarray) -> float:
+    """Likeness of consecutive rows beyond that of rows further apart, which sorting also raises."""
+
+    def likeness(lag: int) -> float:
+        return float(np.mean(points[lag:] * points[:-lag]))
+
+    excess = likeness(1) - max(likeness(max(len(points) // 8, 2)), 0.0)
+    return excess * np.sqrt(points.size) if excess > 0.12 else 0.0
+
+
+def _share_values(column: pd.Series, nearest: np.ndarray) -> bool:
+    if column.nunique() < 8:
+        return False
+    codes = pd.factorize(column)[0]
+    chance = float((column.value_counts(normalize=True) ** 2).sum())
+    shared = int(((codes == codes[nearest]) & (codes >= 0)).sum())
+    # Nearest neighbours mostly come in pairs, so half the rows are independent tries.
+    unlikely = stats.binom.sf(shared // 2 - 1, len(codes) // 2, chance) < 1e-4
+    return bool(unlikely and shared > 2 * chance * len(codes))
+
+
+def _clumps_z(points: np.ndarray, gaps: np.ndarray) -> float:
+    """How much nearer the nearest rows are than in smooth clouds of the same shape."""
+    random = np.random.default_rng(0)
+    smooth = []
+    for _ in range(20):
+        cloud = np.linalg.qr(random.normal(size=points.shape))[0] * np.sqrt(len(points))
+        smooth.append(np.median(KDTree(cloud).query(cloud, k=2)[0][:, 1]))
+    return float((np.mean(smooth) - np.median(gaps)) / max(np.std(smooth), 0.01 * np.mean(smooth)))

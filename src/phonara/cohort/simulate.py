@@ -1,0 +1,77 @@
+"""A simulated cohort with a planted truth, for the demo, tests and benchmarks."""
+
+import numpy as np
+import pandas as pd
+
+from phonara.errors import PhonaraError
+
+# name: (typical value, spread of its logarithm, family, how it moves with the disease)
+_MEASURES = {
+    "jitter_local": (0.005, 0.40, 0, 1),
+    "jitter_abs": (3.5e-5, 0.45, 0, 0),
+    "jitter_rap": (0.0023, 0.45, 0, 1),
+    "jitter_ppq5": (0.0025, 0.42, 0, 0),
+    "shimmer_local": (0.028, 0.38, 1, 1),
+    "shimmer_db": (0.25, 0.38, 1, 0),
+    "shimmer_apq3": (0.014, 0.40, 1, 0),
+    "shimmer_apq11": (0.023, 0.36, 1, 1),
+    "nhr": (0.018, 0.50, 2, 0),
+    "hnr": (22.0, 0.13, 2, -1),
+    "rpde": (0.50, 0.12, 3, 0),
+    "dfa": (0.65, 0.06, 4, 0),
+    "ppe": (0.20, 0.25, 5, 1),
+}
+_SCORE_MEAN, _SCORE_SD = 30.0, 8.0
+_FAMILY_SHARE = 0.5
+
+
+def simulate_table(
+    *,
+    people: int = 40,
+    recordings: int = 10,
+    effect: float = 0.6,
+    fingerprint: float = 0.8,
+    age_effect: float = 0.0,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Made-up people, each with a lasting voice, a score and weekly recordings.
+
+    `effect` and `age_effect` are the shares of the score's variance between people that their
+    lasting voice and their age explain. `fingerprint` is the share of each measure's variance that
+    lasts from one recording to the next. `group` is PD for the half who score higher on average.
+    """
+    shares = (effect, age_effect, effect + age_effect, fingerprint)
+    if not all(0 <= share <= 1 for share in shares) or min(people, recordings) < 1:
+        raise PhonaraError(
+            "A simulated cohort needs people, recordings, and shares between 0 and 1; "
+            "effect and age_effect may add up to 1 at most."
+        )
+    random = np.random.default_rng(seed)
+    typical, spread, family, direction = np.array(list(_MEASURES.values())).T
+    correlation = np.where(family[:, None] == family, _FAMILY_SHARE, 0.0)
+    np.fill_diagonal(correlation, 1.0)
+    mixing = np.linalg.cholesky(correlation).T
+
+    voice = random.normal(size=(people, len(typical))) @ mixing
+    age, unexplained = random.normal(size=(2, people))
+    severity = (
+        np.sqrt(effect) * voice @ direction / np.sqrt(direction @ correlation @ direction)
+        + np.sqrt(age_effect) * age
+        + np.sqrt(1 - effect - age_effect) * unexplained
+    )
+
+    who = np.repeat(np.arange(people), recordings)
+    passing = random.normal(size=(len(who), len(typical))) @ mixing
+    heard = np.sqrt(fingerprint) * voice[who] + np.sqrt(1 - fingerprint) * passing
+    score = _SCORE_MEAN + _SCORE_SD * severity[who] + random.normal(scale=1.5, size=len(who))
+    about = {
+        "person": [f"SIM{number + 1:03}" for number in who],
+        "simulated": "yes",
+        "age": np.clip(66 + 8 * age, 30, 95).round()[who],
+        "sex": random.choice(["F", "M"], size=people)[who],
+        "day": np.tile(7 * np.arange(recordings), people),
+        "group": np.where(severity > 0, "PD", "HC")[who],
+        "motor_UPDRS": np.clip(score, 0, 108).round(1),
+    }
+    measures = typical * np.exp(spread * heard)
+    return pd.DataFrame(about | dict(zip(_MEASURES, measures.T, strict=True)))

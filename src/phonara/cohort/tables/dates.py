@@ -1,0 +1,87 @@
+"""Cells to dates, in any common spelling, and with no guess between day first and month first."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+DateOrder = Literal["dmy", "mdy"]
+
+_CLOCK = r"(?:[T ,]+(?P<clock>\d{1,2}:\d\d.*))?"
+_YEAR_FIRST = re.compile(rf"(?P<y>\d{{4}})[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?){_CLOCK}")
+_YEAR_LAST = re.compile(
+    rf"(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?P=mark)(?P<y>\d{{4}}|\d\d){_CLOCK}"
+)
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}"
+_MONTH_NAMED = re.compile(
+    rf"(?:\w{{3,9}},? )?(?:\d\d?[-./ ]*{_MONTH}|{_MONTH}[-./ ]*\d\d?)"
+    rf"(?:[-.,/ ]+\d{{2,4}})?{_CLOCK}",
+    re.IGNORECASE,
+)
+
+
+class AmbiguousDateError(ValueError):
+    """Dates that read equally well day first and month first. Its argument is one of them."""
+
+
+def looks_like_date(cell: str) -> bool:
+    return any(form.fullmatch(cell) for form in (_YEAR_FIRST, _YEAR_LAST, _MONTH_NAMED))
+
+
+def read_dates(cells: Sequence[str], order: DateOrder | None) -> pd.Series:
+    """One column as times, NaT where a cell is no date. Times with an offset are put in UTC."""
+    distinct = list(dict.fromkeys(cells))
+    order = order or _find_order([m for cell in distinct if (m := _YEAR_LAST.fullmatch(cell))])
+    spelled = pd.Series(
+        [_year_first(cell, order) for cell in distinct], index=distinct, dtype="str"
+    )
+    times = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
+    return times.reindex(cells).reset_index(drop=True)
+
+
+def dates_from_numbers(values: np.ndarray) -> pd.Series | None:
+    """Numbers as dates, if all are a spreadsheet's days, 20240131, or Unix time in s or ms."""
+    known = values[~np.isnan(values)]
+    numbers = pd.Series(values)
+    if not len(known):
+        return None
+    low, high = known.min(), known.max()
+    if low >= 20_000 and high < 80_000:
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").dt.round("s")
+    if low >= 19_000_101 and high < 22_000_101:
+        return pd.to_datetime(numbers.map("{:.0f}".format), format="%Y%m%d", errors="coerce")
+    for unit, scale in (("s", 1), ("ms", 1000)):
+        if low >= 3e8 * scale and high < 5e9 * scale:
+            return pd.to_datetime(numbers, unit=unit)
+    return None
+
+
+def _find_order(dates: list[re.Match[str]]) -> DateOrder:
+    day_first = any(int(date["a"]) > 12 for date in dates)
+    month_first = any(int(date["b"]) > 12 for date in dates)
+    if day_first != month_first:
+        return "dmy" if day_first else "mdy"
+    doubtful = [
+        d for d in dates if int(d["a"]) != int(d["b"]) and (d["mark"] != "." or month_first)
+    ]
+    if doubtful:
+        raise AmbiguousDateError(doubtful[0][0])
+    return "dmy"
+
+
+def _year_first(cell: str, order: DateOrder) -> str | None:
+    if date := _YEAR_FIRST.fullmatch(cell):
+        year, month, day = int(date["y"]), int(date["m"]), int(date["d"])
+    elif date := _YEAR_LAST.fullmatch(cell):
+        year, day, month = int(date["y"]), int(date["a"]), int(date["b"])
+        if order == "mdy":
+            day, month = month, day
+        if year < 100:
+            year += 2000 if year < 69 else 1900
+    else:
+        has_year = len(re.findall(r"\d+", re.sub(r"\d+:.*", "", cell))) == 2
+        return cell if has_year and _MONTH_NAMED.fullmatch(cell) else None
+    # Left to itself, pandas would swap a month of 13 with the day.
+    return f"{year:04}-{month:02}-{day:02} {date['clock'] or ''}".strip() if month <= 12 else None

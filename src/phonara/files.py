@@ -1,0 +1,72 @@
+"""Writing files safely: whole or not at all, never over an input, and with text kept as text."""
+
+import os
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from phonara.errors import PhonaraError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+
+
+def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
+    """Fail before the work starts if an output cannot be written or would destroy an input."""
+    read = [Path(path) for path in inputs if path is not None and Path(path).exists()]
+    written: set[Path] = set()
+    for path in (Path(output) for output in outputs if output is not None):
+        if path.is_dir():
+            raise PhonaraError(f"{path} is a folder. Give the name of a file to write.")
+        if not path.parent.is_dir():
+            raise PhonaraError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
+        if path.exists() and any(path.samefile(source) for source in read):
+            raise PhonaraError(f"{path} is also an input, and would be lost. Choose another name.")
+        if path.resolve() in written:
+            raise PhonaraError(f"{path} is named for two outputs. Give each its own name.")
+        written.add(path.resolve())
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Replace `path` in one step, so that an interruption leaves the old file or the new one."""
+    data = content.encode() if isinstance(content, str) else content
+    try:
+        if Path(path).exists() and not Path(path).is_file():
+            Path(path).write_bytes(data)  # a pipe or a device must not be replaced
+        else:
+            _replace(Path(path).resolve(), data)
+    except OSError as error:
+        raise PhonaraError(
+            f"Cannot write {path}: {error.strerror}. Choose another place."
+        ) from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".phonara-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as stream:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """The table as CSV, with a `'` before any text that a spreadsheet would run as a formula."""
+    safe = table.rename(columns=_defused)
+    for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
+        safe[name] = safe[name].map(_defused)
+    return str(safe.to_csv(index=False, lineterminator="\n"))
+
+
+def _defused(cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return "'" + cell
+    return cell

@@ -1,0 +1,113 @@
+"""One model for each cluster of the inputs."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from phonara.learn.apart import fit_apart
+from phonara.learn.em import nearest_centre
+from phonara.learn.groups import group_codes, two_classes
+from phonara.learn.tuning import TwoClassMixin
+
+
+class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
+    def __init__(
+        self, clusterer: BaseEstimator, estimator: BaseEstimator, *, min_rows: int = 10
+    ) -> None:
+        self.clusterer = clusterer
+        self.estimator = estimator
+        self.min_rows = min_rows
+
+    def _fit_cluster(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:
+        return fit_apart(self.estimator, X, y, codes)
+
+    def _output(self, model: Any, X: np.ndarray) -> np.ndarray:
+        return model.predict(X)
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
+        codes = group_codes(groups, len(X))
+        self.clusterer_ = fit_apart(self.clusterer, X, None, codes)
+        labels = self.clusterer_.predict(X)
+        found, sizes = np.unique(labels, return_counts=True)
+        self.clusters_ = found[sizes >= min(self.min_rows, sizes.max())]
+        self.means_ = np.array([X[labels == cluster].mean(axis=0) for cluster in self.clusters_])
+        routes = self._routes(X)
+        self.estimators_ = [
+            self._fit_cluster(X[routes == route], y[routes == route], codes[routes == route])
+            for route in range(len(self.clusters_))
+        ]
+
+    def _routes(self, X: np.ndarray) -> np.ndarray:
+        """Each row's place in `clusters_`."""
+        labels = self.clusterer_.predict(X)
+        kept = np.isin(labels, self.clusters_)
+        return np.where(
+            kept, np.searchsorted(self.clusters_, labels), nearest_centre(X, self.means_)
+        )
+
+    def _outputs(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=float, reset=False)
+        routes, outputs = self._routes(rows), np.empty(len(rows))
+        for route in np.unique(routes):
+            outputs[routes == route] = self._output(self.estimators_[route], rows[routes == route])
+        return outputs
+
+
+class ClusterWiseRegressor(RegressorMixin, _ClusterWise):
+    """Clusters the inputs, never the outcome, and fits a clone of `estimator` to each cluster.
+
+    `clusterer` is anything with `fit` and `predict`. Training rows and new rows are both placed by
+    its `predict`. The rows of a cluster with fewer than `min_rows` go to the nearest other.
+
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from phonara.learn import EMClusters
+    >>> X = np.r_[-30:-10, 10:30].reshape(-1, 1)
+    >>> model = ClusterWiseRegressor(EMClusters(2), LinearRegression()).fit(X, abs(X[:, 0]))
+    >>> model.predict([[-15], [25]]).round(6)
+    array([15., 25.])
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
+        self._fit(rows, outcome, groups)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return self._outputs(X)
+
+
+class ClusterWiseClassifier(TwoClassMixin, _ClusterWise):
+    """As `ClusterWiseRegressor`, for two classes and an `estimator` that gives probabilities.
+
+    A cluster with one class gives that class the probability (n + 1) / (n + 2), for its n groups.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from phonara.learn import EMClusters
+    >>> X = np.r_[-30:-12, 12:30].reshape(-1, 1)
+    >>> model = ClusterWiseClassifier(EMClusters(2), LogisticRegression()).fit(X, X[:, 0] > 0)
+    >>> model.predict_proba([[20]]).round(2)
+    array([[0.05, 0.95]])
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        rows, labels = validate_data(self, X, y, dtype=float)
+        self.classes_, coded = two_classes(labels)
+        self._fit(rows, coded, groups)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        second = self._outputs(X)
+        return np.column_stack([1 - second, second])
+
+    def _fit_cluster(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:
+        if y.min() < y.max():
+            return super()._fit_cluster(X, y, codes)
+        people = len(np.unique(codes))
+        return float((people * y[0] + 1) / (people + 2))
+
+    def _output(self, model: Any, X: np.ndarray) -> np.ndarray:
+        return np.full(len(X), model) if isinstance(model, float) else model.predict_proba(X)[:, 1]

@@ -1,0 +1,43 @@
+"""Groups and two-class labels in the form that the estimators share."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+
+
+def group_codes(groups: ArrayLike | None, rows: int) -> np.ndarray:
+    """Groups numbered from 0. Without groups, each row is its own."""
+    if groups is None:
+        return np.arange(rows)
+    codes = np.unique(np.asarray(groups), return_inverse=True)[1]
+    if codes.shape != (rows,):
+        raise ValueError(f"groups has shape {codes.shape}, for {rows} rows.")
+    return codes
+
+
+def group_weights(codes: np.ndarray) -> np.ndarray:
+    """Row weights that add up to 1 in each group."""
+    return 1 / np.bincount(codes)[codes]
+
+
+def class_strata(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For each group, twice its class; or, for a group with several, the sum of its extremes.
+
+    With two classes that gives 0, 1 for both, and 2, so each class's groups sort into one run.
+    """
+    classes = np.unique(y, return_inverse=True)[1]
+    lowest, highest = np.full(codes.max() + 1, classes.max()), np.zeros(codes.max() + 1, dtype=int)
+    np.minimum.at(lowest, codes, classes)
+    np.maximum.at(highest, codes, classes)
+    return lowest + highest
+
+
+def two_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two labels, and `y` as 0 and 1."""
+    check_classification_targets(y)
+    if type_of_target(y) != "binary":
+        raise ValueError("Only binary classification is supported.")
+    labels, coded = np.unique(y, return_inverse=True)
+    if len(labels) < 2:
+        raise ValueError("Two classes are needed, and y has one class.")
+    return labels, coded

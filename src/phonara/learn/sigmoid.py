@@ -1,0 +1,38 @@
+"""Platt's sigmoid, from held-out scores to probabilities, with people as the unit of evidence."""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from phonara.learn.groups import group_weights
+
+_SUREST = 1e-3
+
+
+def log_odds(probability: np.ndarray) -> np.ndarray:
+    """Finite even where a model says 0 or 1."""
+    return logit(np.clip(probability, _SUREST, 1 - _SUREST))
+
+
+def fit_sigmoid(scores: np.ndarray, y: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
+    """Slope and intercept such that `expit(slope * score + intercept)` is the chance of class 1.
+
+    Each group counts once, also in Platt's softened targets, so a few people never give certainty.
+    The slope is not negative: scores that were useless on held-out people give the prevalence.
+    """
+    weights = group_weights(codes)
+    positives, negatives = weights @ y, weights @ (1 - y)
+    targets = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    centre, spread = scores.mean(), scores.std()
+    standard = (scores - centre) / spread if spread > 1e-12 else np.zeros(len(y))
+
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = line[0] * standard + line[1]
+        miss = weights * (expit(odds) - targets)
+        return weights @ (np.logaddexp(0, odds) - targets * odds), np.array(
+            [miss @ standard, miss.sum()]
+        )
+
+    slope, intercept = minimize(loss, np.zeros(2), jac=True, bounds=[(0, None), (None, None)]).x
+    slope = slope / spread if spread > 1e-12 else 0.0
+    return float(slope), float(intercept - slope * centre)

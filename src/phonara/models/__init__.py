@@ -1,0 +1,1 @@
+"""The catalogue of models, the trained model and its file."""

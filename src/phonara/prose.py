@@ -1,0 +1,55 @@
+"""Counts, lists and numbers as they read in a sentence."""
+
+import difflib
+import math
+from collections.abc import Iterable
+from typing import Any
+
+
+def count(number: int, singular: str, plural: str | None = None) -> str:
+    """'1 row', '5,875 rows'."""
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def count_people(number: int) -> str:
+    return count(number, "person", "people")
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more' past `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def quoted(text: object) -> str:
+    """A cell or a name in quotes, cut short and with control characters spelled out."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """' Did you mean ...?' if one of the choices is close to the word, else nothing."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean {quoted(by_folded[close[0]])}?" if close else ""
+
+
+def figure(value: float | None) -> str:
+    """Two decimals, or two significant digits where those would say nothing."""
+    if value is None or not math.isfinite(value):
+        return "n/a"
+    value = round(value, 12) + 0.0
+    return f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:,.2f}"
+
+
+def interval(estimate: Any) -> str:
+    """'7.16 (6.10 to 8.32)', for anything with a `value`, a `low` and a `high`."""
+    if estimate.low is None:
+        return figure(estimate.value)
+    return f"{figure(estimate.value)} ({figure(estimate.low)} to {figure(estimate.high)})"
+
+
+def yes_or_no(answer: bool | None) -> str:
+    return "" if answer is None else "yes" if answer else "no"

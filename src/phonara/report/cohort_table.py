@@ -1,0 +1,57 @@
+"""The table of who took part."""
+
+from pathlib import Path
+
+import numpy as np
+
+from phonara.prose import figure
+from phonara.validate.study import Study
+from phonara.validate.subgroups import person_means, sex_name
+
+
+def source_name(study: Study) -> str:
+    """Without its folders, which are no business of a report's readers."""
+    return Path(study.cohort.origin.source).name
+
+
+def cohort_table(study: Study) -> tuple[list[str], list[tuple[str, ...]]]:
+    """Column titles and rows: everyone, and then each class."""
+    outcome, everyone = study.outcome, np.ones(len(study.y), dtype=bool)
+    parts = {"Everyone": everyone}
+    if outcome.is_class:
+        parts[f"{outcome.column} {outcome.positive}"] = study.y == 1
+        parts[f"{outcome.column} {outcome.negative}"] = study.y == 0
+    columns = {title: _describe(study, rows) for title, rows in parts.items() if rows.any()}
+    rows = [
+        (label, *(column[label] for column in columns.values())) for label in columns["Everyone"]
+    ]
+    return list(columns), rows
+
+
+def _describe(study: Study, rows: np.ndarray) -> dict[str, str]:
+    people, sizes = np.unique(study.person[rows], return_counts=True)
+    each = f"{np.median(sizes):g} ({sizes.min()} to {sizes.max()})"
+    facts = {
+        "People": f"{len(people):,}",
+        "Recordings": f"{rows.sum():,}",
+        "Recordings a person: median (range)": each,
+    }
+    for about, values in zip(study.demographics, study.age_and_sex.T, strict=True):
+        own = person_means(study, values)[people]
+        if about.kind == "age":
+            facts["Age: mean ± SD (range)"] = _spread(own[~np.isnan(own)])
+            continue
+        for code, level in enumerate(about.levels):
+            matching = own.round() == code
+            facts[sex_name(level).capitalize()] = f"{matching.sum():,} ({matching.mean():.0%})"
+    if not study.outcome.is_class:
+        facts[f"{study.outcome.column}: mean ± SD (range)"] = _spread(study.y[rows])
+    return facts
+
+
+def _spread(values: np.ndarray) -> str:
+    if len(values) < 2:
+        return figure(values[0] if len(values) else None)
+    return (
+        f"{values.mean():.3g} ± {values.std(ddof=1):.2g} ({values.min():.3g} to {values.max():.3g})"
+    )

@@ -1,0 +1,166 @@
+"""The figures of an evaluation report."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from scipy import stats
+from sklearn.metrics import roc_curve
+
+from phonara.learn.groups import group_weights
+from phonara.report.page import BLUE, GREY, INK, ORANGE, as_svg, short
+from phonara.validate.conformal import Coverage
+from phonara.validate.crossval import HeldOut
+from phonara.validate.scoring import Estimate
+from phonara.validate.study import Study
+from phonara.validate.subgroups import person_means
+
+_HALF, _FULL = 3.7, 7.4
+_MOST_DOTS = 20_000
+
+
+def _axes(width: float, height: float, x: str = "", y: str = "") -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height))
+    return figure, figure.add_subplot(xlabel=x, ylabel=y)
+
+
+@as_svg
+def intervals(
+    rows: Sequence[tuple[str, Estimate, bool]], label: str, reference: float | None
+) -> Figure:
+    """One line for each (name, estimate, whether to stress it), against a dashed reference."""
+    figure, axes = _axes(_FULL, 0.65 + 0.25 * len(rows), label)
+    for place, (_, estimate, stressed) in enumerate(rows):
+        colour = BLUE if stressed else GREY
+        value, *ends = np.array([estimate.value, estimate.low, estimate.high], dtype=float)
+        axes.plot(ends, [place, place], color=colour, linewidth=2)
+        axes.plot([value], [place], "o", color=colour)
+    if reference is not None:
+        axes.axvline(reference, color=INK, linestyle="--", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), [short(name) for name, _, _ in rows])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    return figure
+
+
+def _cloud(axes: Axes, study: Study, x: np.ndarray, y: np.ndarray) -> None:
+    """Recordings faintly, and each person's mean over them."""
+    if len(x) > study.people:
+        step = 1 + len(x) // _MOST_DOTS
+        faint = float(np.clip(300 / len(x), 0.12, 0.45))
+        axes.scatter(x[::step], y[::step], 6, GREY, alpha=faint, linewidths=0, rasterized=True)
+        axes.scatter([], [], 8, GREY, linewidths=0, label="recording")
+    many = study.people > 300
+    means = person_means(study, x), person_means(study, y)
+    axes.scatter(*means, 6 if many else 18, BLUE, linewidths=0, rasterized=many, label="person")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, handletextpad=0)
+
+
+@as_svg
+def predicted_against_observed(study: Study, predicted: np.ndarray) -> Figure:
+    name = short(study.outcome.title)
+    figure, axes = _axes(_HALF, _HALF, f"Observed {name}", f"Predicted {name}")
+    _cloud(axes, study, study.y, predicted)
+    ends = [min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())]
+    axes.plot(ends, ends, color=INK, linestyle="--", linewidth=0.8)
+    axes.set(xlim=ends, ylim=ends)
+    return figure
+
+
+@as_svg
+def bland_altman(study: Study, predicted: np.ndarray) -> Figure:
+    figure, axes = _axes(_HALF, _HALF, "Mean of predicted and observed", "Predicted less observed")
+    error = predicted - study.y
+    _cloud(axes, study, (predicted + study.y) / 2, error)
+    for spread, style in ((0, "-"), (-1.96, "--"), (1.96, "--")):
+        level = error.mean() + spread * error.std(ddof=1)
+        axes.axhline(level, color=ORANGE, linestyle=style, linewidth=1)
+        axes.text(
+            1.01,
+            level,
+            f"{level:+.3g}",
+            transform=axes.get_yaxis_transform(),
+            va="center",
+            color=ORANGE,
+        )
+    return figure
+
+
+@as_svg
+def coverage_by_person(coverage: Coverage) -> Figure:
+    figure, axes = _axes(_FULL, 1.9, "People, from worst covered to best", "Covered, %")
+    shares = 100 * np.sort(coverage.by_person)
+    if len(shares) <= 150:
+        axes.bar(np.arange(len(shares)) + 0.5, shares, color=BLUE)
+    else:
+        axes.stairs(
+            np.quantile(shares, np.linspace(0, 1, 150)),
+            np.linspace(0, len(shares), 151),
+            fill=True,
+            color=BLUE,
+        )
+    axes.axhline(100 * coverage.level, color=ORANGE, linestyle="--", linewidth=1)
+    axes.set(xlim=(0, len(shares)), ylim=(0, 102))
+    return figure
+
+
+@as_svg
+def roc(study: Study, curves: Mapping[str, HeldOut]) -> Figure:
+    """Each curve is the mean of its folds' curves, weighted as the AUC is."""
+    figure, axes = _axes(_HALF, _HALF, "1 − specificity", "Sensitivity")
+    grid = np.linspace(0, 1, 201)
+    for (name, held), colour in zip(curves.items(), (BLUE, ORANGE), strict=False):
+        heights, weights = [], []
+        for predicted, folds in zip(held.predicted, held.folds, strict=True):
+            for rows in (folds == fold for fold in np.unique(folds)):
+                if weight := study.y[rows].var() * rows.sum():
+                    alarms, hits, _ = roc_curve(study.y[rows], predicted[rows])
+                    heights.append(np.interp(grid, alarms, hits))
+                    weights.append(weight)
+        axes.plot(
+            [0, *grid],
+            [0, *np.average(heights, axis=0, weights=weights)],
+            color=colour,
+            label=short(name),
+        )
+    axes.plot([0, 1], [0, 1], color=INK, linestyle="--", linewidth=0.8, label="chance")
+    axes.legend(loc="lower right")
+    return figure
+
+
+@as_svg
+def calibration(study: Study, probability: np.ndarray) -> Figure:
+    figure, axes = _axes(_HALF, _HALF, "Predicted probability", "Share who are positive")
+    weights = group_weights(study.person)
+    bins = min(10, max(3, study.people // 10))
+    band = np.searchsorted(
+        np.unique(np.quantile(probability, np.arange(1, bins) / bins)), probability
+    )
+    for rows in (band == each for each in np.unique(band)):
+        said, seen = (
+            np.average(each[rows], weights=weights[rows]) for each in (probability, study.y)
+        )
+        people = len(np.unique(study.person[rows]))
+        ends = stats.beta.ppf([0.025, 0.975], seen * people + 0.5, (1 - seen) * people + 0.5)
+        axes.plot([said, said], ends, color=BLUE, linewidth=1)
+        axes.plot([said], [seen], "o", color=BLUE)
+    axes.plot([0, 1], [0, 1], color=INK, linestyle="--", linewidth=0.8)
+    return figure
+
+
+@as_svg
+def correlation_matrix(correlations: pd.DataFrame) -> Figure:
+    side = min(_FULL, 2.6 + 0.2 * len(correlations))
+    figure, axes = _axes(side, side - 0.7)
+    cells = axes.pcolormesh(
+        correlations.to_numpy(), cmap="RdBu_r", vmin=-1, vmax=1, edgecolors="white", linewidth=0.4
+    )
+    places, names = np.arange(len(correlations)) + 0.5, [short(name) for name in correlations]
+    axes.set_xticks(places, names, rotation=90, fontsize=8)
+    axes.set_yticks(places, names, fontsize=8)
+    axes.invert_yaxis()
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    figure.colorbar(cells, shrink=0.6, label="Spearman's correlation")
+    return figure

@@ -1,0 +1,72 @@
+"""Templates and figures to one HTML file that needs nothing else."""
+
+import io
+import re
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from phonara import prose
+
+BLUE, ORANGE, GREY, INK = "#1f63a8", "#c4570d", "#7a828c", "#1d2430"
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "phonara",
+    "text.parse_math": False,  # a column named $x$ is not a formula
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+}
+_Arguments = ParamSpec("_Arguments")
+
+
+def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
+    """Make a function that draws a figure return it as inline SVG, in the reports' style."""
+
+    @wraps(draw)
+    def drawn(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Markup:
+        text = io.StringIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            # The browser draws the letters, so it matters little which ones matplotlib's font has.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            draw(*args, **kwargs).savefig(text, format="svg", dpi=170)
+        svg = re.sub(r"<metadata>.*?</metadata>", "", text.getvalue(), count=1, flags=re.DOTALL)
+        svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])
+        return Markup(re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2))
+
+    return drawn
+
+
+def short(name: str, most: int = 26) -> str:
+    name = "".join(letter for letter in name if letter.isprintable())
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2) :]}"
+
+
+def render(template: str, **context: object) -> str:
+    environment = Environment(
+        loader=PackageLoader("phonara.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "figure": prose.figure,
+        "interval": prose.interval,
+        "count": prose.count,
+        "people": prose.count_people,
+        "listing": prose.listing,
+        "yes_or_no": prose.yes_or_no,
+        "percent": "{:.0%}".format,
+    }
+    return environment.get_template(template).render(**context)

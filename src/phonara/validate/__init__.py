@@ -1,0 +1,1 @@
+"""Cross-validation, metrics, intervals and audits for any scikit-learn estimator."""

@@ -1,0 +1,153 @@
+"""Findings about a result, in plain words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from phonara.errors import Finding
+from phonara.prose import count, count_people, figure, listing, quoted
+from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
+from phonara.validate.comparison import OWN, Key, ModelResult, can_be_judged
+from phonara.validate.crossval import HeldOut
+from phonara.validate.metrics import METRICS
+from phonara.validate.scoring import Estimate, Scorer, estimate, primary_metric
+from phonara.validate.study import Study
+from phonara.validate.subgroups import Subgroup
+
+_ENOUGH_PEOPLE = 30
+_ENOUGH_IN_A_CLASS = 15
+_AUC_THAT_MATTERS = 0.02
+_MAE_SHARE_THAT_MATTERS = 0.03
+
+
+@dataclass(frozen=True)
+class SplitGap:
+    """The primary metric with people apart, and with recordings split at random."""
+
+    model: str
+    apart: Estimate
+    at_random: Estimate
+    is_leak: bool
+
+
+def split_gaps(
+    scorer: Scorer, apart: Mapping[Key, HeldOut], at_random: Mapping[Key, HeldOut]
+) -> tuple[SplitGap, ...]:
+    """A gap is a leak if it matters, is beyond chance, and is more than the baseline's own."""
+    names = [name for name, part in at_random if part == OWN and (name, part) in apart]
+    draws = {name: [scorer.draws(each[name, OWN]) for each in (apart, at_random)] for name in names}
+    gaps = {name: scorer.merit(draws[name][1]) - scorer.merit(draws[name][0]) for name in names}
+    matters = _AUC_THAT_MATTERS
+    if scorer.primary == "mae":
+        matters = _MAE_SHARE_THAT_MATTERS * draws[BASELINE][0]["mae"][0]
+    results = []
+    for name in names:
+        excess = gaps[name] - gaps[BASELINE]
+        is_leak = excess[0] >= matters and np.nanquantile(excess[1:], 0.05) > 0
+        own, random = (estimate(each[scorer.primary]) for each in draws[name])
+        results.append(SplitGap(name, own, random, bool(is_leak)))
+    return tuple(results)
+
+
+def identity_leak(study: Study, gaps: Sequence[SplitGap]) -> Iterator[Finding]:
+    gaps = [gap for gap in gaps if gap.model not in (BASELINE, DEMOGRAPHICS)]
+    if not gaps:
+        return
+    worst = max(
+        gaps, key=lambda g: (g.is_leak, abs((g.apart.value or 0) - (g.at_random.value or 0)))
+    )
+    figures = (
+        f"{worst.model} has {_metric(study)} {figure(worst.at_random.value)} when recordings are "
+        f"split at random, and {figure(worst.apart.value)} when people are kept apart."
+    )
+    if worst.is_leak:
+        yield Finding(
+            "identity-leak",
+            f"A random split would flatter the score: {figures} The model recognises people it has "
+            "heard before. Only the second figure holds for someone new.",
+        )
+    else:
+        yield Finding(
+            "split-gap", f"{figures} No clear advantage comes from knowing the people.", "note"
+        )
+
+
+def demographic_confound(
+    study: Study, results: Mapping[str, ModelResult], best: str
+) -> Iterator[Finding]:
+    if DEMOGRAPHICS not in results or not results[DEMOGRAPHICS].beats_baseline:
+        return
+    metric, words = primary_metric(study), study.demographic_words
+    alone, plain = (figure(results[name].scores[metric].value) for name in (DEMOGRAPHICS, BASELINE))
+    if any(result.adds_to_demographics for result in results.values()):
+        upshot = "The measures do add to that, but part of a model's score may come from there."
+    else:
+        upshot = f"The measures add nothing sure to that, so a model may only be hearing {words}."
+    yield Finding(
+        "demographic-confound",
+        f"{quoted(study.outcome.title)} can be predicted from {words} alone: {_metric(study)} "
+        f"{alone}, against {plain} for the baseline and "
+        f"{figure(results[best].scores[metric].value)} for {best}. {upshot}",
+    )
+
+
+def too_few_people(study: Study) -> Iterator[Finding]:
+    outcome, shortfall = study.outcome, None
+    if study.people < _ENOUGH_PEOPLE:
+        shortfall = count_people(study.people)
+    if outcome.is_class:
+        fewest, name = min(
+            (study.people_in(1), outcome.positive), (study.people_in(0), outcome.negative)
+        )
+        if fewest < _ENOUGH_IN_A_CLASS:
+            shortfall = f"{count_people(fewest)} whose {quoted(outcome.column)} is {name}"
+    if shortfall:
+        upshot = (
+            "Intervals are wide and rough, and a real effect can be missed"
+            if can_be_judged(study)
+            else "That is too few for any model to be said to beat the baseline"
+        )
+        yield Finding(
+            "too-few-people", f"Only {shortfall}. {upshot}; more recordings of them will not help."
+        )
+
+
+def subgroup_findings(study: Study, best: str, subgroups: Sequence[Subgroup]) -> Iterator[Finding]:
+    for by in dict.fromkeys(each.by for each in subgroups):
+        bands = [each for each in subgroups if each.by == by]
+        figures = listing(
+            f"{figure(each.score.value)} ({each.name}, {count_people(each.people)})"
+            for each in bands
+        )
+        lows = [each.score.low for each in bands if each.score.low is not None]
+        highs = [each.score.high for each in bands if each.score.high is not None]
+        message = f"By {by}, {best} has {_metric(study)} {figures}."
+        if lows and max(lows) > min(highs):
+            yield Finding("subgroup-gap", f"{message} Their intervals do not overlap.")
+        else:
+            yield Finding("subgroup-results", message, "note")
+
+
+def best_of_several(results: Mapping[str, ModelResult]) -> Iterator[Finding]:
+    if (models := len(results.keys() - {BASELINE, DEMOGRAPHICS})) > 1:
+        message = (
+            f"{count(models, 'model')} were compared. The verdicts allow for that, but the best "
+            "one's score is a little flattered by being chosen."
+        )
+        yield Finding("best-of-several", message, "note")
+
+
+def positive_class(study: Study) -> Iterator[Finding]:
+    outcome = study.outcome
+    if outcome.is_class:
+        message = (
+            f"Positive means that {quoted(outcome.column)} is {outcome.positive} "
+            f"({count_people(study.people_in(1))}); negative, {outcome.negative} "
+            f"({count_people(study.people_in(0))})."
+        )
+        yield Finding("positive-class", message, "note")
+
+
+def _metric(study: Study) -> str:
+    return METRICS[primary_metric(study)].title

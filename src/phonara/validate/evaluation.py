@@ -1,0 +1,174 @@
+"""The result of validating models, and the steps that make it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from phonara.errors import Finding
+from phonara.prose import count_people
+from phonara.validate import audits
+from phonara.validate.associations import MeasureSummary, summarise_measures
+from phonara.validate.audits import SplitGap
+from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
+from phonara.validate.comparison import OWN, ModelResult, best_model, compare, line_up
+from phonara.validate.conformal import cross_validated_coverage
+from phonara.validate.crossval import Entrant, Protocol, cross_validate
+from phonara.validate.importance import Importance, permutation_importance
+from phonara.validate.scoring import Scorer, primary_metric
+from phonara.validate.study import Study
+from phonara.validate.subgroups import Subgroup, subgroup_results
+from phonara.validate.verdict import verdict
+from phonara.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Everything that validation found. The terminal, JSON and HTML are views of this."""
+
+    verdict: str
+    best: str
+    split: str
+    """'person', 'record', or 'external' for a second cohort."""
+    models: Mapping[str, ModelResult] = field(repr=False)
+    findings: tuple[Finding, ...] = field(repr=False)
+    study: Study = field(repr=False)
+    """The cohort that the scores are from."""
+    protocol: Protocol = field(repr=False)
+    estimators: Mapping[str, BaseEstimator] = field(repr=False)
+    subgroups: tuple[Subgroup, ...] = field(repr=False)
+    measures: MeasureSummary = field(repr=False)
+    split_gaps: tuple[SplitGap, ...] = field(default=(), repr=False)
+    importance: tuple[Importance, ...] = field(default=(), repr=False)
+    development: "Evaluation | None" = field(default=None, repr=False)
+    """For a second cohort, the cross-validation on the first."""
+
+    @property
+    def metric(self) -> str:
+        return primary_metric(self.study)
+
+    @property
+    def repeats_and_folds(self) -> tuple[int, int]:
+        folds = self.models[BASELINE].held_out.folds
+        return len(folds), int(folds.max()) + 1
+
+    @property
+    def design(self) -> str:
+        if self.development:
+            return f"models trained on {count_people(self.development.study.people)} elsewhere"
+        repeats, folds = self.repeats_and_folds
+        how = "people kept apart" if self.split == "person" else "recordings split at random"
+        return f"{repeats} × {folds}-fold cross-validation with {how}"
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        study, (repeats, folds) = self.study, self.repeats_and_folds
+        return {
+            "task": study.outcome.task,
+            "target": study.outcome.column,
+            "above": study.outcome.above,
+            "positive": study.outcome.positive,
+            "rows": len(study.y),
+            "people": study.people,
+            "excluded": dict(study.exclusions),
+            "simulated": study.cohort.is_simulated,
+            "sha256": study.cohort.origin.sha256,
+            "split": self.split,
+            "folds": folds,
+            "repeats": repeats,
+            "seed": self.protocol.seed,
+            "inputs": [each.name for each in study.inputs],
+            "metric": self.metric,
+            "best": self.best,
+            "verdict": self.verdict,
+            "models": {name: self._model_dict(result) for name, result in self.models.items()},
+            "findings": [asdict(finding) for finding in self.findings],
+            "subgroups": [asdict(subgroup) for subgroup in self.subgroups],
+            "split_gaps": [asdict(gap) for gap in self.split_gaps],
+            "importance": [asdict(each) for each in self.importance],
+            "associations": [asdict(each) for each in self.measures.associations],
+            "development": self.development.as_dict() if self.development else None,
+        }
+
+    def _model_dict(self, result: ModelResult) -> dict[str, Any]:
+        return {
+            "scores": {name: asdict(score) for name, score in result.scores.items()},
+            "person_scores": {name: asdict(score) for name, score in result.person_scores.items()},
+            "gain": asdict(result.gain) if result.gain else None,
+            "beats_baseline": result.beats_baseline,
+            "added_gain": asdict(result.added_gain) if result.added_gain else None,
+            "adds_to_demographics": result.adds_to_demographics,
+            "verdict": verdict(self.study, self.models, result.name, self.split),
+            "intervals": result.intervals.as_dict() if result.intervals else None,
+        }
+
+
+def evaluate_study(
+    study: Study, estimators: Mapping[str, BaseEstimator], protocol: Protocol, workers: Workers
+) -> Evaluation:
+    """Cross-validate the estimators beside the baselines, and audit the result."""
+    entrants = line_up(study, estimators, protocol.seed)
+    held = cross_validate(entrants, study, protocol, workers, "Cross-validating")
+    scorer, by_record = Scorer(study, protocol.seed), protocol.split == "record"
+    results = compare(scorer, held, by_record)
+    best = best_model(results)
+    if not (study.outcome.is_class or by_record):
+        results = {
+            name: replace(result, intervals=cross_validated_coverage(study, result.held_out))
+            for name, result in results.items()
+        }
+
+    gaps: tuple[SplitGap, ...] = ()
+    if len(study.y) > study.groups.max() + 1:
+        other_split = replace(protocol, split="person" if by_record else "record", repeats=1)
+        own = {
+            key: each for key, each in entrants.items() if key[1] == OWN and key[0] != DEMOGRAPHICS
+        }
+        other = cross_validate(own, study, other_split, workers, "Trying the other split")
+        gaps = audits.split_gaps(scorer, *((other, held) if by_record else (held, other)))
+
+    importance: tuple[Importance, ...] = ()
+    if best in estimators:
+        entrant = Entrant(best, estimators[best], study.X)
+        importance = permutation_importance(entrant, study, protocol, workers)
+    findings = [*audits.identity_leak(study, gaps), *audits.best_of_several(results)]
+    evaluation = conclude(scorer, results, best, protocol.split, protocol, estimators, findings)
+    sentence = evaluation.verdict
+    if by_record and gaps:
+        sentence = sentence[:-1] + "; this says nothing of new people, for whom use --split person."
+    return replace(evaluation, verdict=sentence, split_gaps=gaps, importance=importance)
+
+
+def conclude(
+    scorer: Scorer,
+    results: Mapping[str, ModelResult],
+    best: str,
+    split: str,
+    protocol: Protocol,
+    estimators: Mapping[str, BaseEstimator],
+    findings: list[Finding],
+) -> Evaluation:
+    """Add the verdict and the audits that need no further fitting."""
+    study = scorer.study
+    subgroups = subgroup_results(scorer, results[best].held_out, results[BASELINE].held_out)
+    findings = [
+        *findings,
+        *audits.demographic_confound(study, results, best),
+        *audits.too_few_people(study),
+        *audits.positive_class(study),
+        *study.findings,
+        *audits.subgroup_findings(study, best, subgroups),
+    ]
+    return Evaluation(
+        verdict=verdict(study, results, best, split),
+        best=best,
+        split=split,
+        models=results,
+        findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
+        study=study,
+        protocol=protocol,
+        estimators=estimators,
+        subgroups=subgroups,
+        measures=summarise_measures(study),
+    )

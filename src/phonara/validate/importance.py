@@ -1,0 +1,86 @@
+"""Which inputs a model relies on, judged on held-out people."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import stats
+
+from phonara.validate.crossval import Entrant, Protocol
+from phonara.validate.scoring import Estimate
+from phonara.validate.study import Study
+from phonara.workers import Workers
+
+_ROWS_A_FOLD = 200
+_CELLS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Importance:
+    input: str
+    loss: Estimate
+    """How much MAE, or the Brier score, rises when the input is taken from someone else."""
+
+
+def permutation_importance(
+    entrant: Entrant, study: Study, protocol: Protocol, workers: Workers
+) -> tuple[Importance, ...]:
+    """Most important first. Inputs that stand in for each other share the credit, or hide it."""
+    folds = protocol.assign(study)[0]
+    tasks = [
+        partial(
+            _fold_losses,
+            entrant,
+            study.y,
+            protocol.groups(study),
+            folds == fold,
+            study.outcome.is_class,
+            protocol.seed,
+        )
+        for fold in range(folds.max() + 1)
+    ]
+    rows, rises = (
+        np.concatenate(part) for part in zip(*workers.run("Ranking inputs", tasks), strict=True)
+    )
+    _, who, sizes = np.unique(study.groups[rows], return_inverse=True, return_counts=True)
+    by_person = np.array([np.bincount(who, column) / sizes for column in rises.T])
+    means = by_person.mean(axis=1)
+    reach = stats.t.isf(0.025, len(sizes) - 1) * by_person.std(axis=1, ddof=1) / np.sqrt(len(sizes))
+    return tuple(
+        Importance(
+            study.inputs[i].name, Estimate.of(means[i], means[i] - reach[i], means[i] + reach[i])
+        )
+        for i in np.argsort(-means, kind="stable")
+    )
+
+
+def _fold_losses(
+    entrant: Entrant,
+    y: np.ndarray,
+    groups: np.ndarray,
+    held_out: np.ndarray,
+    squared: bool,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Some held-out rows, and the rise in each one's loss for each input."""
+    fitted = entrant.fit(y, groups, ~held_out)
+    random = np.random.default_rng([seed, int(held_out.argmax())])
+    inputs = entrant.X.shape[1]
+    # Small folds are gone through several times, unless there are very many inputs.
+    wanted = _ROWS_A_FOLD if inputs < 100 else min(_ROWS_A_FOLD, held_out.sum())
+    rows = np.resize(random.permutation(np.flatnonzero(held_out)), wanted)
+    # A fold holds few people, so the other values come from the training people.
+    own, others = entrant.X[rows], entrant.X[random.choice(np.flatnonzero(~held_out), len(rows))]
+
+    def losses(copies: np.ndarray) -> np.ndarray:
+        predicted = entrant.predict(fitted, copies.reshape(-1, inputs)).reshape(-1, len(rows))
+        return np.abs(predicted - y[rows]) ** (2 if squared else 1)
+
+    swapped = []
+    for batch in np.array_split(
+        np.arange(inputs), min(inputs, 1 + inputs * own.size // _CELLS_AT_ONCE)
+    ):
+        copies = np.repeat(own[None], len(batch), axis=0)
+        copies[np.arange(len(batch)), :, batch] = others[:, batch].T
+        swapped.append(losses(copies))
+    return rows, (np.vstack(swapped) - losses(own)).T

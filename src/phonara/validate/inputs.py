@@ -1,0 +1,109 @@
+"""A model's inputs: finding them in a table, and knowing the values it was trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort, match_columns
+from phonara.cohort.plausibility import usable_numbers
+from phonara.cohort.roles import Role
+from phonara.errors import PhonaraError
+from phonara.prose import listing, quoted
+from phonara.voice.glossary import find_measure
+
+_WORDS_FOR_SEX = ("female", "male")
+_SMALLEST_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    kind: Literal["measure", "age", "sex"]
+    low: float
+    high: float
+    """The least and the greatest value in training."""
+    levels: tuple[str, ...] = ()
+    """For sex, the labels coded 0 and 1."""
+    recipe: str | None = None
+
+    def is_far(self, values: np.ndarray) -> np.ndarray:
+        """Beyond the training range by over its width, impossible, or tiny as in other units."""
+        width = self.high - self.low
+        far = (values < self.low - width) | (values > self.high + width)
+        measure = find_measure(self.name)
+        if measure and measure.unit in ("fraction", "s") and self.low > 0:
+            far |= values < _SMALLEST_SHARE * self.low
+        if measure and measure.possible[0] <= self.low and self.high <= measure.possible[1]:
+            far |= (values < measure.possible[0]) | (values > measure.possible[1])
+        return far
+
+
+def describe_inputs(cohort: Cohort, columns: Sequence[str], rows: np.ndarray) -> list[Input]:
+    """Those of the columns that vary over the rows, with their ranges."""
+    inputs = []
+    for name in columns:
+        role, levels = cohort.roles[name], _sex_levels(cohort, name)
+        values = _values(cohort, name, levels)[rows]
+        known = values[~np.isnan(values)]
+        if len(known) and known.min() < known.max():
+            kind = "age" if role == Role.AGE else "sex" if role == Role.SEX else "measure"
+            low, high = float(known.min()), float(known.max())
+            inputs.append(Input(name, kind, low, high, levels, cohort.recipes.get(name)))  # type: ignore[arg-type]
+    return inputs
+
+
+def locate_inputs(cohort: Cohort, inputs: Sequence[Input]) -> dict[str, str]:
+    """For each input that the table has, its column there."""
+    found = match_columns([each.name for each in inputs if each.kind == "measure"], cohort.roles)
+    for each in inputs:
+        if each.kind != "measure" and (column := cohort.column(Role(each.kind))):
+            found[each.name] = column
+    return found
+
+
+def mismatch(cohort: Cohort, wanted: Input, column: str) -> str | None:
+    """Why a column of the right name does not hold what the model learned from, if it does not."""
+    recipe = cohort.recipes.get(column)
+    if wanted.recipe and recipe and recipe != wanted.recipe:
+        return f"{column} was computed by {recipe} recipe, and the model's by {wanted.recipe}"
+    levels = _sex_levels(cohort, column)
+    if levels and not set(levels) & set(wanted.levels):
+        return f"{column} is coded {listing(levels)}, and the model's {listing(wanted.levels)}"
+    return None
+
+
+def input_matrix(cohort: Cohort, inputs: Sequence[Input], as_written: bool = False) -> np.ndarray:
+    """The inputs, of shape (rows, inputs). Stray impossible values are NaN unless `as_written`."""
+    found = locate_inputs(cohort, inputs)
+    if absent := [each.name for each in inputs if each.name not in found]:
+        raise PhonaraError(
+            f"{cohort.origin.source} lacks {listing(map(quoted, absent), most=10)}, which the "
+            "model needs. Add what is missing, or train a model without it, using --ignore."
+        )
+    columns = [_values(cohort, found[each.name], each.levels, as_written) for each in inputs]
+    return np.column_stack(columns) if columns else np.empty((cohort.rows, 0))
+
+
+def _sex_levels(cohort: Cohort, column: str) -> tuple[str, ...]:
+    if cohort.roles[column] != Role.SEX or cohort.sex is None:
+        return ()
+    commonest = tuple(sorted(cohort.sex.value_counts().index[:2]))
+    return _WORDS_FOR_SEX if set(commonest) & set(_WORDS_FOR_SEX) else commonest
+
+
+def _values(
+    cohort: Cohort, column: str, levels: tuple[str, ...], as_written: bool = False
+) -> np.ndarray:
+    if levels and cohort.sex is not None:
+        values = cohort.sex.map({level: code for code, level in enumerate(levels)}).astype(float)
+    elif cohort.is_numeric(column):
+        values = cohort.table[column] if as_written else pd.Series(usable_numbers(cohort, column))
+    else:
+        return np.full(cohort.rows, np.nan)
+    if cohort.person is not None and cohort.roles[column] in (Role.AGE, Role.SEX):
+        # Often given on a person's first row only. It is their own, so nothing leaks.
+        values = values.fillna(values.groupby(cohort.person).transform("first"))
+    return values.to_numpy()

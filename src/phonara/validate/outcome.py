@@ -1,0 +1,119 @@
+"""What is predicted: a score, or one class against the rest."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import as_labels, label_key
+from phonara.cohort.plausibility import usable_numbers
+from phonara.cohort.roles import Role
+from phonara.errors import PhonaraError
+from phonara.prose import count, listing, quoted
+from phonara.voice.glossary import plain_name
+
+Task = Literal["regression", "classification"]
+
+_ILL = re.compile(
+    r"pd|pwpd?|p|parkinson.*|patients?|cases?|disease[d]?|ill|sick|severe|als|yes|y|true|pos.*"
+)
+_WELL = re.compile(r"hc|h|co?n?tr.*|con|co|c|health.*|normal|no.*|n|false|neg.*|mild|0")
+_DIAGNOSIS = re.compile("group|status|class|diagnosis|label")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    column: str
+    task: Task
+    above: float | None = None
+    positive: str | None = None
+    negative: str | None = None
+    """Names of the two classes. The negative one may stand for several labels."""
+
+    @property
+    def is_class(self) -> bool:
+        return self.task == "classification"
+
+    @property
+    def title(self) -> str:
+        return self.column if self.above is None else f"{self.column} > {self.above:g}"
+
+    def values(self, cohort: Cohort) -> np.ndarray:
+        """Each row's score, or 1 and 0 for the classes; NaN where it has none."""
+        if self.is_class and self.above is None:
+            keys = as_labels(cohort.table[self.column]).map(label_key, na_action="ignore")
+            return np.where(keys.isna(), np.nan, keys == label_key(self.positive or ""))
+        scores = usable_numbers(cohort, self.column)
+        return (
+            scores
+            if self.above is None
+            else np.where(np.isnan(scores), np.nan, scores > self.above)
+        )
+
+
+def define_outcome(
+    cohort: Cohort, target: str, above: float | None = None, positive: str | None = None
+) -> Outcome:
+    column, source = cohort.find(target), cohort.origin.source
+    if cohort.roles[column] in (Role.PERSON, Role.FILE) or cohort.table[column].dtype.kind == "M":
+        outcomes = listing(map(quoted, cohort.columns(Role.OUTCOME))) or "a score or a diagnosis"
+        raise PhonaraError(f"{source}: {quoted(column)} is not an outcome. Try {outcomes}.")
+    if above is not None and positive is not None:
+        raise PhonaraError("--above and --positive both say what is positive. Give one of them.")
+    labels = labels_of(cohort, column)
+    if len(labels) < 2:
+        held = f"only {quoted(labels[0])}" if labels else "no values"
+        raise PhonaraError(
+            f"{source}: {quoted(column)} has {held}, so there is nothing to predict."
+        )
+
+    if above is not None:
+        if not cohort.is_numeric(column) or not math.isfinite(above):
+            raise PhonaraError(
+                f"{source}: --above needs a number and a column of scores, and {quoted(column)} "
+                f"holds {listing(map(quoted, labels))}. For classes, use --positive."
+            )
+        return Outcome(column, "classification", above, f"above {above:g}", f"{above:g} or below")
+    is_coded_class = len(labels) <= 5 and _DIAGNOSIS.search(plain_name(column))
+    if positive is None and len(labels) > 2:
+        if cohort.is_numeric(column) and not is_coded_class:
+            return Outcome(column, "regression")
+        raise PhonaraError(
+            f"{source}: {quoted(column)} has {count(len(labels), 'class', 'classes')} "
+            f"({listing(map(quoted, labels))}). Correct any misspelling, or set one class against "
+            "the rest with --positive LABEL."
+        )
+    chosen = (
+        usual_positive(labels) if positive is None else _stated(positive, labels, column, source)
+    )
+    rest = [label for label in labels if label != chosen]
+    return Outcome(
+        column, "classification", None, chosen, rest[0] if len(rest) == 1 else f"not {chosen}"
+    )
+
+
+def labels_of(cohort: Cohort, column: str) -> list[str]:
+    return list(as_labels(cohort.table[column].dropna().drop_duplicates().sort_values()))
+
+
+def usual_positive(labels: list[str]) -> str:
+    """The word for illness, or the one that is not a word for health, or the greater."""
+
+    def illness(label: str) -> int:
+        return bool(_ILL.fullmatch(plain_name(label))) - bool(_WELL.fullmatch(plain_name(label)))
+
+    return max(reversed(labels), key=illness)
+
+
+def _stated(positive: str, labels: list[str], column: str, source: str) -> str:
+    wanted = label_key(str(positive)).removesuffix(".0")
+    for label in labels:
+        if label_key(label) == wanted:
+            return label
+    raise PhonaraError(
+        f"{source}: {quoted(column)} has no class {quoted(positive)}. Give --positive one of "
+        f"{listing(map(quoted, labels), most=10)}."
+    )

@@ -1,0 +1,173 @@
+"""Making a second cohort a fair test of models trained on the first."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort, match_columns
+from phonara.cohort.columns import label_key
+from phonara.cohort.conventions import convention_named
+from phonara.cohort.repeats import bare_ids, copy_sets
+from phonara.cohort.roles import Role
+from phonara.errors import Finding, PhonaraError
+from phonara.prose import count, count_people, listing, quoted
+from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
+from phonara.validate.outcome import Outcome, labels_of, usual_positive
+from phonara.validate.study import Study, assemble_study, usable_rows
+
+_FEWEST_PEOPLE = 3
+
+
+def pair_studies(
+    first: Study, other: Cohort, target: str | None = None, ids_differ: bool = False
+) -> tuple[Study, Study]:
+    """The first study cut down to the inputs that both have, and the second without its people."""
+    convention = convention_named(first.cohort.origin.dataset)
+    if (
+        convention
+        and other.origin.dataset
+        and convention.shares_people_with == other.origin.dataset
+    ):
+        raise PhonaraError(
+            f"{convention.name} and {other.origin.dataset} share people who cannot be told apart, "
+            "so neither can test the other. Choose another cohort for --test."
+        )
+    first, findings = _on_shared_inputs(first, other)
+    outcome = _same_outcome(first, other, target)
+    measures = [each for each in first.inputs if each.kind == "measure"]
+    rows, exclusions = usable_rows(other, outcome, list(locate_inputs(other, measures).values()))
+
+    known = _known_rows(first, other, measures, ids_differ)[rows]
+    people = other.origin.row_names() if other.person is None else other.person
+    if known.any():
+        exclusions["from people who are also in the first cohort"] = int(known.sum())
+        message = (
+            f"{count_people(people.iloc[rows[known]].nunique())} of the second cohort have an id, "
+            "or a recording, that is also in the first. They were left out of the test. If the ids "
+            "are alike only by chance, give --test-ids-differ."
+        )
+        findings.append(Finding("shared-people", message))
+    if people.iloc[rows[~known]].nunique() < _FEWEST_PEOPLE:
+        raise PhonaraError(
+            f"{other.origin.source} has fewer than {_FEWEST_PEOPLE} usable people who are not "
+            f"also, by id or by recording, in {first.cohort.origin.source}. If the two only number "
+            "their people alike, give --test-ids-differ."
+        )
+    second = assemble_study(
+        other, outcome, first.inputs, first.demographics, rows[~known], exclusions, findings
+    )
+    return first, replace(second, findings=(*second.findings, *_out_of_range(second)))
+
+
+def _on_shared_inputs(first: Study, other: Cohort) -> tuple[Study, list[Finding]]:
+    def shared(inputs: Sequence[Input]) -> list[bool]:
+        found = locate_inputs(other, inputs)
+        return [
+            each.name in found
+            and not mismatch(other, each, found[each.name])
+            and bool(other.table[found[each.name]].notna().any())
+            for each in inputs
+        ]
+
+    kept, known = shared(first.inputs), shared(first.demographics)
+    inputs = tuple(each for each, keep in zip(first.inputs, kept, strict=True) if keep)
+    if not any(each.kind == "measure" for each in inputs):
+        raise PhonaraError(
+            f"{other.origin.source} has none of the measures of {first.cohort.origin.source}. "
+            "Give the columns that hold the same measure the same name."
+        )
+    findings = []
+    if lost := [each.name for each in first.inputs if each not in inputs]:
+        message = (
+            f"The second cohort lacks {listing(map(quoted, lost))}, or has them in another form, "
+            f"so the models use the {count(len(inputs), 'input')} that the two share."
+        )
+        findings.append(Finding("inputs-not-shared", message))
+    demographics = tuple(each for each, keep in zip(first.demographics, known, strict=True) if keep)
+    return replace(
+        first,
+        inputs=inputs,
+        X=first.X[:, kept],
+        demographics=demographics,
+        age_and_sex=first.age_and_sex[:, known],
+    ), findings
+
+
+def _same_outcome(first: Study, other: Cohort, target: str | None) -> Outcome:
+    outcome, source = first.outcome, other.origin.source
+    if target is None and not match_columns([outcome.column], other.roles):
+        raise PhonaraError(
+            f"{source} has no column {quoted(outcome.column)}. Name its outcome with "
+            "--test-target; it has "
+            f"{listing(map(quoted, other.columns(Role.OUTCOME))) or 'none that is recognised'}."
+        )
+    column = other.find(target or outcome.column)
+    if not outcome.is_class or outcome.above is not None:
+        if not other.is_numeric(column):
+            raise PhonaraError(f"{source}: {quoted(column)} holds no scores. Check --test-target.")
+        return replace(outcome, column=column)
+    ours, theirs = labels_of(first.cohort, outcome.column), labels_of(other, column)
+    if set(map(label_key, theirs)) <= set(map(label_key, ours)):
+        return replace(outcome, column=column)
+    if len(ours) == len(theirs) == 2:
+        ill, well = sorted(theirs, key=lambda label: label != usual_positive(theirs))
+        positive, negative = (
+            (ill, well) if outcome.positive == usual_positive(ours) else (well, ill)
+        )
+        return replace(outcome, column=column, positive=positive, negative=negative)
+    raise PhonaraError(
+        f"{source}: {quoted(column)} has the classes {listing(map(quoted, theirs))}, where the "
+        f"first cohort has {listing(map(quoted, ours))}. Label them alike."
+    )
+
+
+def _known_rows(
+    first: Study, other: Cohort, measures: Sequence[Input], ids_differ: bool
+) -> np.ndarray:
+    """The second cohort's rows that come from someone in the first."""
+    ours, theirs = input_matrix(first.cohort, measures), input_matrix(other, measures)
+    # Single precision, so that a copy saved with fewer digits is still a copy.
+    sets = copy_sets(pd.DataFrame(np.vstack([ours, theirs]).astype(np.float32)))
+    known = np.isin(sets[len(ours) :], sets[: len(ours)]) & (sets[len(ours) :] >= 0)
+    if other.person is None:
+        return known
+    known = other.person.isin(other.person[known].dropna()).to_numpy()
+    datasets = {first.cohort.origin.dataset, other.origin.dataset}
+    if ids_differ or first.cohort.person is None or len(datasets - {None}) == 2:
+        return known
+    same_id = bare_ids(other.person).isin(bare_ids(first.cohort.person.dropna())).to_numpy()
+    return known if _ids_are_other_people(first, other) else known | same_id
+
+
+def _ids_are_other_people(first: Study, other: Cohort) -> bool:
+    """Whether the shared ids disagree in age or sex too often to be the same people."""
+    profiles = []
+    for cohort in (first.cohort, other):
+        assert cohort.person is not None
+        table = pd.DataFrame(input_matrix(cohort, first.demographics))
+        profiles.append(table.groupby(bare_ids(cohort.person)).median())
+    ours, theirs = profiles[0].align(profiles[1], join="inner")
+    change = (theirs - ours).to_numpy()
+    differs = np.zeros(len(change), dtype=bool)
+    for about, column in zip(first.demographics, change.T, strict=True):
+        differs |= np.abs(column) > (10 if about.kind == "age" else 0.5)
+    return differs.sum() >= max(3, len(differs) / 3)
+
+
+def _out_of_range(second: Study) -> list[Finding]:
+    far = np.column_stack(
+        [each.is_far(column) for each, column in zip(second.inputs, second.X.T, strict=True)]
+    )
+    if not far.any():
+        return []
+    names = [
+        second.inputs[index].name for index in np.argsort(-far.sum(axis=0))[: far.any(axis=0).sum()]
+    ]
+    message = (
+        f"{far.any(axis=1).mean():.0%} of the second cohort's rows are far outside the first's "
+        f"range in {listing(map(quoted, names))}; check the units. They are scored here, but "
+        "`predict` would give them no number."
+    )
+    return [Finding("out-of-range", message)]

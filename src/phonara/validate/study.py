@@ -1,0 +1,189 @@
+"""A cohort and a question, as the arrays that validation works on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.checks import ROWS_AS_PEOPLE, check_outcome, check_table, people_question
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.giveaways import copies_finding, outcome_copies
+from phonara.cohort.repeats import split_groups, why_rows_look_repeated
+from phonara.cohort.roles import Role
+from phonara.errors import Finding, PhonaraError
+from phonara.prose import count, count_people, listing, quoted
+from phonara.validate.inputs import Input, describe_inputs, input_matrix
+from phonara.validate.outcome import Outcome
+
+FEWEST_PEOPLE = 6
+FEWEST_IN_A_CLASS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    cohort: Cohort = field(repr=False)
+    outcome: Outcome
+    inputs: tuple[Input, ...] = field(repr=False)
+    demographics: tuple[Input, ...] = field(repr=False)
+    rows: np.ndarray = field(repr=False)
+    """Which of the cohort's rows are used."""
+    X: np.ndarray = field(repr=False)
+    age_and_sex: np.ndarray = field(repr=False)
+    y: np.ndarray = field(repr=False)
+    person: np.ndarray = field(repr=False)
+    groups: np.ndarray = field(repr=False)
+    """What a split keeps whole: a person, or several ids that may be one person."""
+    exclusions: Mapping[str, int]
+    findings: tuple[Finding, ...] = field(repr=False)
+
+    @property
+    def people(self) -> int:
+        return int(self.person.max()) + 1
+
+    def people_in(self, label: int) -> int:
+        return len(np.unique(self.person[self.y == label]))
+
+    def demographic(self, kind: str) -> np.ndarray | None:
+        kinds = [each.kind for each in self.demographics]
+        return self.age_and_sex[:, kinds.index(kind)] if kind in kinds else None
+
+    @property
+    def demographic_words(self) -> str:
+        return listing(each.kind for each in self.demographics)
+
+
+def prepare_study(cohort: Cohort, outcome: Outcome, with_: Sequence[str] = ()) -> Study:
+    """Choose the rows and the inputs, by the rules of validity."""
+    source = cohort.origin.source
+    copies = outcome_copies(cohort, outcome.column)
+    measures = [name for name in cohort.measures if name not in (outcome.column, *copies)]
+    rows, exclusions = usable_rows(cohort, outcome, measures)
+    inputs = describe_inputs(cohort, measures, rows)
+    if len(rows) and not inputs:
+        raise PhonaraError(
+            f"{source} has no measures to predict from. `phonara inspect` shows each column's "
+            "role, and --role COLUMN=measure changes it."
+        )
+
+    findings = [copies_finding(outcome.column, copies)] if copies else []
+    if idle := [name for name in measures if name not in {each.name for each in inputs}]:
+        message = f"Not used, being empty or always the same: {listing(map(quoted, idle))}."
+        findings.append(Finding("constant-column", message, "note"))
+    columns = (cohort.column(Role.AGE), cohort.column(Role.SEX))
+    demographics = describe_inputs(cohort, [c for c in columns if c and c != outcome.column], rows)
+    inputs += _asked_for(with_, demographics, source)
+
+    study = assemble_study(cohort, outcome, inputs, demographics, rows, exclusions, findings)
+    _check_size(study)
+    return study
+
+
+def usable_rows(
+    cohort: Cohort, outcome: Outcome, measures: Sequence[str]
+) -> tuple[np.ndarray, dict[str, int]]:
+    """The rows that can be used, and how many were left out for each reason."""
+    faults = {
+        "with no person": np.zeros(cohort.rows, bool)
+        if cohort.person is None
+        else cohort.person.isna(),
+        f"with no usable {quoted(outcome.column)}": np.isnan(outcome.values(cohort)),
+        "rejected for their quality": cohort.rejected,
+        "with no measures": cohort.table[list(measures)].isna().all(axis=1) & bool(measures),
+    }
+    kept, exclusions = np.ones(cohort.rows, bool), {}
+    for reason, at_fault in faults.items():
+        if lost := int((kept & at_fault).sum()):
+            exclusions[reason] = lost
+        kept &= ~np.asarray(at_fault)
+    return np.flatnonzero(kept), exclusions
+
+
+def assemble_study(
+    cohort: Cohort,
+    outcome: Outcome,
+    inputs: Sequence[Input],
+    demographics: Sequence[Input],
+    rows: np.ndarray,
+    exclusions: Mapping[str, int],
+    findings: Sequence[Finding],
+) -> Study:
+    left_out = listing(f"{number:,} {reason}" for reason, number in exclusions.items())
+    if not len(rows):
+        raise PhonaraError(f"{cohort.origin.source} has no row that can be used: {left_out}.")
+    X = input_matrix(cohort, inputs)[rows]
+    person, found = _people(cohort)
+    person = person.iloc[rows]
+    if exclusions:
+        message = f"{len(rows):,} of {count(cohort.rows, 'row')} are used. Left out: {left_out}."
+        found.append(Finding("rows-excluded", message))
+    if empty := int(np.isnan(X).sum()):
+        message = (
+            f"{count(empty, 'missing input cell')} ({empty / X.size:.1%}) imputed with the median "
+            "of the training people, anew in each fold."
+        )
+        found.append(Finding("missing-values", message, "note"))
+    return Study(
+        cohort=cohort,
+        outcome=outcome,
+        inputs=tuple(inputs),
+        demographics=tuple(demographics),
+        rows=rows,
+        X=X,
+        age_and_sex=input_matrix(cohort, demographics)[rows],
+        y=outcome.values(cohort)[rows].astype(int if outcome.is_class else float),
+        person=pd.factorize(person)[0],
+        groups=split_groups(person, cohort.table[cohort.measures].iloc[rows]),
+        exclusions=dict(exclusions),
+        findings=(*check_table(cohort), *check_outcome(cohort, outcome.column), *findings, *found),
+    )
+
+
+def _people(cohort: Cohort) -> tuple[pd.Series, list[Finding]]:
+    reason = why_rows_look_repeated(cohort)
+    if reason and not cohort.person_is_stated:
+        raise PhonaraError(f"{cohort.origin.source}: {people_question(cohort, reason)}")
+    findings = []
+    if reason:
+        message = (
+            f"Each row counts as a different person, as asked, yet {reason}. If people do have "
+            "several rows, every score here is too good."
+        )
+        findings.append(Finding("rows-look-repeated", message))
+    if cohort.people is None:
+        findings.append(ROWS_AS_PEOPLE)
+    return cohort.origin.row_names() if cohort.person is None else cohort.person, findings
+
+
+def _asked_for(with_: Sequence[str], demographics: Sequence[Input], source: str) -> list[Input]:
+    words = {word.strip().casefold() for word in with_} - {""}
+    asked = [each for each in demographics if words & {each.kind, each.name.casefold()}]
+    for word in sorted(words - {w for each in asked for w in (each.kind, each.name.casefold())}):
+        if word in ("age", "sex"):
+            raise PhonaraError(
+                f"{source} has no {word} column that varies. Name it with --role COLUMN={word}, "
+                f"or take {word} out of --with."
+            )
+        raise PhonaraError(
+            f"--with takes age, sex or both, not {quoted(word)}. Another column becomes an input "
+            "with --role COLUMN=measure."
+        )
+    return asked
+
+
+def _check_size(study: Study) -> None:
+    source, outcome = study.cohort.origin.source, study.outcome
+    if (people := study.groups.max() + 1) < FEWEST_PEOPLE:
+        raise PhonaraError(
+            f"{source} has {count_people(people)} who can be kept apart, and validation needs "
+            f"{FEWEST_PEOPLE}. Check the person column with `phonara inspect`, or add people."
+        )
+    for label, name in enumerate((outcome.negative, outcome.positive) if outcome.is_class else ()):
+        if (people := len(np.unique(study.groups[study.y == label]))) < FEWEST_IN_A_CLASS:
+            remedy = "Add people" if outcome.above is None else "Choose another --above"
+            raise PhonaraError(
+                f"{source} has {count_people(people)} whose {quoted(outcome.column)} is {name}, "
+                f"and validation needs {FEWEST_IN_A_CLASS} in each class. {remedy}."
+            )
+    if np.ptp(study.y) == 0:
+        raise PhonaraError(f"{source}: {quoted(outcome.column)} is the same in every usable row.")

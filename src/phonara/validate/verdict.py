@@ -1,0 +1,53 @@
+"""A model's result in one sentence."""
+
+from collections.abc import Mapping
+
+from phonara.prose import figure
+from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
+from phonara.validate.comparison import ModelResult, can_be_judged
+from phonara.validate.study import Study
+
+_WHOM = {
+    "person": "on new people",
+    "external": "on the second cohort",
+    "record": "on people it was trained on",
+}
+
+
+def verdict(study: Study, results: Mapping[str, ModelResult], name: str, split: str) -> str:
+    model, title = results[name], study.outcome.title
+    if study.outcome.is_class:
+        if model.scores["auc"].value is None:
+            accuracy = figure(model.scores["accuracy"].value)
+            return (
+                f"{name} cannot be set against the baseline {_WHOM[split]}, which has one class "
+                f"only: its accuracy there is {accuracy}."
+            )
+        evidence = (
+            f"its AUC for {title} is {figure(model.scores['auc'].value)}, where chance is 0.50"
+        )
+    else:
+        own, plain = (figure(results[each].scores["mae"].value) for each in (name, BASELINE))
+        evidence = (
+            f"its mean error in {title} is {own}, against {plain} for always guessing the mean"
+        )
+    if name == BASELINE:
+        return f"Only the baseline was validated: {evidence.split(',')[0]}."
+    claim = "beats" if model.beats_baseline else "does not beat"
+    return f"{name} {claim} the baseline {_WHOM[split]}: {evidence}{_qualification(study, model)}."
+
+
+def _qualification(study: Study, model: ModelResult) -> str:
+    if model.beats_baseline:
+        if model.name == DEMOGRAPHICS or model.adds_to_demographics is None:
+            return ""
+        if model.adds_to_demographics:
+            return f", and the measures add to {study.demographic_words}"
+        return f", but the measures add nothing sure to {study.demographic_words}"
+    if model.gain is None or (model.gain.value or 0) <= 0:
+        return ""
+    if not can_be_judged(study):
+        return ", and there are too few people to trust the difference"
+    if model.gain.is_above_zero:
+        return ", but always guessing the median may do as well"
+    return ", a difference that could be chance"

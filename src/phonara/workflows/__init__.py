@@ -1,0 +1,1 @@
+"""The public verbs, each a short script over the layers below."""

@@ -1,0 +1,44 @@
+"""How a table was understood, and what is odd in it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from phonara.cohort.checks import check_cohort
+from phonara.cohort.cohort import Cohort
+from phonara.errors import Finding
+from phonara.workflows.reading import Data, as_cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    cohort: Cohort = field(repr=False)
+    findings: tuple[Finding, ...]
+
+    @property
+    def means(self) -> dict[str, float]:
+        means = self.cohort.table.select_dtypes("float").mean().dropna()
+        return {name: float(f"{mean:.12g}") for name, mean in means.items()}
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        cohort = self.cohort
+        return {
+            "rows": cohort.rows,
+            "people": cohort.people,
+            "dataset": cohort.origin.dataset,
+            "simulated": cohort.is_simulated,
+            "roles": {name: role.value for name, role in cohort.roles.items()},
+            "means": self.means,
+            "findings": [asdict(finding) for finding in self.findings],
+        }
+
+
+def inspect(data: Data) -> Inspection:
+    """Look a table over for what would spoil a study.
+
+    >>> import phonara
+    >>> inspect(phonara.simulate()).as_dict()["roles"]["motor_UPDRS"]
+    'outcome'
+    """
+    cohort = as_cohort(data)
+    return Inspection(cohort, tuple(check_cohort(cohort)))
