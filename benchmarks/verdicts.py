@@ -35,7 +35,7 @@ def trial(seed, effect, target, models):
     cohort, new = phonara.read(table[: PEOPLE * RECORDINGS]), table[PEOPLE * RECORDINGS :]
     study = prepare_study(cohort, define_outcome(cohort, target))
     estimators = build_models(models, Setting(study.outcome.task, len(study.y), seed=0))
-    held = cross_validate(line_up(study, estimators, 0), study, Protocol(), Workers(), "")
+    held = cross_validate(line_up(study, estimators), study, Protocol(), Workers(), "")
     scorer = Scorer(study, 0)
     results = compare(scorer, held)
     beats = any(result.beats_baseline for result in results.values())

@@ -17,7 +17,7 @@ from phonara.learn.folds import PersonKFold
 from phonara.learn.groups import group_codes, group_weights, two_classes
 from phonara.learn.sigmoid import fit_sigmoid
 
-Grid = Mapping[str, Sequence[Any]] | list[Mapping[str, Sequence[Any]]]
+Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 
 
 class _PersonTuned(MetaEstimatorMixin, BaseEstimator):

@@ -167,7 +167,7 @@ CATALOGUE = {
 
 BASELINES = {
     BASELINE: "No inputs: the training people's mean, or their share of positives",
-    DEMOGRAPHICS: "Age and sex alone, in a penalised regression",
+    DEMOGRAPHICS: "Age and sex alone, in a linear or logistic regression",
 }
 
 

@@ -1,7 +1,5 @@
 """What every model is set beside: no inputs at all, and age and sex alone."""
 
-from typing import Any
-
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.impute import SimpleImputer
@@ -9,12 +7,12 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
-from phonara.learn import PersonTunedClassifier, PersonTunedRegressor
 from phonara.validate.outcome import Task
 
 BASELINE = "baseline"
 DEMOGRAPHICS = "demographics"
 MEDIAN = "median"
+CURVED_AGE = "curved age"
 
 
 def imputer() -> SimpleImputer:
@@ -35,11 +33,8 @@ def median_baseline() -> BaseEstimator:
     return DummyRegressor(strategy="median")
 
 
-def demographics(task: Task, seed: int) -> BaseEstimator:
-    """A penalised regression on age and sex, with squares and products so that it can bend."""
-    terms = make_pipeline(imputer(), StandardScaler(), PolynomialFeatures(include_bias=False))
-    shared: dict[str, Any] = {"preparation": terms, "n_splits": 3, "random_state": seed}
-    if task == "classification":
-        logistic = LogisticRegression(solver="newton-cholesky")
-        return PersonTunedClassifier(logistic, {"C": [1, 0.05, 0.002]}, **shared)
-    return PersonTunedRegressor(Ridge(), {"alpha": [1, 100, 10_000]}, **shared)
+def demographics(task: Task, degree: int = 1) -> BaseEstimator:
+    """Linear or logistic regression on age and sex; with degree 2 it can bend."""
+    regression = LogisticRegression(max_iter=300) if task == "classification" else Ridge()
+    terms = PolynomialFeatures(degree, include_bias=False)
+    return make_pipeline(imputer(), StandardScaler(), terms, regression)

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from phonara.validate import baselines
-from phonara.validate.baselines import BASELINE, DEMOGRAPHICS, MEDIAN
+from phonara.validate.baselines import BASELINE, CURVED_AGE, DEMOGRAPHICS, MEDIAN
 from phonara.validate.conformal import Coverage
 from phonara.validate.crossval import Entrant, HeldOut
 from phonara.validate.scoring import Estimate, Scorer, estimates
@@ -37,7 +37,7 @@ class ModelResult:
     intervals: Coverage | None = None
 
 
-def line_up(study: Study, estimators: Mapping[str, BaseEstimator], seed: int) -> dict[Key, Entrant]:
+def line_up(study: Study, estimators: Mapping[str, BaseEstimator]) -> dict[Key, Entrant]:
     """Everything that must be fitted to judge these estimators."""
     task = study.outcome.task
     nothing = np.zeros((len(study.y), 1))
@@ -45,8 +45,12 @@ def line_up(study: Study, estimators: Mapping[str, BaseEstimator], seed: int) ->
     if not study.outcome.is_class:
         entrants[MEDIAN, REFERENCE] = Entrant(MEDIAN, baselines.median_baseline(), nothing)
     if study.demographics:
-        model = baselines.demographics(task, seed)
+        model = baselines.demographics(task)
         entrants[DEMOGRAPHICS, OWN] = Entrant(DEMOGRAPHICS, model, study.age_and_sex)
+    if study.demographic("age") is not None:
+        # Else a flexible model would credit the measures with a bend that lies in age alone.
+        model = baselines.demographics(task, degree=2)
+        entrants[CURVED_AGE, REFERENCE] = Entrant(CURVED_AGE, model, study.age_and_sex)
     absent = [each not in study.inputs for each in study.demographics]
     both = np.hstack([study.X, study.age_and_sex[:, absent]]) if any(absent) else None
     for name, estimator in estimators.items():
@@ -89,7 +93,8 @@ def compare(
     if study.demographics:
         beats |= judge([(DEMOGRAPHICS, OWN)], constants)
         part = WITH_DEMOGRAPHICS if any(part == WITH_DEMOGRAPHICS for _, part in held) else OWN
-        adds = judge([(name, part) for name in models], [(DEMOGRAPHICS, OWN), *constants])
+        rivals = [key for key in ((DEMOGRAPHICS, OWN), (CURVED_AGE, REFERENCE)) if key in held]
+        adds = judge([(name, part) for name in models], rivals + constants)
 
     results = {}
     for name in names:

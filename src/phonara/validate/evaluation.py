@@ -108,7 +108,7 @@ def evaluate_study(
     study: Study, estimators: Mapping[str, BaseEstimator], protocol: Protocol, workers: Workers
 ) -> Evaluation:
     """Cross-validate the estimators beside the baselines, and audit the result."""
-    entrants = line_up(study, estimators, protocol.seed)
+    entrants = line_up(study, estimators)
     held = cross_validate(entrants, study, protocol, workers, "Cross-validating")
     scorer, by_record = Scorer(study, protocol.seed), protocol.split == "record"
     results = compare(scorer, held, by_record)

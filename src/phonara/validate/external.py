@@ -17,8 +17,8 @@ from phonara.workers import Workers
 def evaluate_externally(development: Evaluation, second: Study, workers: Workers) -> Evaluation:
     """The best model and the intervals' width are settled on the first cohort alone."""
     first, protocol, estimators = development.study, development.protocol, development.estimators
-    entrants = line_up(first, estimators, protocol.seed)
-    unseen = line_up(second, estimators, protocol.seed)
+    entrants = line_up(first, estimators)
+    unseen = line_up(second, estimators)
     tasks = [
         partial(_predict, each, first.y, first.groups, unseen[key].X)
         for key, each in entrants.items()

@@ -13,11 +13,12 @@ from phonara.validate.metrics import METRICS, classification_metrics, regression
 from phonara.validate.study import Study
 
 RESAMPLES = 1000
+_RISK = 0.05
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval. Each is None where the data cannot give it."""
+    """A value with its interval, 95% unless stated. Each is None where the data cannot give it."""
 
     value: float | None
     low: float | None
@@ -61,7 +62,9 @@ class Scorer:
             for resample in self._weights[1:]:
                 drawn = random.integers(len(members), size=len(members))
                 resample[members] = np.bincount(drawn, minlength=len(members))
-        self._people = len(strata)
+        # The smaller class limits what is known of an AUC.
+        classes = [len(np.unique(groups[study.y == label])) for label in (0, 1)]
+        self._freedom = max((min(classes) if study.outcome.is_class else len(strata)) - 1, 1)
 
     def draws(
         self, held: HeldOut, inputs: int = 0, rows: np.ndarray | slice = slice(None)
@@ -87,9 +90,10 @@ class Scorer:
         return draws[self.primary] * (1 if METRICS[self.primary].higher_is_better else -1)
 
     def gains(self, differences: Sequence[np.ndarray]) -> list[Estimate]:
-        """Intervals that hold for all these paired differences at once (the max-t bootstrap).
+        """Paired differences with 90% intervals, whose lower ends are one-sided 95% bounds.
 
-        They are widened from the normal to Student's t, since people are few.
+        The bounds hold for all the differences at once (the max-t bootstrap), and are widened from
+        the normal to Student's t, since people are few.
         """
         draws = np.array(differences)
         values, resampled = draws[:, 0], draws[:, 1:][:, np.isfinite(draws[:, 1:]).all(axis=0)]
@@ -99,14 +103,10 @@ class Scorer:
         standard = (resampled - resampled.mean(axis=1, keepdims=True)) / np.maximum(errors, 1e-12)[
             :, None
         ]
-        critical = np.quantile(np.abs(standard).max(axis=0), 0.95) if len(draws) > 1 else 0.0
-        tail = min(0.025, stats.norm.sf(critical))
-        freedom = max(self._people - 2, 1)
-        reach = (
-            errors
-            * stats.t.isf(tail, freedom)
-            * math.sqrt(self._variance_factor * self._people / freedom)
-        )
+        critical = np.quantile(standard.max(axis=0), 1 - _RISK) if len(draws) > 1 else 0.0
+        tail = min(_RISK, stats.norm.sf(critical))
+        inflation = self._variance_factor * (self._freedom + 1) / self._freedom
+        reach = errors * stats.t.isf(tail, self._freedom) * math.sqrt(inflation)
         return [Estimate.of(v, v - r, v + r) for v, r in zip(values, reach, strict=True)]
 
     def _draws(
