@@ -1,76 +1,18 @@
 """Findings about a result, in plain words."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
 
 from phonara.errors import Finding
 from phonara.prose import count, count_people, figure, listing, quoted
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.comparison import OWN, Key, ModelResult, can_be_judged
-from phonara.validate.crossval import HeldOut
+from phonara.validate.comparison import ModelResult, can_be_judged
 from phonara.validate.metrics import METRICS
-from phonara.validate.scoring import Estimate, Scorer, estimate, primary_metric
+from phonara.validate.scoring import primary_metric
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup
 
 _ENOUGH_PEOPLE = 30
 _ENOUGH_IN_A_CLASS = 15
-_AUC_THAT_MATTERS = 0.02
-_MAE_SHARE_THAT_MATTERS = 0.03
-
-
-@dataclass(frozen=True)
-class SplitGap:
-    """The primary metric with people apart, and with recordings split at random."""
-
-    model: str
-    apart: Estimate
-    at_random: Estimate
-    is_leak: bool
-
-
-def split_gaps(
-    scorer: Scorer, apart: Mapping[Key, HeldOut], at_random: Mapping[Key, HeldOut]
-) -> tuple[SplitGap, ...]:
-    """A gap is a leak if it matters, is beyond chance, and is more than the baseline's own."""
-    names = [name for name, part in at_random if part == OWN and (name, part) in apart]
-    draws = {name: [scorer.draws(each[name, OWN]) for each in (apart, at_random)] for name in names}
-    gaps = {name: scorer.merit(draws[name][1]) - scorer.merit(draws[name][0]) for name in names}
-    matters = _AUC_THAT_MATTERS
-    if scorer.primary == "mae":
-        matters = _MAE_SHARE_THAT_MATTERS * draws[BASELINE][0]["mae"][0]
-    results = []
-    for name in names:
-        excess = gaps[name] - gaps[BASELINE]
-        is_leak = excess[0] >= matters and np.nanquantile(excess[1:], 0.05) > 0
-        own, random = (estimate(each[scorer.primary]) for each in draws[name])
-        results.append(SplitGap(name, own, random, bool(is_leak)))
-    return tuple(results)
-
-
-def identity_leak(study: Study, gaps: Sequence[SplitGap]) -> Iterator[Finding]:
-    gaps = [gap for gap in gaps if gap.model not in (BASELINE, DEMOGRAPHICS)]
-    if not gaps:
-        return
-    worst = max(
-        gaps, key=lambda g: (g.is_leak, abs((g.apart.value or 0) - (g.at_random.value or 0)))
-    )
-    figures = (
-        f"{worst.model} has {_metric(study)} {figure(worst.at_random.value)} when recordings are "
-        f"split at random, and {figure(worst.apart.value)} when people are kept apart."
-    )
-    if worst.is_leak:
-        yield Finding(
-            "identity-leak",
-            f"A random split would flatter the score: {figures} The model recognises people it has "
-            "heard before. Only the second figure holds for someone new.",
-        )
-    else:
-        yield Finding(
-            "split-gap", f"{figures} No clear advantage comes from knowing the people.", "note"
-        )
 
 
 def demographic_confound(

@@ -10,13 +10,13 @@ from phonara.errors import Finding
 from phonara.prose import count_people
 from phonara.validate import audits
 from phonara.validate.associations import MeasureSummary, summarise_measures
-from phonara.validate.audits import SplitGap
-from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.comparison import OWN, ModelResult, best_model, compare, line_up
+from phonara.validate.baselines import BASELINE
+from phonara.validate.comparison import ModelResult, best_model, compare, line_up
 from phonara.validate.conformal import cross_validated_coverage
 from phonara.validate.crossval import Entrant, Protocol, cross_validate
 from phonara.validate.importance import Importance, permutation_importance
 from phonara.validate.scoring import Scorer, primary_metric
+from phonara.validate.split_gap import SplitGap, identity_leak, measure_split_gaps
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup, subgroup_results
 from phonara.validate.verdict import verdict
@@ -119,20 +119,12 @@ def evaluate_study(
             for name, result in results.items()
         }
 
-    gaps: tuple[SplitGap, ...] = ()
-    if len(study.y) > study.groups.max() + 1:
-        other_split = replace(protocol, split="person" if by_record else "record", repeats=1)
-        own = {
-            key: each for key, each in entrants.items() if key[1] == OWN and key[0] != DEMOGRAPHICS
-        }
-        other = cross_validate(own, study, other_split, workers, "Trying the other split")
-        gaps = audits.split_gaps(scorer, *((other, held) if by_record else (held, other)))
-
+    gaps = measure_split_gaps(scorer, entrants, held, protocol, workers)
     importance: tuple[Importance, ...] = ()
     if best in estimators:
         entrant = Entrant(best, estimators[best], study.X)
         importance = permutation_importance(entrant, study, protocol, workers)
-    findings = [*audits.identity_leak(study, gaps), *audits.best_of_several(results)]
+    findings = [*identity_leak(study, gaps), *audits.best_of_several(results)]
     evaluation = conclude(scorer, results, best, protocol.split, protocol, estimators, findings)
     sentence = evaluation.verdict
     if by_record and gaps:

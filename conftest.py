@@ -1,0 +1,46 @@
+"""Fixtures for the tests and the docstrings' examples."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch, tmp_path):
+    """No test reaches the user's cache, or any host: this mirror is no address at all."""
+    monkeypatch.setenv("PHONARA_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PHONARA_MIRROR", "nowhere")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread():
+    import sklearn.ensemble  # noqa: F401  (the limit reaches only what is loaded)
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = os.environ.get("PHONARA_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("PHONARA_DATA does not name the public data")
+    return Path(folder)
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text, bytes or a data frame to a file, and give its path."""
+
+    def write(content, name="table.csv"):
+        text = content.to_csv(index=False) if hasattr(content, "to_csv") else content
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return write

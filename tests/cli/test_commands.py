@@ -1,0 +1,99 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from phonara.cohort.simulate import simulate_table
+
+TABLE = simulate_table(people=20, recordings=3)
+QUICK = "--model linear --folds 2 --repeats 1 --jobs 1"
+
+
+@pytest.fixture(autouse=True)
+def table(save):
+    return save(TABLE)
+
+
+def test_help_loads_no_numeric_library():
+    command = [sys.executable, "-X", "importtime", "-m", "phonara", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "numba"}
+
+
+def test_inspect_gives_roles_and_means(phonara):
+    result = phonara("inspect table.csv --json --role dfa=quality").json()
+    assert (result["rows"], result["people"], result["roles"]["dfa"]) == (60, 20, "quality")
+    assert result["means"]["hnr"] == pytest.approx(TABLE["hnr"].mean())
+
+
+def test_a_tables_text_is_not_markup_or_control_codes(phonara, save):
+    save(TABLE.rename(columns={"hnr": "[/bold]\x1b[2Jx"}))
+    shown = phonara("inspect table.csv")
+    assert "[/bold]?[2Jx" in shown.out
+
+
+def test_evaluate_prints_the_result_alone_and_the_roles_aside(phonara, tmp_path):
+    done = phonara(
+        f"evaluate table.csv --target motor_updrs --above 30 --json --report r.html {QUICK}"
+    )
+    result = done.json()
+    assert [result[key] for key in ("task", "rows", "people", "split")] == [
+        "classification",
+        60,
+        20,
+        "person",
+    ]
+    assert list(result["models"]) == ["baseline", "demographics", "linear"]
+    for model in result["models"].values():
+        assert {"scores", "person_scores", "beats_baseline", "adds_to_demographics"} <= model.keys()
+        assert (
+            model["scores"]["auc"]["low"]
+            <= model["scores"]["auc"]["value"]
+            <= model["scores"]["auc"]["high"]
+        )
+    assert "person: person" in done.err
+    assert result["verdict"][:30] in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_train_then_predict(phonara, save):
+    assert (
+        "the baseline" in phonara(f"train table.csv --target motor_UPDRS -o m.phonara {QUICK}").out
+    )
+    save(TABLE[:2].assign(person="=cmd()").drop(columns="motor_UPDRS"), "new.csv")
+    said = pd.read_csv(io.StringIO(phonara("predict m.phonara new.csv table.csv").out))
+    assert said["source"].value_counts().to_dict() == {"table.csv": 60, "new.csv": 2}
+    assert said["person"][0] == "'=cmd()"
+    assert said["prediction"][0] == said["prediction"][2]
+    assert (said["low"] < said["prediction"]).all()
+
+
+@pytest.mark.parametrize(("command", "name"), [("models", "em-pca-svr"), ("datasets", "oxford")])
+def test_listings(phonara, command, name):
+    assert name in [each["name"] for each in phonara(f"{command} --json").json()]
+    assert name in phonara(command).out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("inspect absent.csv", "No such file"),
+        ("inspect oxfrod", "Did you mean 'oxford'"),
+        ("inspect .", "is a folder"),
+        ("inspect table.csv --role hnr", "COLUMN=ROLE"),
+        ("evaluate table.csv --target group --report table.csv", "would be lost"),
+        ("evaluate table.csv --target group --report no/r.html", "no folder"),
+        ("evaluate table.csv --target group --model forest", "Did you mean"),
+        ("evaluate table.csv --target group --jobs 0", "--jobs"),
+        ("train table.csv --target group -o x --report x", "two outputs"),
+        ("predict table.csv table.csv", "not a Phonara model"),
+    ],
+)
+def test_bad_input_exits_with_2_and_loses_nothing(phonara, table, line, cause):
+    before = table.read_bytes()
+    done = phonara(line)
+    assert (done.status, done.out, table.read_bytes()) == (2, "", before)
+    assert cause in done.err

@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import phonara
+from phonara.cohort.repeats import copy_sets, why_rows_look_repeated
+from phonara.cohort.simulate import simulate_table
+
+TABLE = simulate_table(people=20, recordings=8)
+MEASURES = list(TABLE.columns[7:])
+
+
+def warnings_of(table):
+    return {f.code: f.message for f in phonara.inspect(table).findings if f.level == "warning"}
+
+
+def with_cells(rows, columns, values):
+    table = TABLE.astype(object)
+    table.loc[rows, columns] = values
+    return table
+
+
+def test_a_sound_table_has_no_warnings():
+    assert warnings_of(TABLE) == {}
+
+
+SPOILED = {
+    "duplicate-rows": (pd.concat([TABLE, TABLE[:3]]), "3 rows of 163"),
+    "duplicate-across-people": (
+        with_cells(8, MEASURES, TABLE.loc[0, MEASURES]),
+        "'SIM001' and 'SIM002'",
+    ),
+    "impossible-values": (with_cells(4, "rpde", 1.7), "line 5, column 'rpde' is 1.7"),
+    "id-reused": (with_cells([0, 1], "group", ["PD", "HC"]), "'SIM001'"),
+    "text-in-numeric-column": (with_cells(2, "hnr", "<5"), "'<5'"),
+    "outcome-copy": (TABLE.assign(v9=np.log(TABLE["motor_UPDRS"])), "'v9'"),
+    "interpolated-labels": (
+        TABLE.assign(motor_UPDRS=TABLE["age"] / 3 + TABLE["day"] / 31),
+        "straight",
+    ),
+    "similar-ids": (with_cells(0, "person", "sim-1"), "'sim-1' and 'SIM001'"),
+    "inconsistent-person": (with_cells([0, 1], "sex", ["F", "M"]), "'SIM001'"),
+    "people-unknown": (TABLE.drop(columns="person"), "--person COLUMN"),
+}
+
+
+@pytest.mark.parametrize("code", SPOILED)
+def test_what_spoils_a_study_is_found_and_placed(code):
+    table, place = SPOILED[code]
+    assert place in warnings_of(table)[code]
+
+
+def test_a_recoded_diagnosis_is_a_copy():
+    table = TABLE.assign(v9=np.where(TABLE["group"] == "PD", 2 + TABLE["day"] % 3, 0))
+    assert "'v9'" in warnings_of(table)["outcome-copy"]
+
+
+def test_coarse_ratings_that_agree_by_chance_are_not_copies():
+    ratings = pd.DataFrame(np.random.default_rng(0).integers(4, size=(300, 5)).astype(float))
+    assert ratings.duplicated().any()
+    assert (copy_sets(ratings) == -1).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_repeated_people_are_noticed_even_when_shuffled(seed):
+    table = simulate_table(people=40, recordings=4, seed=seed)[["group", *MEASURES]]
+    assert why_rows_look_repeated(phonara.read(table))
+    assert why_rows_look_repeated(phonara.read(table.sample(frac=1, random_state=seed)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("order", ["group", "motor_UPDRS", "hnr"])
+def test_different_people_are_not_taken_for_repeats_however_sorted(seed, order):
+    table = simulate_table(people=120, recordings=1, effect=0.9, seed=seed).drop(columns="person")
+    assert why_rows_look_repeated(phonara.read(table.sort_values(order))) is None
+
+
+def test_ids_with_take_numbers_are_noticed():
+    ids = TABLE["person"] + "_" + (TABLE["day"] // 7).astype(str)
+    assert "20 ids with take numbers" in warnings_of(TABLE.assign(person=ids))["people-unknown"]

@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from phonara.learn import (
+    ClusterWiseClassifier,
+    ClusterWiseRegressor,
+    EMClusters,
+    PersonKFold,
+    PersonTunedClassifier,
+    PersonTunedRegressor,
+    ScreePCA,
+)
+from phonara.learn.em import fit_mixture
+from phonara.learn.sigmoid import fit_sigmoid
+
+
+@parametrize_with_checks(
+    [
+        EMClusters(max_clusters=3),
+        ScreePCA(),
+        ClusterWiseRegressor(EMClusters(2), Ridge()),
+        ClusterWiseClassifier(EMClusters(2), LogisticRegression()),
+        PersonTunedRegressor(Ridge(), {"alpha": [1, 10]}, n_splits=2),
+        PersonTunedClassifier(SVC(), n_splits=2),
+    ]
+)
+def test_estimators_follow_scikit_learns_rules(estimator, check):
+    check(estimator)
+
+
+def blobs(centres, rows=100, seed=0):
+    labels = np.repeat(np.arange(len(centres)), rows)
+    noise = np.random.default_rng(seed).normal(size=(len(labels), len(centres[0])))
+    return np.array(centres, dtype=float)[labels] + noise, labels
+
+
+def test_em_reaches_scikit_learns_mixture_from_the_same_start():
+    X, _ = blobs([[0, 0], [2, 1], [0, 4]])
+    start = np.digitize(X[:, 1], [0.5, 2.5])
+    parts = [X[start == label] for label in range(3)]
+    theirs = GaussianMixture(
+        3,
+        covariance_type="diag",
+        weights_init=[len(part) / len(X) for part in parts],
+        means_init=[part.mean(0) for part in parts],
+        precisions_init=[1 / (part.var(0) + 1e-6) for part in parts],
+    ).fit(X)
+    ours = fit_mixture(X, start, tol=1e-3)
+    np.testing.assert_allclose(ours.means, theirs.means_, atol=1e-8)
+    np.testing.assert_allclose(ours.variances, theirs.covariances_, atol=1e-8)
+    assert ours.aic == pytest.approx(theirs.aic(X))
+
+
+def test_aic_finds_planted_clusters():
+    X, planted = blobs([[0, 0], [9, 0], [0, 9]])
+    assert adjusted_rand_score(EMClusters(max_clusters=4).fit(X).labels_, planted) > 0.95
+
+
+def test_no_cluster_is_one_persons_voice():
+    X, people = blobs(np.random.default_rng(1).normal(scale=12, size=(15, 3)), rows=30)
+    assert EMClusters().fit(X).n_clusters_ >= 14
+    labels = EMClusters().fit(X, groups=people).labels_
+    assert min(len(set(people[labels == label])) for label in set(labels)) >= 5
+
+
+def test_training_rows_are_placed_as_new_rows_are():
+    X = np.r_[blobs([[0]])[0] * 0.2, blobs([[1]])[0] * 4]
+    clusters = EMClusters(2).fit(X)
+    assert (clusters.labels_ == np.abs(X - clusters.cluster_centers_.T).argmin(axis=1)).all()
+
+
+def test_scree_pca_is_pca():
+    X = (
+        blobs([[0] * 4])[0] @ np.random.default_rng(2).normal(size=(4, 14))
+        + blobs([[0] * 14])[0] / 9
+    )
+    np.testing.assert_allclose(ScreePCA().fit_transform(X), PCA(4).fit_transform(X), atol=1e-9)
+
+
+def test_a_tiny_clusters_rows_go_to_the_nearest_other():
+    X = np.r_[blobs([[0], [30]])[0], [[200.0], [201.0]]]
+    y = np.where(X[:, 0] < 15, -X[:, 0], 2 * X[:, 0])
+    model = ClusterWiseRegressor(EMClusters(3), LinearRegression()).fit(X, y)
+    assert len(model.estimators_) == 2
+    np.testing.assert_allclose(model.predict([[1], [199]]), [-1, 398])
+
+
+def test_tuning_equals_a_grid_search_on_the_same_folds():
+    X, people = blobs(np.random.default_rng(3).normal(size=(16, 10)), rows=5)
+    y = X[:, 0] + np.random.default_rng(4).normal(size=16)[people]
+    grid = {"alpha": [0.01, 10, 100, 1e4]}
+    theirs = GridSearchCV(Ridge(), grid, cv=PersonKFold(4), scoring="neg_mean_squared_error")
+    ours = PersonTunedRegressor(Ridge(), grid).fit(X, y, groups=people)
+    np.testing.assert_allclose(
+        ours.losses_, -theirs.fit(X, y, groups=people).cv_results_["mean_test_score"]
+    )
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+
+
+def test_the_sigmoid_recovers_a_planted_one_and_never_turns_round():
+    random = np.random.default_rng(0)
+    scores, people = random.normal(size=20_000), np.arange(20_000)
+    y = (random.logistic(size=20_000) < 2 * scores - 1).astype(int)
+    assert fit_sigmoid(scores, y, people) == pytest.approx((2, -1), abs=0.08)
+    assert fit_sigmoid(-scores, y, people) == pytest.approx(
+        (0, np.log(y.mean() / (1 - y.mean()))), abs=0.01
+    )

@@ -1,0 +1,231 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import mean_absolute_error
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeRegressor
+
+import phonara
+from phonara import PhonaraError
+from phonara.cohort.simulate import simulate_table
+
+RIDGE = make_pipeline(StandardScaler(), Ridge(10))
+LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
+TABLE = simulate_table(people=60, recordings=4, effect=0.85, fingerprint=0.9)
+MEASURES = list(TABLE.columns[7:])
+
+
+def run(table=TABLE, target="motor_UPDRS", model=RIDGE, **options):
+    return phonara.evaluate(
+        table, target, models={"it": model}, **{"folds": 4, "repeats": 1} | options
+    )
+
+
+def messages(result):
+    return {finding.code: finding.message for finding in result.findings}
+
+
+def test_scores_equal_hand_written_scikit_learn():
+    result = run()
+    it, y = result.models["it"], TABLE["motor_UPDRS"]
+    said = cross_val_predict(RIDGE, TABLE[MEASURES], y, cv=PredefinedSplit(it.held_out.folds[0]))
+    means = pd.DataFrame({"y": y, "said": said}).groupby(TABLE["person"]).mean()
+    assert it.scores["mae"].value == pytest.approx(mean_absolute_error(y, said))
+    assert it.person_scores["mae"].value == pytest.approx(
+        mean_absolute_error(means["y"], means["said"])
+    )
+    assert result.as_dict()["inputs"] == MEASURES
+    assert (it.beats_baseline, it.adds_to_demographics) == (True, True)
+    assert 0.85 < it.intervals.covered < 0.97
+
+
+def test_a_model_that_only_recognises_people_is_exposed():
+    table = simulate_table(effect=0, fingerprint=0.95)
+    memoriser = make_pipeline(StandardScaler(), KNeighborsRegressor(3))
+    apart, mixed = (run(table, model=memoriser, split=split) for split in ("person", "record"))
+    assert "does not beat the baseline on new people" in apart.verdict
+    assert "says nothing of new people" in mixed.verdict
+    assert mixed.models["it"].scores["mae"].value < apart.models["it"].scores["mae"].value / 3
+    assert "identity-leak" in messages(apart).keys() & messages(mixed).keys()
+
+
+def test_no_leak_is_claimed_where_voices_have_no_fingerprint():
+    assert "identity-leak" not in messages(run(simulate_table(effect=0, fingerprint=0)))
+
+
+def test_measures_that_only_carry_age_are_exposed():
+    table = simulate_table(people=80, recordings=3, effect=0, age_effect=0.8)
+    result = run(table.assign(hnr=table["hnr"] / 10 + table["age"] / 3))
+    assert (result.models["it"].beats_baseline, result.models["it"].adds_to_demographics) == (
+        True,
+        False,
+    )
+    assert "may only be hearing age" in messages(result)["demographic-confound"]
+
+
+def test_a_bend_in_age_is_not_credited_to_the_measures():
+    table = simulate_table(people=150, recordings=1, effect=0)
+    table["motor_UPDRS"] = (table["age"] - 66) ** 2 / 12 + table["motor_UPDRS"] / 10
+    it = run(table, model=DecisionTreeRegressor()).models["it"]
+    assert it.added_gain.is_above_zero
+    assert not it.adds_to_demographics
+
+
+def test_guessing_the_median_of_a_skewed_score_is_no_success():
+    table = simulate_table(people=300, recordings=1, effect=0)
+    table["cost"] = np.exp(table["motor_UPDRS"] / 6)
+    it = run(table, "cost", DummyRegressor(strategy="median")).models["it"]
+    assert it.gain.is_above_zero
+    assert not it.beats_baseline
+
+
+@pytest.mark.parametrize("split", ["person", "record"])
+def test_a_constants_auc_is_one_half(split):
+    result = run(TABLE[5:], "motor_UPDRS", DummyClassifier(), above=30, split=split)
+    for model in (result.models["baseline"], result.models["it"]):
+        assert model.scores["auc"].value == model.person_scores["auc"].value == 0.5
+        assert not model.beats_baseline
+
+
+@pytest.mark.parametrize(
+    ("ill", "well"),
+    [
+        ("PD", "HC"),
+        ("Parkinson", "control"),
+        ("ALS", "healthy"),
+        (1, 0),
+        (True, False),
+        ("case", "none"),
+    ],
+)
+def test_the_ill_class_is_positive_and_is_named(ill, well):
+    result = run(TABLE.assign(group=TABLE["group"].map({"PD": ill, "HC": well})), "GROUP", LOGISTIC)
+    assert (result.study.y == (TABLE["group"] == "PD")).all()
+    assert f"is {ill}" in messages(result)["positive-class"]
+
+
+def test_positive_picks_one_class_of_several_and_an_svm_gets_probabilities():
+    table = TABLE.assign(group=TABLE["group"].where(TABLE.index >= 12, "ET"))
+    with pytest.raises(PhonaraError, match=r"3 classes.*--positive"):
+        run(table, "group", LOGISTIC)
+    result = run(table, "group", make_pipeline(StandardScaler(), LinearSVC()), positive="pd")
+    assert result.study.y.sum() == (table["group"] == "PD").sum()
+    assert (
+        result.models["it"].scores["brier"].value < result.models["baseline"].scores["brier"].value
+    )
+
+
+def test_only_measures_are_inputs_unless_age_and_sex_are_asked_for():
+    table = TABLE.assign(
+        total_UPDRS=TABLE["hnr"], duration_s=TABLE["ppe"], v1=TABLE["motor_UPDRS"] * 2
+    )
+    result = run(table, with_="age,sex")
+    assert result.as_dict()["inputs"] == [*MEASURES, "age", "sex"]
+    assert "'v1'" in messages(result)["outcome-copy"]
+
+
+def test_exclusions_are_counted_and_missing_cells_imputed():
+    table = TABLE.astype(object)
+    table.loc[:1, "person"], table.loc[5, "motor_UPDRS"], table.loc[9:20, "hnr"] = "?", 999, "n/a"
+    result = run(table)
+    assert result.study.exclusions == {"with no person": 2, "with no usable 'motor_UPDRS'": 1}
+    assert "12 missing input cells" in messages(result)["missing-values"]
+
+
+def test_a_handful_of_people_earn_no_positive_verdict():
+    table = simulate_table(people=8, effect=1, fingerprint=1)
+    result = run(table.assign(hnr=table["motor_UPDRS"] + table["ppe"]), model=Ridge())
+    assert result.models["it"].gain.is_above_zero
+    assert not result.models["it"].beats_baseline
+    assert "too-few-people" in messages(result)
+
+
+def test_the_input_that_matters_is_ranked_first():
+    table = simulate_table(people=60, recordings=3, effect=0)
+    result = run(table.assign(dfa=table["dfa"] / 4 + table["motor_UPDRS"] / 200))
+    assert result.importance[0].input == result.measures.associations[0].measure == "dfa"
+
+
+def test_a_subgroup_that_is_served_worse_is_found():
+    noise = np.random.default_rng(0).uniform(-25, 25, len(TABLE)) * (TABLE["sex"] == "F")
+    assert (
+        "By sex"
+        in messages(run(TABLE.assign(motor_UPDRS=TABLE["motor_UPDRS"] + 30 + noise)))[
+            "subgroup-gap"
+        ]
+    )
+
+
+def test_workers_do_not_change_the_result_and_the_seed_does():
+    def output(**options):
+        result = phonara.evaluate(TABLE, "motor_UPDRS", folds=2, repeats=1, **options)
+        return json.dumps(result.as_dict()["models"], allow_nan=False)
+
+    assert output(jobs=1) == output(jobs=2) != output(seed=1, jobs=2)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        (TABLE.drop(columns="person"), {}, "--person COLUMN.*--one-row-per-person"),
+        (TABLE, {"target": "motor_UPDR"}, "Did you mean 'motor_UPDRS'"),
+        (TABLE, {"above": 99}, "0 people.*another --above"),
+        (TABLE, {"model": "em-pca-svm"}, "em-pca-svr"),
+        (TABLE, {"model": LOGISTIC}, "not a scikit-learn regressor"),
+        (TABLE, {"with_": "day"}, "--with takes age"),
+        (TABLE[:16], {}, "4 people"),
+        (TABLE.iloc[:, :7], {}, "no measures"),
+        (TABLE.assign(motor_UPDRS=TABLE["motor_UPDRS"] * 1000), {}, "line 1.*decimal mark"),
+    ],
+)
+def test_a_question_that_cannot_be_answered_is_refused(table, options, cause):
+    with pytest.raises(PhonaraError, match=cause):
+        run(table, **options)
+
+
+FIRST, SECOND = TABLE[:160], TABLE[160:]
+
+
+def test_a_second_cohort_is_scored_by_a_model_of_the_first():
+    second = SECOND.drop(columns="dfa").rename(columns={"jitter_local": "MDVP:Jitter(%)"})
+    result, shared = run(FIRST, test=second), [name for name in MEASURES if name != "dfa"]
+    said = RIDGE.fit(FIRST[shared], FIRST["motor_UPDRS"]).predict(SECOND[shared])
+    assert result.models["it"].scores["mae"].value == pytest.approx(
+        mean_absolute_error(SECOND["motor_UPDRS"], said)
+    )
+    assert (result.study.people, result.development.study.people) == (20, 40)
+    assert "'dfa'" in messages(result)["inputs-not-shared"]
+
+
+def test_people_of_the_first_cohort_are_left_out_of_the_second():
+    same_id = FIRST[:4].assign(hnr=20.5)
+    same_rows = FIRST[4:8].assign(person="renamed")
+    result = run(FIRST, test=pd.concat([SECOND, same_id, same_rows]))
+    assert result.study.people == 20
+    assert "2 people" in messages(result)["shared-people"]
+
+
+def test_ids_that_only_restart_are_told_by_age_and_sex_or_by_the_user():
+    other = simulate_table(people=30, recordings=2, seed=1)
+    assert run(FIRST, test=other).study.people == 30
+    with pytest.raises(PhonaraError, match="--test-ids-differ"):
+        run(FIRST, test=other.drop(columns=["age", "sex"]))
+    assert (
+        run(FIRST, test=other.drop(columns=["age", "sex"]), test_ids_differ=True).study.people == 30
+    )
+
+
+def test_a_second_cohort_may_code_its_classes_otherwise_or_have_one():
+    coded = SECOND.assign(group=SECOND["group"].map({"HC": 1, "PD": 2}))
+    assert (run(FIRST, "group", LOGISTIC, test=coded).study.y == (SECOND["group"] == "PD")).all()
+    scores = run(FIRST, "group", LOGISTIC, test=SECOND[SECOND["group"] == "PD"]).models["it"].scores
+    assert scores["auc"].value is None
+    assert scores["sensitivity"].value == scores["accuracy"].value > 0.5
