@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import logit
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -29,11 +30,15 @@ def test_intervals_cover_nine_in_ten_new_peoples_recordings(scorer):
     assert said["verdict"].str.startswith("Trained on simulated data. Ridge beats").all()
 
 
+class Overconfident(LinearDiscriminantAnalysis):
+    def decision_function(self, X):
+        return 3 * super().decision_function(X)
+
+
 def test_an_overconfident_classifier_is_calibrated_to_a_stated_prevalence():
-    copies = {f"copy{n}": lambda table: table["ppe"] + table["hnr"] * 1e-4 for n in range(8)}
-    table = simulate_table(people=4000, recordings=1, effect=0.75).assign(**copies)
-    known, new = table[:2000], table[2000:].reset_index(drop=True)
-    model = phonara.train(known, "group", models=GaussianNB(), folds=3, repeats=1)
+    table = simulate_table(people=6000, recordings=1, effect=0.5)
+    known, new = table[:3000], table[3000:].reset_index(drop=True)
+    model = phonara.train(known, "group", models=Overconfident(), folds=3, repeats=1)
     said, ill = phonara.predict(model, new), new["group"] == "PD"
     raw = model.estimator.predict_proba(new.iloc[:, 7:].to_numpy())[:, 1]
     assert raw[raw > 0.7].mean() - ill[raw > 0.7].mean() > 0.1

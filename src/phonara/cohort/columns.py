@@ -73,7 +73,7 @@ class ColumnReader:
         for cell, _ in Counter(cells).most_common():
             text = re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", " ".join(cell.split()))
             key = label_key(text)
-            is_label = key not in self._missing or (key == keep != "")
+            is_label = self._is_known(text) or (key == keep != "")
             label[cell] = spelling.setdefault(key, text) if is_label else None
         return pd.Series([label[cell] for cell in cells], dtype="str")
 
@@ -130,7 +130,8 @@ class ColumnReader:
 
 def label_key(text: str) -> str:
     """What two spellings of one label or id have in common."""
-    return unicodedata.normalize("NFKC", text).strip().casefold()
+    key = unicodedata.normalize("NFKC", text).strip().casefold()
+    return key.rstrip(".") or key
 
 
 def as_labels(column: pd.Series) -> pd.Series:

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from phonara.learn.groups import group_weights
 from phonara.report.page import BLUE, GREY, INK, ORANGE, as_svg, short
 from phonara.validate.conformal import Coverage
 from phonara.validate.crossval import HeldOut
@@ -132,15 +131,12 @@ def roc(study: Study, curves: Mapping[str, HeldOut]) -> Figure:
 @as_svg
 def calibration(study: Study, probability: np.ndarray) -> Figure:
     figure, axes = _axes(_HALF, _HALF, "Predicted probability", "Share who are positive")
-    weights = group_weights(study.person)
     bins = min(10, max(3, study.people // 10))
     band = np.searchsorted(
         np.unique(np.quantile(probability, np.arange(1, bins) / bins)), probability
     )
     for rows in (band == each for each in np.unique(band)):
-        said, seen = (
-            np.average(each[rows], weights=weights[rows]) for each in (probability, study.y)
-        )
+        said, seen = (each[rows].mean() for each in (probability, study.y))
         people = len(np.unique(study.person[rows]))
         ends = stats.beta.ppf([0.025, 0.975], seen * people + 0.5, (1 - seen) * people + 0.5)
         axes.plot([said, said], ends, color=BLUE, linewidth=1)
@@ -151,7 +147,8 @@ def calibration(study: Study, probability: np.ndarray) -> Figure:
 
 @as_svg
 def correlation_matrix(correlations: pd.DataFrame) -> Figure:
-    side = min(_FULL, 2.6 + 0.2 * len(correlations))
+    longest = max(len(short(name)) for name in correlations)
+    side = min(_FULL, 2.0 + 0.22 * len(correlations) + 0.075 * longest)
     figure, axes = _axes(side, side - 0.7)
     cells = axes.pcolormesh(
         correlations.to_numpy(), cmap="RdBu_r", vmin=-1, vmax=1, edgecolors="white", linewidth=0.4

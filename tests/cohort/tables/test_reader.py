@@ -138,6 +138,12 @@ def test_a_slipped_comma_is_not_taken_for_thousands(save):
     assert cohort.table["pulses"].tolist() == [950, 1431, 87]
 
 
+def test_utf8_is_not_mistaken_for_a_windows_code_page(save):
+    rows = (f"SIM{n:03},M,2024-01-20,−4.{n},70.5,said it was fine" for n in range(24))
+    table = phonara.read(save(lines("person,sex,visit_date,tilt,weight_kg,comment", *rows))).table
+    assert (table["tilt"] <= -4).all()
+
+
 def test_ambiguous_dates_are_not_guessed(save):
     path = save(with_dates("01/02/2024", "03/02/2024", "04/05/2024", "06/05/2024"))
     assert [finding.code for finding in phonara.read(path).findings] == ["ambiguous-dates"]

@@ -76,11 +76,13 @@ def _unpacked(data: bytes, source: str) -> bytes:
 
 
 def _read_text(data: bytes, source: str) -> Grid:
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # best() judges by how much the text looks like prose, and so takes a UTF-8 minus for cp1252.
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
     text = "" if decoded is None else str(decoded)
     if decoded is None or "\0" in text:
         raise PhonaraError(
-            f"{source} is not a table: it is neither a workbook nor plain text in UTF-8, UTF-16 or "
-            "Windows-1252. Save it as CSV (UTF-8) or .xlsx."
+            f"{source} is not a table: it has binary content, and is neither a workbook nor text "
+            "in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8) or .xlsx."
         )
     return read_arff(text, source) if is_arff(text) else read_delimited(text, source)
