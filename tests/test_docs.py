@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from phonara.voice.glossary import MEASURES
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -24,3 +26,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             text = (page.parent / path).read_text(encoding="utf-8")
             assert f"# {anchor.replace('-', ' ')}\n" in text.lower()
+
+
+def test_the_measures_page_says_what_the_glossary_says():
+    page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
+    for each in (each for each in MEASURES if not each.name.startswith("mfcc")):
+        assert f"| `{each.name}` | {each.unit} | {each.meaning} |" in page

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from phonara.report.evaluation import write_report
     from phonara.validate.evaluation import Evaluation
     from phonara.workflows.inspecting import inspect
+    from phonara.workflows.measuring import measure
     from phonara.workflows.modelling import evaluate, predict, train
     from phonara.workflows.reading import load, read, simulate
 
@@ -23,6 +24,7 @@ _HOMES = {
     "report.evaluation": ("write_report",),
     "validate.evaluation": ("Evaluation",),
     "workflows.inspecting": ("inspect",),
+    "workflows.measuring": ("measure",),
     "workflows.modelling": ("evaluate", "predict", "train"),
     "workflows.reading": ("load", "read", "simulate"),
 }
@@ -36,6 +38,7 @@ __all__ = [
     "evaluate",
     "inspect",
     "load",
+    "measure",
     "open_model",
     "predict",
     "read",

@@ -4,7 +4,7 @@ import os
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from phonara.errors import PhonaraError
 
@@ -39,9 +39,7 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
         else:
             _replace(Path(path).resolve(), data)
     except OSError as error:
-        raise PhonaraError(
-            f"Cannot write {path}: {error.strerror}. Choose another place."
-        ) from None
+        raise _unwritable(path, error) from None
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -58,12 +56,26 @@ def _replace(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def open_journal(path: Path) -> BinaryIO:
+    """A file to read from its start and then add to."""
+    try:
+        journal = path.open("a+b")
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    journal.seek(0)
+    return journal
+
+
+def _unwritable(path: PathLike, error: OSError) -> PhonaraError:
+    return PhonaraError(f"Cannot write {path}: {error.strerror}. Choose another place.")
+
+
 def csv_text(table: "pd.DataFrame") -> str:
     """The table as CSV, with a `'` before any text that a spreadsheet would run as a formula."""
     safe = table.rename(columns=_defused)
     for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
         safe[name] = safe[name].map(_defused)
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+    return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.15g"))
 
 
 def _defused(cell: object) -> object:

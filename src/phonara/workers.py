@@ -1,13 +1,17 @@
-"""Parallel work with progress, giving the same results on any number of workers."""
+"""Parallel, resumable work with progress, giving the same results on any number of workers."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 
 from phonara.errors import PhonaraError
+from phonara.files import open_journal
 
 Result = TypeVar("Result")
 
@@ -28,17 +32,48 @@ class Workers:
 
     def run(self, stage: str, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
         """The tasks' results, in the tasks' order."""
-        return list(self.stream(stage, tasks))
+        return list(self.stream(stage, tasks, len(tasks)))
 
-    def stream(self, stage: str, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    def resume(
+        self,
+        stage: str,
+        keys: Sequence[str],
+        task_for: Callable[[int], Callable[[], Any]],
+        journal: Path | None,
+    ) -> Iterator[tuple[int, Any]]:
+        """Each key's index and result, in no set order. Results must be fit for JSON.
+
+        Those in the journal are not worked out again, and each new one is added to it at once.
+        The caller deletes the journal when the results are safe.
+        """
+        waiting = {key: index for index, key in enumerate(keys)}
+        with ExitStack() as stack:
+            log = stack.enter_context(open_journal(journal)) if journal else None
+            for line in log or ():
+                try:
+                    key, result = json.loads(line)
+                except (ValueError, TypeError):
+                    continue  # the line that was being written at the interruption
+                if key in waiting:
+                    yield waiting.pop(key), result
+            results = self.stream(stage, map(task_for, waiting.values()), len(waiting))
+            for (key, index), result in zip(waiting.items(), results, strict=True):
+                if log:
+                    log.write(b"\n" + json.dumps([key, result]).encode())
+                    log.flush()
+                yield index, result
+
+    def stream(
+        self, stage: str, tasks: Iterable[Callable[[], Result]], total: int
+    ) -> Iterator[Result]:
         """Like `run`, but each result as soon as it and those before it are ready."""
-        if not tasks:
+        if not total:
             return
         tell = self.progress or (lambda *_: None)
-        tell(stage, 0, len(tasks))
+        tell(stage, 0, total)
         # One thread a task, in this process too: sums then round the same way everywhere.
         with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
-            pool = Parallel(n_jobs=self.jobs, return_as="generator")
+            pool = Parallel(n_jobs=self.jobs if total > 1 else 1, return_as="generator")
             for done, result in enumerate(pool(delayed(task)() for task in tasks), 1):
-                tell(stage, done, len(tasks))
+                tell(stage, done, total)
                 yield result

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from phonara.cohort.simulate import simulate_table
+from phonara.voice.encode import encode
+from phonara.voice.synthesis import synthesise
 
 TABLE = simulate_table(people=20, recordings=3)
 QUICK = "--model linear --folds 2 --repeats 1 --jobs 1"
@@ -71,7 +73,9 @@ def test_train_then_predict(phonara, save):
     assert (said["low"] < said["prediction"]).all()
 
 
-@pytest.mark.parametrize(("command", "name"), [("models", "em-pca-svr"), ("datasets", "oxford")])
+@pytest.mark.parametrize(
+    ("command", "name"), [("models", "em-pca-svr"), ("datasets", "oxford"), ("measures", "cpps")]
+)
 def test_listings(phonara, command, name):
     assert name in [each["name"] for each in phonara(f"{command} --json").json()]
     assert name in phonara(command).out
@@ -97,3 +101,25 @@ def test_bad_input_exits_with_2_and_loses_nothing(phonara, table, line, cause):
     done = phonara(line)
     assert (done.status, done.out, table.read_bytes()) == (2, "", before)
     assert cause in done.err
+
+
+def test_measure_prints_a_table_and_never_writes_over_a_recording(phonara, save):
+    sound = save(encode(synthesise(f0_hz=150, duration_s=1.3, rate_hz=8000)), "SIM001.wav")
+    done = phonara(
+        "measure . --classic --jobs 1 --people", save("id,group\nSIM001,PD\nSIM002,HC\n", "p.csv")
+    )
+    row = pd.read_csv(io.StringIO(done.out)).iloc[0]
+    assert (row["file"], row["group"], round(row["f0_mean"])) == ("SIM001.wav", "PD", 150)
+    assert "SIM002" in done.err
+    assert phonara("measure . -o SIM001.wav").status == 2
+    assert sound.read_bytes().startswith(b"RIFF")
+
+    phonara(f"train table.csv --target group -o m.phonara {QUICK}")
+    said = pd.read_csv(io.StringIO(phonara("predict m.phonara SIM001.wav --extrapolate").out)).iloc[
+        0
+    ]
+    assert (said["file"], 0 < said["probability"] < 1, "another way" in said["reason"]) == (
+        "SIM001.wav",
+        True,
+        True,
+    )

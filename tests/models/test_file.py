@@ -29,7 +29,7 @@ EACH_MODEL = [(model.name, task) for model in CATALOGUE.values() for task in mod
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.phonara")), ids=lambda path: path.stem)
 def test_stored_models_of_every_format_version_predict_as_they_always_did(path):
     expected = pd.read_csv(path.with_suffix(".csv"))
-    said = phonara.predict(path, STORED / "simulated-rows.csv")
+    said = phonara.predict(path, STORED / f"{path.stem.partition('-')[0]}-simulated-rows.csv")
     pd.testing.assert_frame_equal(said[list(expected)], expected, rtol=1e-9)
 
 

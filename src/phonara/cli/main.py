@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from phonara.cli import modelling, tables
+from phonara.cli import modelling, recordings, tables
 from phonara.cli.terminal import tell
 from phonara.errors import PhonaraError
 
@@ -18,12 +18,14 @@ app = typer.Typer(
 )
 for command in (
     modelling.demo,
+    recordings.measure,
     tables.inspect,
     modelling.evaluate,
     modelling.train,
     modelling.predict,
     tables.datasets,
     modelling.models,
+    recordings.measures,
 ):
     app.command()(command)
 

@@ -1,8 +1,7 @@
 """Commands about models."""
 
-import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,20 +9,24 @@ from typer import Argument, Option
 
 import phonara
 from phonara.cli.options import (
+    CsvOutput,
     Data,
     Jobs,
     Json,
+    People,
     Report,
     Seed,
     question_options,
     read_options,
     with_options,
 )
-from phonara.cli.terminal import progress_bar, show, show_json, show_table, tell
+from phonara.cli.recordings import tell_measurements
+from phonara.cli.terminal import progress_bar, show, show_csv, show_json, show_table, tell
 from phonara.cli.views import show_evaluation, tell_roles
 from phonara.cohort.options import ReadOptions
 from phonara.files import check_outputs, csv_text, write_atomically
 from phonara.prose import count, figure
+from phonara.voice.collection import find_recordings
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort
@@ -71,42 +74,53 @@ def train(
 @with_options(reading=read_options)
 def predict(
     model_file: Annotated[Path, Argument(metavar="FILE", help="A model from phonara train.")],
-    inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Tables of measures.")],
+    inputs: Annotated[
+        list[str], Argument(metavar="INPUT...", help="Recordings, folders or tables.")
+    ],
     reading: ReadOptions,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to the screen.")
-    ] = None,
+    people: People = None,
+    output: CsvOutput = None,
     extrapolate: Annotated[
         bool, Option("--extrapolate", help="Give a number even for rows unlike the training data.")
     ] = False,
     prevalence: Annotated[
         float | None, Option(metavar="SHARE", help="The share of positives to assume, as 0.02.")
     ] = None,
+    jobs: Jobs = -1,
 ) -> None:
     """Predict from a saved model, with an interval or a calibrated probability."""
     import pandas as pd
 
-    check_outputs([output], [model_file, *inputs])
-    model = phonara.open_model(model_file)
-    tables = [
-        phonara.predict(
-            model, _read(each, reading, [output]), extrapolate=extrapolate, prevalence=prevalence
-        )
-        for each in inputs
-    ]
-    table = (
-        tables[0]
-        if len(tables) == 1
-        else pd.concat(tables, keys=inputs, names=["source"]).reset_index(0)
+    from phonara.workflows.modelling import is_audio, measure_for
+
+    audio = [each for each in inputs if is_audio(each)]
+    check_outputs(
+        [output],
+        [model_file, people, *(each.path for each in (find_recordings(audio) if audio else ()))],
     )
+    model = phonara.open_model(model_file)
+    cohorts = {each: _read(each, reading, [output]) for each in inputs if each not in audio}
+    if audio:
+        with progress_bar() as progress:
+            measured = measure_for(
+                model, audio, people=people, jobs=jobs, progress=progress, **asdict(reading)
+            )
+        tell_measurements(measured)
+        cohorts["recordings"] = measured.cohort
+    tables = {
+        source: phonara.predict(model, cohort, extrapolate=extrapolate, prevalence=prevalence)
+        for source, cohort in cohorts.items()
+    }
+    table = pd.concat(tables, names=["source"]).reset_index(0, drop=len(tables) == 1)
     if output:
         write_atomically(output, csv_text(table))
     else:
-        sys.stdout.buffer.write(csv_text(table).encode())
+        show_csv(table)
     tell(model.card.validation.verdict, style="bold")
     if unanswered := int(table["prediction"].isna().sum()):
         tell(
-            f"No number for {unanswered:,} of {count(len(table), 'row')}: see their reason.",
+            f"No number for {unanswered:,} of {count(len(table), 'row')}: see their reason. "
+            "--extrapolate gives one for rows that are only unlike the training data.",
             "yellow",
         )
 
@@ -148,11 +162,11 @@ def demo(
     show_evaluation(result.evaluation)
     show()
     rows = [
-        (row.person, figure(row.prediction), f"{figure(row.low)} to {figure(row.high)}", row.reason)
+        (row.file, figure(row.prediction), f"{figure(row.low)} to {figure(row.high)}", row.reason)
         for row in result.predictions.itertuples()
     ]
-    show_table(("new person", "motor_UPDRS", "90% interval", ""), rows)
-    show(f"\nOpen {result.folder / 'report.html'}. The tables and the model are beside it.")
+    show_table(("a new person's file", "motor_UPDRS", "90% interval", ""), rows)
+    show(f"\nOpen {result.folder / 'report.html'}. The recordings, tables and model are beside it.")
 
 
 def _read(data: str, reading: ReadOptions, outputs: Sequence[Path | None]) -> "Cohort":

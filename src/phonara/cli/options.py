@@ -14,6 +14,12 @@ from phonara.errors import PhonaraError
 Data = Annotated[str, Argument(metavar="DATA", help="A table file, or a public data set's name.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Report = Annotated[Path | None, Option(metavar="HTML", help="Also write a report to this file.")]
+CsvOutput = Annotated[
+    Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to the screen.")
+]
+People = Annotated[
+    Path | None, Option(metavar="SHEET", help="A participant sheet to join to the recordings.")
+]
 Jobs = Annotated[int, Option(metavar="N", help="Processes to use; -1 is one on each core.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]
 

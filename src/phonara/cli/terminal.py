@@ -2,8 +2,10 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -12,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from phonara.errors import Finding
+from phonara.files import csv_text
 
 
 def _plain(text: object, style: str = "") -> Text:
@@ -36,6 +39,10 @@ def show_json(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
 
 
+def show_csv(table: Any) -> None:
+    sys.stdout.buffer.write(csv_text(table).encode())
+
+
 def show_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in titles:
@@ -46,11 +53,11 @@ def show_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     (console if console.is_terminal else Console(width=200)).print(table)
 
 
-def show_findings(findings: Iterable[Finding]) -> None:
+def show_findings(findings: Iterable[Finding], stderr: bool = False) -> None:
     for finding in findings:
         mark, style = ("!", "yellow") if finding.level == "warning" else ("-", "dim")
         _print(
-            _plain(f"{mark} {finding.code}:", style) + _plain(f" {finding.message}"), stderr=False
+            _plain(f"{mark} {finding.code}:", style) + _plain(f" {finding.message}"), stderr=stderr
         )
 
 

@@ -15,7 +15,7 @@ from phonara.cohort.tables.layout import Table
 from phonara.cohort.tables.reader import read_table
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import listing, quoted
-from phonara.voice.glossary import plain_name
+from phonara.voice.glossary import FROM_AUDIO, plain_name
 
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
 _SINGLE_ROLES = (Role.TIME, Role.AGE, Role.SEX)
@@ -29,6 +29,10 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
     table, convention = recognise(table)
     stated = _stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
+    if "recipe" in table.columns and any(
+        cell.startswith("phonara-") for cell in table.columns["recipe"]
+    ):
+        named = _only_own_measures(named, stated)
     person_column = _choose_person_column(table, named, stated, convention)
 
     reader = ColumnReader(table, options)
@@ -74,6 +78,17 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
         notes=tuple(notes),
         findings=tuple(reader.findings),
     )
+
+
+def _only_own_measures(
+    named: dict[str, Role | None], stated: dict[str, Role]
+) -> dict[str, Role | None]:
+    """In a table from `phonara measure`, any other number came from the participant sheet."""
+    ours = {measure.name for measure in FROM_AUDIO} | stated.keys()
+    return {
+        name: Role.OTHER if role in (None, Role.MEASURE) and name not in ours else role
+        for name, role in named.items()
+    }
 
 
 def _stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
@@ -176,7 +191,9 @@ def _settle_roles(
     roles = {name: role or _role_from_values(values[name]) for name, role in named.items()}
     for role in _SINGLE_ROLES:
         holders = [name for name in roles if roles[name] == role]
-        holders.sort(key=lambda name: (name not in stated, named[name] is None))
+        holders.sort(
+            key=lambda name: (name not in stated, values[name].isna().all(), named[name] is None)
+        )
         roles |= dict.fromkeys(holders[1:], Role.OTHER)
 
     measures = [name for name in roles if roles[name] == Role.MEASURE]

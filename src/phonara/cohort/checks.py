@@ -8,6 +8,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.giveaways import copies_finding, outcome_copies
 from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers, find_impossible
+from phonara.cohort.rejections import rejections
 from phonara.cohort.repeats import bare_ids, copy_sets, why_rows_look_repeated
 from phonara.cohort.roles import Role
 from phonara.cohort.visits import interpolated_share
@@ -57,7 +58,11 @@ def check_table(cohort: Cohort) -> list[Finding]:
 
 
 def check_outcome(cohort: Cohort, outcome: str) -> list[Finding]:
-    return [*_reused_ids(cohort, outcome), *_interpolated_labels(cohort, outcome)]
+    return [
+        *_reused_ids(cohort, outcome),
+        *_interpolated_labels(cohort, outcome),
+        *rejections(cohort, outcome),
+    ]
 
 
 def _names(columns: Iterable[str]) -> str:
@@ -184,7 +189,8 @@ def _interpolated_labels(cohort: Cohort, outcome: str) -> Iterator[Finding]:
 
 def _missing_cells(cohort: Cohort) -> Iterator[Finding]:
     used = [name for name, role in cohort.roles.items() if role not in (Role.OTHER, Role.QUALITY)]
-    empty = cohort.table[used].isna().sum().sort_values(ascending=False, kind="stable")
+    table = cohort.table.loc[~cohort.rejected, used].drop(columns="recorded_at", errors="ignore")
+    empty = table.isna().sum().sort_values(ascending=False, kind="stable")
     if empty.any():
         yield Finding(
             "missing-values",

@@ -9,6 +9,7 @@ import pandas as pd
 from phonara.cohort.roles import Role
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import listing, quoted, suggestion
+from phonara.voice import recipe
 from phonara.voice.glossary import find_measure, plain_name
 
 
@@ -91,6 +92,12 @@ class Cohort:
         if column is None:
             return np.zeros(self.rows, dtype=bool)
         return (self.table[column].astype("str").str.casefold() == "rejected").to_numpy()
+
+    def conditions(self) -> pd.DataFrame:
+        """How each row's measures were made: recipe and, if known, bandwidth and compression."""
+        table = self.table.reindex(columns=["recipe", "bandwidth_hz", "kbit_per_s"])
+        numbers = (pd.to_numeric(table[name], errors="coerce") for name in table.columns[1:])
+        return pd.DataFrame(map(recipe.conditions, table["recipe"], *numbers))
 
     def columns(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]

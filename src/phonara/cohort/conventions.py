@@ -73,7 +73,7 @@ _SAKAR_COLUMNS = (
     *("shimmer_local", "shimmer_db", "shimmer_apq3", "shimmer_apq5", "shimmer_apq11"),
     *("shimmer_dda", "autocorrelation", "nhr", "hnr", "f0_median", "f0_mean", "f0_sd", "f0_min"),
     *("f0_max", "pulses", "periods", "period_mean", "period_sd", "unvoiced_percent"),
-    *("voice_break_count", "voice_break_percent", "UPDRS", "status"),
+    *("voice_breaks", "voice_break_percent", "UPDRS", "status"),
 )
 
 

@@ -40,13 +40,14 @@ _WHOLE_NAMES = {
     r"(in)?(days?|weeks?|months?|utc|time|(since|from|of)(?!birth|diag|onset)\w+)?"
     r"|recorded(at|on)?|created(at|on)?",
     Role.FILE: r"(audio|sound|wav|image|recording)?(file(name|path)?|path)|imagename|wav|audio",
-    Role.QUALITY: r"quality|reason|recipe|codec|channels|bitdepth|bitrate|device|microphone|mic"
+    Role.QUALITY: r"quality|reason|recipe|codec|channels|bitdepth|bitrate|kbitpers|device|mic"
     r"|sampl(e|ing)(rate|frequency)(hz)?|bandwidthhz|duration(s|sec|ms)?|level(db|dbfs)?"
     r"|noise(db|dbfs|floor|floordb)|clipped(fraction)?",
     Role.OUTCOME: r"(study|patient|subject)?group|(is|has)?(pd|parkinsons?(disease)?|patient|case)"
     r"|y|dx|score|stage|condition|disease|healthy|severe|hy(stage)?|handy|gruppe|grupo",
     Role.OTHER: r"(recording|take|trial|session|visit|repeat|repetition|rep|sample|row|exam|run"
-    rf"|task)({_NUMBERED})?|index|idx|no|nr|unnamed\d+|years?|simulated|fold|split|cent(er|re)|onset"
+    rf"|task)({_NUMBERED})?|index|idx|no|nr|unnamed\d+|years?|simulated|flags|span(start|end)s?|pitch(floor|ceiling)(hz)?"
+    r"|fold|split|cent(er|re)|onset"
     r"|med(state)?|height(cm|m)?|weight(kg)?",
 }
 

@@ -19,7 +19,7 @@ from phonara.models.trust import dump_estimator, load_estimator
 from phonara.validate.crossval import model_output
 
 FORMAT = "phonara-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2**30
 
 _MANIFEST, _ESTIMATOR = "model.json", "estimator.skops"
@@ -102,7 +102,7 @@ def _bounded_zip(file: Path | io.BytesIO, source: str) -> zipfile.ZipFile:
 def _check_version(manifest: dict[str, object], source: str) -> None:
     if manifest["format"] != FORMAT:
         raise ValueError("another format")
-    if manifest["format_version"] != FORMAT_VERSION:
+    if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise PhonaraError(
             f"{source} has format version {manifest['format_version']!r}, and this Phonara reads "
             f"up to version {FORMAT_VERSION}. Upgrade Phonara."

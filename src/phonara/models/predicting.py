@@ -11,6 +11,7 @@ from phonara.errors import PhonaraError
 from phonara.learn.sigmoid import log_odds
 from phonara.models.trained import Calibration, Interval, ModelCard, TrainedModel
 from phonara.prose import listing, quoted
+from phonara.validate.conditions import unlike_conditions
 from phonara.validate.crossval import model_output
 from phonara.validate.inputs import input_matrix, locate_inputs, mismatch
 
@@ -97,7 +98,7 @@ def _unusable(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:
 
 
 def _unlike_training(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:
-    reasons = np.full(cohort.rows, "", dtype=object)
+    reasons = unlike_conditions(card.conditions, cohort)
     columns = locate_inputs(cohort, card.inputs)
     for each, values in zip(card.inputs, X.T, strict=True):
         if difference := mismatch(cohort, each, columns[each.name]):

@@ -13,6 +13,7 @@ from phonara.learn.groups import group_weights
 from phonara.learn.sigmoid import fit_sigmoid, log_odds
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import PEOPLE_FOR_A_VERDICT
+from phonara.validate.conditions import conditions_seen
 from phonara.validate.conformal import LEVEL, half_width
 from phonara.validate.crossval import Entrant
 from phonara.validate.evaluation import Evaluation
@@ -70,6 +71,10 @@ class ModelCard:
     uncertainty: Interval | Calibration
     validation: Validation
     versions: Mapping[str, str]
+    conditions: Mapping[str, tuple[str, ...]] = field(
+        default_factory=lambda: {"recipe": ("unknown",)}
+    )
+    """The recipes, bandwidths and compressions of the training rows. Format 1 knew of none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +118,15 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         simulated=study.cohort.is_simulated,
     )
     uncertainty = _uncertainty(study, development.models[name].held_out.predicted)
-    card = ModelCard(name, study.outcome, study.inputs, uncertainty, validation, library_versions())
+    card = ModelCard(
+        name,
+        study.outcome,
+        study.inputs,
+        uncertainty,
+        validation,
+        library_versions(),
+        conditions_seen(study),
+    )
     return TrainedModel(card, fitted, evaluation)
 
 

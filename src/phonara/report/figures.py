@@ -21,7 +21,7 @@ _MOST_DOTS = 20_000
 
 
 def _axes(width: float, height: float, x: str = "", y: str = "") -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(width, height))
+    figure = Figure(figsize=(width, height), layout="constrained")
     return figure, figure.add_subplot(xlabel=x, ylabel=y)
 
 

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import wraps
 from typing import Any, ParamSpec
 
@@ -25,9 +26,12 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
 }
 _Arguments = ParamSpec("_Arguments")
+
+
+def report_style() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(_STYLE)
 
 
 def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
@@ -36,7 +40,7 @@ def as_svg(draw: Callable[_Arguments, Figure]) -> Callable[_Arguments, Markup]:
     @wraps(draw)
     def drawn(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> Markup:
         text = io.StringIO()
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        with report_style(), warnings.catch_warnings():
             # The browser draws the letters, so it matters little which ones matplotlib's font has.
             warnings.filterwarnings("ignore", "Glyph .* missing")
             draw(*args, **kwargs).savefig(text, format="svg", dpi=170)

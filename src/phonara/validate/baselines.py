@@ -33,8 +33,8 @@ def median_baseline() -> BaseEstimator:
     return DummyRegressor(strategy="median")
 
 
-def demographics(task: Task, degree: int = 1) -> BaseEstimator:
-    """Linear or logistic regression on age and sex; with degree 2 it can bend."""
+def plain_regression(task: Task, degree: int = 1) -> BaseEstimator:
+    """Linear or logistic regression, for a few inputs; with degree 2 it can bend."""
     regression = LogisticRegression(max_iter=300) if task == "classification" else Ridge()
     terms = PolynomialFeatures(degree, include_bias=False)
     return make_pipeline(imputer(), StandardScaler(), terms, regression)

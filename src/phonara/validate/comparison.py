@@ -45,11 +45,11 @@ def line_up(study: Study, estimators: Mapping[str, BaseEstimator]) -> dict[Key, 
     if not study.outcome.is_class:
         entrants[MEDIAN, REFERENCE] = Entrant(MEDIAN, baselines.median_baseline(), nothing)
     if study.demographics:
-        model = baselines.demographics(task)
+        model = baselines.plain_regression(task)
         entrants[DEMOGRAPHICS, OWN] = Entrant(DEMOGRAPHICS, model, study.age_and_sex)
     if study.demographic("age") is not None:
         # Else a flexible model would credit the measures with a bend that lies in age alone.
-        model = baselines.demographics(task, degree=2)
+        model = baselines.plain_regression(task, degree=2)
         entrants[CURVED_AGE, REFERENCE] = Entrant(CURVED_AGE, model, study.age_and_sex)
     absent = [each not in study.inputs for each in study.demographics]
     both = np.hstack([study.X, study.age_and_sex[:, absent]]) if any(absent) else None

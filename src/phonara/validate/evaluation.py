@@ -11,7 +11,8 @@ from phonara.prose import count_people
 from phonara.validate import audits
 from phonara.validate.associations import MeasureSummary, summarise_measures
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import ModelResult, best_model, compare, line_up
+from phonara.validate.comparison import OWN, ModelResult, best_model, compare, line_up
+from phonara.validate.conditions import mixed_conditions, recording_confound
 from phonara.validate.conformal import cross_validated_coverage
 from phonara.validate.crossval import Entrant, Protocol, cross_validate
 from phonara.validate.importance import Importance, permutation_importance
@@ -124,9 +125,19 @@ def evaluate_study(
     if best in estimators:
         entrant = Entrant(best, estimators[best], study.X)
         importance = permutation_importance(entrant, study, protocol, workers)
-    findings = [*identity_leak(study, gaps), *audits.best_of_several(results)]
+    confound = recording_confound(scorer, results[best], held[BASELINE, OWN], protocol)
+    findings = [
+        *confound,
+        *identity_leak(study, gaps),
+        *audits.best_of_several(results),
+        *mixed_conditions(study),
+    ]
     evaluation = conclude(scorer, results, best, protocol.split, protocol, estimators, findings)
     sentence = evaluation.verdict
+    if confound and results[best].beats_baseline:
+        sentence = (
+            sentence[:-1] + "; however, how the recordings were made also predicts the outcome."
+        )
     if by_record and gaps:
         sentence = sentence[:-1] + "; this says nothing of new people, for whom use --split person."
     return replace(evaluation, verdict=sentence, split_gaps=gaps, importance=importance)

@@ -13,6 +13,7 @@ from phonara.cohort.repeats import bare_ids, copy_sets
 from phonara.cohort.roles import Role
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import count, count_people, listing, quoted
+from phonara.validate.conditions import other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
 from phonara.validate.outcome import Outcome, labels_of, usual_positive
 from phonara.validate.study import Study, assemble_study, usable_rows
@@ -58,7 +59,10 @@ def pair_studies(
     second = assemble_study(
         other, outcome, first.inputs, first.demographics, rows[~known], exclusions, findings
     )
-    return first, replace(second, findings=(*second.findings, *_out_of_range(second)))
+    return first, replace(
+        second,
+        findings=(*second.findings, *_out_of_range(second), *other_conditions(first, second)),
+    )
 
 
 def _on_shared_inputs(first: Study, other: Cohort) -> tuple[Study, list[Finding]]:

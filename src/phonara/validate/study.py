@@ -87,8 +87,8 @@ def usable_rows(
         "with no person": np.zeros(cohort.rows, bool)
         if cohort.person is None
         else cohort.person.isna(),
-        f"with no usable {quoted(outcome.column)}": np.isnan(outcome.values(cohort)),
         "rejected for their quality": cohort.rejected,
+        f"with no usable {quoted(outcome.column)}": np.isnan(outcome.values(cohort)),
         "with no measures": cohort.table[list(measures)].isna().all(axis=1) & bool(measures),
     }
     kept, exclusions = np.ones(cohort.rows, bool), {}

@@ -18,7 +18,7 @@ class Measure:
 _PITCH = (20.0, 3000.0)
 _PERTURBATION = (0.0, 300.0)  # tables give these as fractions or as percent
 
-MEASURES = (
+CLASSIC = (
     Measure("f0_mean", "Hz", "Mean pitch", _PITCH, ("MDVP:Fo(Hz)", "mean_pitch", "meanF0Hz")),
     Measure("f0_max", "Hz", "Highest pitch", _PITCH, ("MDVP:Fhi(Hz)", "max_pitch")),
     Measure("f0_min", "Hz", "Lowest pitch", _PITCH, ("MDVP:Flo(Hz)", "min_pitch")),
@@ -104,10 +104,51 @@ MEASURES = (
     Measure("rpde", "0 to 1", "How irregularly the waveform repeats", (0.0, 1.0)),
     Measure("dfa", "0 to 1", "How the noise in the voice scales over time", (0.0, 1.0)),
     Measure("ppe", "0 to 1", "How unsteadily the pitch is held", (0.0, 1.0)),
+)
+
+EXTENDED = (
+    Measure("cpps", "dB", "Smoothed cepstral peak prominence; low in a breathy or rough voice"),
+    Measure("f0_sd_st", "semitones", "Standard deviation of the pitch", (0.0, 48.0)),
+    Measure(
+        "voice_breaks", "count", "Times that the voice stops and starts again", (0.0, math.inf)
+    ),
+    Measure("unvoiced_fraction", "0 to 1", "Share of the vowel that has no pitch", (0.0, 1.0)),
+    Measure(
+        "subharmonic_fraction", "0 to 1", "Share that repeats over 2 or 3 cycles, not 1", (0.0, 1.0)
+    ),
+    *(
+        measure
+        for what in ("pitch", "loudness")
+        for measure in (
+            Measure(
+                f"{what}_tremor_rate", "Hz", f"Rate of the strongest swing of {what}, 2.5 to 15 Hz"
+            ),
+            Measure(
+                f"{what}_tremor_depth",
+                "0 to 1",
+                f"Amplitude of that swing, against the mean {what}",
+            ),
+        )
+    ),
+    *(Measure(f"f{n}_median", "Hz", f"Formant {n}, a resonance of the mouth") for n in (1, 2, 3)),
+    *(Measure(f"f{n}_sd", "Hz", f"Unsteadiness of formant {n}") for n in (1, 2)),
+    *(
+        Measure(f"mfcc{n}_{statistic}", "", f"{meaning} mel-cepstral coefficient {n}")
+        for statistic, meaning in (("mean", "Timbre: mean of"), ("sd", "Unsteadiness of"))
+        for n in range(1, 13)
+    ),
+)
+
+FROM_AUDIO = CLASSIC + EXTENDED
+
+# No usable definition of these is published, so they are never made from audio.
+TABLES_ONLY = (
     Measure("d2", "", "Correlation dimension", (0.0, 50.0)),
     Measure("spread1", "", "A nonlinear measure of pitch variation"),
     Measure("spread2", "", "A nonlinear measure of pitch variation"),
 )
+
+MEASURES = FROM_AUDIO + TABLES_ONLY
 
 
 def plain_name(name: str) -> str:

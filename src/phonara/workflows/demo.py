@@ -1,19 +1,23 @@
-"""The main job from end to end, on a simulated cohort."""
+"""The main job from end to end, from the voices of a simulated cohort."""
 
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from phonara.cohort.simulate import simulate_table
+from phonara.cohort.simulate_voices import simulate_voices
 from phonara.errors import PhonaraError
 from phonara.files import csv_text, write_atomically
 from phonara.models.file import save_model
 from phonara.report.evaluation import write_report
 from phonara.validate.evaluation import Evaluation
 from phonara.workers import Progress
+from phonara.workflows.measuring import measure
 from phonara.workflows.modelling import predict, train
+
+_PEOPLE, _NEW_PEOPLE = 50, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +28,27 @@ class Demo:
 
 
 def demo(folder: Path, *, seed: int = 0, jobs: int = 1, progress: Progress | None = None) -> Demo:
-    """Write a cohort, a report, a model and predictions for new people into a new folder."""
+    """Write recordings, measures, a report, a model and predictions into a new folder."""
     folder = _new_folder(folder)
-    cohort, newcomers = folder / "simulated-cohort.csv", folder / "simulated-new-people.csv"
-    table = simulate_table(people=65, recordings=6, effect=0.75, age_effect=0.05, seed=abs(seed))
-    is_new = table["person"] > "SIM060"
-    write_atomically(cohort, csv_text(table[~is_new]))
-    write_atomically(newcomers, csv_text(table[is_new & (table["day"] == 0)]))
+    working: dict[str, Any] = {"jobs": jobs, "progress": progress}
+    voices, newcomers = folder / "simulated-voices", folder / "simulated-new-people"
+    for each in (voices, newcomers):
+        each.mkdir()
+    sheet = simulate_voices(voices, people=_PEOPLE + _NEW_PEOPLE, recordings=2, seed=abs(seed))
+    for name in sheet["file"][2 * _PEOPLE :]:
+        (voices / name).rename(newcomers / name)
+    write_atomically(voices / "people.csv", csv_text(sheet[: 2 * _PEOPLE]))
 
-    models = ["linear", "em-pca-svr"]
+    table = folder / "simulated-measures.csv"
+    measure(voices, people=voices / "people.csv", output=table, classic=True, **working)
     model = train(
-        cohort, "motor_UPDRS", models=models, repeats=1, seed=seed, jobs=jobs, progress=progress
+        table,
+        "motor_UPDRS",
+        models=["linear", "em-pca-svr"],
+        folds=5,
+        repeats=1,
+        seed=seed,
+        **working,
     )
     assert model.evaluation is not None
     write_report(model.evaluation, folder / "report.html")

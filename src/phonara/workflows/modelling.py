@@ -1,25 +1,34 @@
 """Validating, training and predicting."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from phonara.cohort.datasets import find_dataset
 from phonara.errors import PhonaraError
 from phonara.files import PathLike
 from phonara.models.catalogue import ModelChoices, Setting, build_models
 from phonara.models.file import open_model
 from phonara.models.predicting import predict_cohort
 from phonara.models.trained import TrainedModel, check_trainable, fit_best
+from phonara.prose import listing
 from phonara.validate.crossval import Protocol, Split
 from phonara.validate.evaluation import Evaluation, evaluate_study
 from phonara.validate.external import evaluate_externally
 from phonara.validate.outcome import define_outcome
 from phonara.validate.pairing import pair_studies
 from phonara.validate.study import prepare_study
+from phonara.voice.collection import holds_audio
+from phonara.voice.glossary import CLASSIC, FROM_AUDIO, find_measure
 from phonara.workers import Progress, Workers
 from phonara.workflows.reading import Data, as_cohort
+
+if TYPE_CHECKING:
+    from phonara.workflows.measuring import Measurements
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,18 +79,47 @@ def train(data: Data, target: str, **options: Any) -> TrainedModel:
 
 def predict(
     model: TrainedModel | PathLike,
-    data: Data,
+    data: Data | Sequence[PathLike],
     *,
     extrapolate: bool = False,
     prevalence: float | None = None,
 ) -> pd.DataFrame:
-    """One row for each of the table's: a prediction with its uncertainty, or a reason for none.
+    """For each row or recording, a prediction with its uncertainty, or a reason for none.
 
     `extrapolate` gives a number even for a row unlike the training data. `prevalence` is the share
     of positives where the model is used, if that is not the training cohort's.
     """
     trained = model if isinstance(model, TrainedModel) else open_model(model)
+    if isinstance(data, list | tuple) or (isinstance(data, str | os.PathLike) and is_audio(data)):
+        data = measure_for(trained, data).cohort
     return predict_cohort(trained, as_cohort(data), extrapolate, prevalence)
+
+
+def is_audio(given: PathLike) -> bool:
+    """Whether a name given to `predict` means recordings, and not a table or a public data set."""
+    return holds_audio(given) and not find_dataset(str(given))
+
+
+def measure_for(
+    model: TrainedModel, paths: PathLike | Sequence[PathLike], **options: Any
+) -> "Measurements":
+    """Measure recordings as far as a model needs, having checked that sound can give its inputs."""
+    from phonara.workflows.measuring import measure  # slow to import
+
+    needed = {
+        each.name: find_measure(each.name) for each in model.card.inputs if each.kind == "measure"
+    }
+    if beyond := [name for name, known in needed.items() if known not in FROM_AUDIO]:
+        ignores = " ".join(f"--ignore {shlex.quote(name)}" for name in beyond[:8])
+        remedy = f"train again with {ignores}, or " if len(beyond) <= 8 else ""
+        raise PhonaraError(
+            f"This model needs {listing(beyond)}, which Phonara cannot measure from audio. To "
+            f"predict from recordings, {remedy}train on a table that `phonara measure` made."
+        )
+    others = [each.kind for each in model.card.inputs if each.kind != "measure"]
+    if others and options.get("people") is None:
+        raise PhonaraError(f"This model needs {listing(others)} too. Give a sheet with --people.")
+    return measure(paths, classic=all(known in CLASSIC for known in needed.values()), **options)
 
 
 def _evaluate(data: Data, question: Question, to_train: bool) -> Evaluation:

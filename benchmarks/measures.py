@@ -1,0 +1,97 @@
+"""The classic measures beside the usual script, on two cores, and over a large batch (Linux).
+
+    python benchmarks/measures.py [speed] [cores] [memory]
+
+The usual script opens each whole file in Parselmouth for Praat's measures at 75 to 600 Hz, and
+gives it to pyrpde and antropy. It is warmed up first, as Phonara is.
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import phonara
+from phonara.voice.collection import find_recordings
+from phonara.voice.encode import encode
+from phonara.voice.synthesis import synthesise
+
+
+def usual_script(path):
+    import antropy
+    import parselmouth
+    import pyrpde
+    from parselmouth.praat import call
+
+    sound = parselmouth.Sound(path)
+    pitch = sound.to_pitch_cc(pitch_floor=75, pitch_ceiling=600)
+    pulses = call([sound, pitch], "To PointProcess (cc)")
+    call([sound, pitch, pulses], "Voice report", 0, 0, 75, 600, 1.3, 1.6, 0.03, 0.45)
+    samples = sound.values[0] / np.abs(sound.values[0]).max()
+    pyrpde.rpde(samples.astype(np.float32), dim=4, tau=50, epsilon=0.2, tmax=1000, parallel=False)
+    antropy.detrended_fluctuation(samples)
+    return call(pitch, "Get mean", 0, 0, "Hertz")
+
+
+def timed(work):
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def minsk():
+    return [each.path for each in find_recordings([Path(os.environ["PHONARA_DATA"]) / "minsk-als"])]
+
+
+def speed():
+    files, cores = minsk(), os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    usual_script(files[0]), phonara.measure(files[0], classic=True)
+    pitches, theirs = timed(lambda: [usual_script(file) for file in files])
+    measured, ours = timed(lambda: phonara.measure(files, classic=True))
+    os.sched_setaffinity(0, cores)
+    apart = (measured.table["f0_mean"] / pitches - 1).abs().median()
+    print(f"one core: {ours:.1f} s against {theirs:.1f} s, {theirs / ours:.1f} times as fast")
+    print(f"mean pitch differs from the script's by a median of {apart:.2%}")
+
+
+def cores():
+    files, allowed = minsk(), sorted(os.sched_getaffinity(0))
+    seconds = []
+    for jobs in (1, 2):
+        os.sched_setaffinity(0, allowed[:jobs])
+        phonara.measure(files[:4], classic=True, jobs=jobs)
+        seconds.append(timed(lambda n=jobs: phonara.measure(files, classic=True, jobs=n))[1])
+    os.sched_setaffinity(0, allowed)
+    print(
+        f"two cores: {seconds[1]:.1f} s against {seconds[0]:.1f} s, {seconds[0] / seconds[1]:.2f} "
+        "times as fast"
+    )
+
+
+def memory(files=10_000):
+    def note(stage, done, total):
+        if done in (100, 1000, total // 2, total):
+            family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+            megabytes = sum(each.memory_info().rss for each in family) / 2**20
+            print(
+                f"after {done:,} simulated files: {megabytes:.0f} MB, workers included", flush=True
+            )
+
+    voices = [encode(synthesise(f0_hz=f0, duration_s=1.1, rate_hz=8000)) for f0 in range(100, 200)]
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(files):
+            (Path(folder) / f"{number}.wav").write_bytes(voices[number % len(voices)])
+        result = phonara.measure(
+            folder, output=Path(folder) / "out.csv", classic=True, jobs=2, progress=note
+        )
+    print(f"{(result.table['quality'] == 'ok').sum():,} measured")
+
+
+if __name__ == "__main__":
+    for part in (speed, cores, memory):
+        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            part()

@@ -1,0 +1,117 @@
+"""Each recording's waveform, spectrogram and pitch, to check what was measured."""
+
+import base64
+import io
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from phonara.errors import Finding
+from phonara.files import PathLike, write_atomically
+from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
+from phonara.voice import praat
+from phonara.voice.decode import decode
+from phonara.voice.frames import RATE_HZ, look, power_spectra
+from phonara.voice.glossary import FROM_AUDIO, plain_name
+from phonara.voice.recording import Recording, Rejection, decibels
+from phonara.workers import Workers
+
+MOST_PICTURES = 300
+
+_COLUMNS = 900
+_HEADLINE = ("f0_mean", "jitter_local", "shimmer_local", "hnr", "cpps")
+
+
+def write_recordings_report(
+    table: pd.DataFrame,
+    paths: Sequence[str],
+    findings: Sequence[Finding],
+    path: PathLike,
+    workers: Workers,
+) -> None:
+    """Rejected recordings come first, then flagged ones, up to `MOST_PICTURES` in all."""
+    doubt = 2 * (table["quality"] != "ok") + table["flags"].notna()
+    shown = doubt.sort_values(ascending=False, kind="stable").index[:MOST_PICTURES]
+    rows = [table.loc[index].dropna().to_dict() for index in shown]
+    tasks = [
+        partial(_picture, Path(paths[index]), row) for index, row in zip(shown, rows, strict=True)
+    ]
+    measures = [each for each in FROM_AUDIO if each.name in table]
+    page = render(
+        "recordings.html",
+        total=len(table),
+        measured=int((table["quality"] == "ok").sum()),
+        causes=table["reason"]
+        .dropna()
+        .str.partition(":")
+        .get(0, pd.Series())
+        .value_counts()
+        .to_dict(),
+        simulated="simulated" in map(plain_name, table),
+        findings=findings,
+        recordings=list(zip(rows, workers.run("Drawing", tasks), strict=True)),
+        headline=[each for each in measures if each.name in _HEADLINE],
+        measures=[
+            (each, table[each.name].quantile([0.05, 0.5, 0.95]).tolist()) for each in measures
+        ],
+    )
+    write_atomically(path, page)
+
+
+def _picture(path: Path, row: dict[str, Any]) -> str | None:
+    """A JPEG in base64, if the file has sound to show."""
+    try:
+        recording = decode(path)
+    except Rejection:
+        return None
+    if recording.duration_s < 0.2:
+        return None
+    with report_style():
+        figure = Figure(figsize=(8.4, 2.7))
+        wave, spectrum, pitch = figure.subplots(3, sharex=True, height_ratios=(2, 4, 2.4))
+        figure.subplots_adjust(0.08, 0.16, 0.99, 0.98, hspace=0.25)
+        _draw_sound(wave, spectrum, recording)
+        _draw_pitch(pitch, recording, row)
+        pitch.set(xlim=(0, recording.duration_s), xlabel="Seconds", ylabel="Pitch, Hz")
+        if "span_start_s" in row:
+            for edge in (row["span_start_s"], row["span_end_s"]):
+                spectrum.axvline(edge, color=ORANGE, linewidth=1.2)
+            for axes in (wave, pitch):
+                axes.axvspan(
+                    row["span_start_s"], row["span_end_s"], color=ORANGE, alpha=0.13, linewidth=0
+                )
+        figure.savefig(image := io.BytesIO(), format="jpeg", dpi=110, pil_kwargs={"quality": 72})
+    return base64.b64encode(image.getvalue()).decode()
+
+
+def _draw_sound(wave: Any, spectrum: Any, recording: Recording) -> None:
+    starts = np.linspace(0, len(recording.samples), _COLUMNS, endpoint=False).astype(int)
+    times = starts / recording.rate_hz
+    lows, highs = (ends.reduceat(recording.samples, starts) for ends in (np.minimum, np.maximum))
+    wave.fill_between(times, lows, highs, color=GREY, linewidth=0.3)
+    wave.set_ylabel("Wave")
+    level = decibels(power_spectra(recording.centred().resampled(RATE_HZ).samples, times, 320, 512))
+    top = max(level.max(), -60)
+    extent = (0, recording.duration_s, 0, RATE_HZ / 2000)
+    spectrum.imshow(
+        level.T, "Greys", origin="lower", aspect="auto", extent=extent, vmin=top - 65, vmax=top
+    )
+    spectrum.set_ylabel("kHz")
+
+
+def _draw_pitch(axes: Any, recording: Recording, row: dict[str, Any]) -> None:
+    if "f0_mean" not in row:
+        frames = look(recording)
+        axes.plot(frames.times_s, frames.f0_hz, ".", color=GREY, markersize=2)
+        return
+    start, end = row["span_start_s"], row["span_end_s"]
+    pitch_range = praat.PitchRange(row["pitch_floor_hz"], row["pitch_ceiling_hz"])
+    contour = praat.pitch_contour(recording.part(start, end), pitch_range, row["f0_mean"])
+    times = (start + end) / 2 + praat.FRAME_S * (np.arange(len(contour)) - (len(contour) - 1) / 2)
+    axes.plot(times, contour, ".", color=BLUE, markersize=2)
+    axes.set_ylim(pitch_range.floor_hz, pitch_range.ceiling_hz)

@@ -1,0 +1,27 @@
+"""A `Recording` to the bytes of an audio file, for simulated voices and for trying codecs."""
+
+import io
+from typing import Any
+
+import av
+import numpy as np
+
+from phonara.voice.recording import Recording
+
+
+def encode(
+    recording: Recording,
+    container: str = "wav",
+    codec: str = "pcm_s16le",
+    kbit_per_s: float | None = None,
+) -> bytes:
+    """`container` and `codec` are FFmpeg's names. The codec must support the recording's rate."""
+    samples = recording.samples.astype(np.float32)[None]
+    frame = av.AudioFrame.from_ndarray(samples, format="flt", layout="mono")
+    frame.sample_rate, frame.pts = recording.rate_hz, 0
+    with av.open(file := io.BytesIO(), "w", format=container) as output:
+        stream: Any = output.add_stream(codec, rate=recording.rate_hz, layout="mono")
+        if kbit_per_s:
+            stream.bit_rate = round(1000 * kbit_per_s)
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()

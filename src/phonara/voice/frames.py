@@ -1,0 +1,101 @@
+"""A first, quick look at a recording: pitch, level and timbre every 10 ms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage, signal
+
+from phonara.voice.praat import FRAME_S, PitchRange, as_sound
+from phonara.voice.recording import Recording, decibels
+
+ANY_VOICE = PitchRange(50, 1000)
+RATE_HZ = 8000
+
+_WINDOW = 320
+_BAND_EDGES_HZ = (150, 500, 850, 1250, 1750, 2400, 3400)
+_AUDIBLE_DB = 35
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    times_s: np.ndarray
+    f0_hz: np.ndarray
+    """NaN where there is no voice."""
+    level_db: np.ndarray
+    timbre_db: np.ndarray
+    """The level in each of six bands against the frame's own, of shape (frames, 6)."""
+
+    @property
+    def voiced(self) -> np.ndarray:
+        return ~np.isnan(self.f0_hz)
+
+    def part(self, start_s: float, end_s: float) -> "Frames":
+        """The frames of `Recording.part`, timed from its start."""
+        kept = (self.times_s >= start_s) & (self.times_s <= end_s)
+        return Frames(
+            self.times_s[kept] - start_s,
+            self.f0_hz[kept],
+            self.level_db[kept],
+            self.timbre_db[kept],
+        )
+
+
+def look(recording: Recording, pitch_range: PitchRange = ANY_VOICE) -> Frames:
+    """The frames start where the sound does, so that silence around it changes nothing."""
+    first, last = _audible(recording)
+    pad = round(0.05 * recording.rate_hz)
+    sound = recording.samples[first:last]
+    padded = Recording(np.pad(sound - sound.mean(), pad), recording.rate_hz).resampled(RATE_HZ)
+    rumble = signal.butter(
+        2, 0.8 * min(pitch_range.floor_hz, 60), "highpass", fs=RATE_HZ, output="sos"
+    )
+    samples = signal.sosfilt(rumble, padded.samples)
+    # A knock far louder than the voice would make Praat call the voice silence.
+    usual = np.sort(ndimage.maximum_filter1d(np.abs(samples), 160))[
+        -min(RATE_HZ // 2, len(samples) // 2)
+    ]
+    tamed = np.clip(samples, -2 * usual, 2 * usual) if usual > 0 else samples
+    pitch = as_sound(Recording(tamed, RATE_HZ)).to_pitch_ac(
+        time_step=FRAME_S,
+        pitch_floor=pitch_range.floor_hz,
+        max_number_of_candidates=6,
+        voicing_threshold=0.35,
+        pitch_ceiling=pitch_range.ceiling_hz,
+    )
+    f0 = pitch.selected_array["frequency"]
+    power = power_spectra(samples, pitch.xs(), _WINDOW, _WINDOW)
+    edges = np.searchsorted(fft.rfftfreq(_WINDOW, 1 / RATE_HZ), _BAND_EDGES_HZ)
+    level, bands = power.sum(axis=1), np.add.reduceat(power, edges, axis=1)[:, :-1]
+    shares = ndimage.uniform_filter1d(bands / np.maximum(level, 1e-20)[:, None], 5, axis=0)
+    return Frames(
+        times_s=pitch.xs() + (first - pad) / recording.rate_hz,
+        f0_hz=np.where(f0 > 0, f0, np.nan),
+        level_db=decibels(level),
+        timbre_db=decibels(shares + 1e-3),
+    )
+
+
+def power_spectra(samples: np.ndarray, times_s: np.ndarray, width: int, size: int) -> np.ndarray:
+    """Of Hann windows of `width` samples at 8 kHz, padded to `size`; each sums to its power."""
+    centres = np.clip(times_s * RATE_HZ, 0, len(samples) - 1).astype(int)
+    windows = sliding_window_view(np.pad(samples, width // 2), width)[centres]
+    taper = signal.windows.hann(width)
+    return np.abs(fft.rfft(windows * taper, size)) ** 2 * 2 / (size * (taper**2).sum())
+
+
+def runs(mask: np.ndarray, bridge: int = 0) -> list[tuple[int, int]]:
+    """The start and end of each run of True, joining runs that are at most `bridge` apart."""
+    starts, ends = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
+    apart = starts[1:] - ends[:-1] > bridge
+    firsts, lasts = np.append(starts[:1], starts[1:][apart]), np.append(ends[:-1][apart], ends[-1:])
+    return list(zip(firsts.tolist(), lasts.tolist(), strict=True))
+
+
+def _audible(recording: Recording) -> tuple[int, int]:
+    """From the first to the last sample that is not far below the loudest half second."""
+    size = np.abs(recording.samples - np.median(recording.samples))
+    step = max(1, recording.rate_hz // 50)
+    peaks = np.sort(np.maximum.reduceat(size, np.arange(0, len(size), step)))
+    loud = np.flatnonzero(size >= peaks[-min(25, len(peaks))] * 10 ** (-_AUDIBLE_DB / 20))
+    return int(loud[0]), int(loud[-1]) + 1

@@ -1,0 +1,117 @@
+"""RPDE, DFA and PPE, by the recipe of Little et al. (2007, 2009)."""
+
+import numpy as np
+from numba import njit
+
+from phonara.voice.recording import Recording
+
+RATE_HZ = 25_000
+WINDOW_S = 0.6
+
+_DELAY = 50
+_RADIUS = 0.2
+_LONGEST_RETURN = 1000
+_DFA_SCALES = np.arange(50, 191, 20)
+_PPE_REFERENCE_HZ = 127.09
+_PPE_EDGES = np.linspace(-4.3, 2.7, 61)
+_PPE_SETTLING = 9
+
+
+def rpde_and_dfa(vowel: Recording) -> dict[str, float]:
+    """Both drift with the length measured, so each is the median over windows of 0.6 s."""
+    samples, size = vowel.resampled(RATE_HZ).samples, round(WINDOW_S * RATE_HZ)
+    starts = np.linspace(0, max(len(samples) - size, 0), max(round(len(samples) / size), 1))
+    windows = [samples[start : start + size] for start in starts.astype(int)]
+    found = {
+        "rpde": np.array([rpde(w) for w in windows]),
+        "dfa": np.array([dfa(w) for w in windows]),
+    }
+    return {
+        name: np.nan if np.isnan(each).all() else float(np.nanmedian(each))
+        for name, each in found.items()
+    }
+
+
+def rpde(samples: np.ndarray) -> float:
+    """Recurrence period density entropy of samples at 25 kHz: 0 if periodic, near 1 for noise.
+
+    It is NaN if the signal never returns to where it was.
+
+    >>> rpde(np.sin(2 * np.pi * 125 * np.arange(15_000) / 25_000))
+    0.0
+    """
+    centred = samples - samples.mean()
+    if not centred.any():
+        return np.nan
+    return _entropy(_return_times(centred / np.abs(centred).max()), _LONGEST_RETURN)
+
+
+@njit(cache=True)
+def _return_times(x: np.ndarray) -> np.ndarray:
+    """How often a point, embedded in 4 dimensions, first re-enters its ball after each delay."""
+    points = len(x) - 3 * _DELAY
+    counts = np.zeros(_LONGEST_RETURN + 1)
+    for i in range(points):
+        has_left = False
+        for j in range(i + 1, min(points, i + _LONGEST_RETURN + 1)):
+            squared = (x[i] - x[j]) ** 2
+            if squared <= _RADIUS**2:  # else the first coordinate alone puts it outside
+                for lag in range(_DELAY, 4 * _DELAY, _DELAY):
+                    squared += (x[i + lag] - x[j + lag]) ** 2
+            if squared > _RADIUS**2:
+                has_left = True
+            elif has_left:
+                counts[j - i] += 1
+                break
+    return counts
+
+
+def dfa(samples: np.ndarray) -> float:
+    """Detrended fluctuation analysis of samples at 25 kHz: 1 / (1 + exp(-alpha)).
+
+    >>> round(dfa(np.random.default_rng(0).normal(size=100_000)), 2)  # alpha is 1/2
+    0.62
+    """
+    walk = np.cumsum(samples - samples.mean())
+    sizes = np.array([_fluctuation(walk, scale) for scale in _DFA_SCALES.tolist()])
+    if not (sizes > 0).all():
+        return np.nan
+    alpha = np.polyfit(np.log(_DFA_SCALES), np.log(sizes), 1)[0]
+    return float(1 / (1 + np.exp(-alpha)))
+
+
+@njit(cache=True)
+def _fluctuation(walk: np.ndarray, scale: int) -> float:
+    """The root mean square left after fitting a line to each whole window of `scale` samples."""
+    windows, middle = len(walk) // scale, (scale - 1) / 2
+    total = 0.0
+    for start in range(0, windows * scale, scale):
+        level = slope = 0.0
+        for k in range(scale):
+            level += walk[start + k] / scale
+            slope += (k - middle) * walk[start + k] * 12 / (scale * (scale * scale - 1))
+        for k in range(scale):
+            total += (walk[start + k] - level - slope * (k - middle)) ** 2
+    return np.sqrt(total / (windows * scale)) if windows else 0.0
+
+
+def ppe(f0_hz: np.ndarray) -> float:
+    """Pitch period entropy, from the pitch every 10 ms; frames that are NaN are left out.
+
+    >>> ppe(np.full(100, 150.0))
+    0.0
+    """
+    semitones = 12 * np.log2(f0_hz[~np.isnan(f0_hz)] / _PPE_REFERENCE_HZ)
+    if len(semitones) < 3 * _PPE_SETTLING:
+        return np.nan
+    before = np.column_stack([semitones[1:-1], semitones[:-2]])
+    residual = semitones[2:] - before @ np.linalg.lstsq(before, semitones[2:])[0]
+    settled = np.clip(residual[_PPE_SETTLING - 2 :], _PPE_EDGES[0], _PPE_EDGES[-1])
+    return _entropy(np.histogram(settled, _PPE_EDGES)[0], len(_PPE_EDGES) - 1)
+
+
+def _entropy(counts: np.ndarray, bins: int) -> float:
+    if not counts.any():
+        return np.nan
+    shares = counts[counts > 0] / counts.sum()
+    return float(-(shares @ np.log(shares)) / np.log(bins)) + 0.0

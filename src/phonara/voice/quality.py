@@ -1,0 +1,129 @@
+"""Faults of the recording, as against faults of the voice, and the conditions it was made in."""
+
+import numpy as np
+from scipy import fft, signal
+
+from phonara.voice.frames import RATE_HZ, Frames, power_spectra, runs
+from phonara.voice.recording import HOLD, Recording, Rejection, decibels
+
+_SILENT_DB = -75
+_FAINT_DB = -55
+_FEWEST_VOICED = 5
+_LEAST_SNR_DB, _GOOD_SNR_DB = 12, 25
+_MOST_CLIPPED = 0.005
+_MOST_NEAR_PEAK = 0.2
+_LEAST_OVERTONES = 0.003
+_LOWER_RATES_HZ = (8000, 16_000)
+_CLIFF_DB = 20
+
+_SILENCE = f"Silence: nothing was heard. Check that the microphone is on and near. {HOLD}"
+
+
+def check_sound(recording: Recording) -> None:
+    if recording.duration_s < 0.2:
+        raise Rejection(f"Too short: the file lasts {recording.duration_s:.2f} s. {HOLD}")
+    if decibels(np.ptp(recording.samples) ** 2 / 8) < _SILENT_DB:
+        raise Rejection(_SILENCE)
+
+
+def check_voice(frames: Frames, share: float = 0.03) -> None:
+    """At least `share` of the loud frames must have a pitch."""
+    loudest = np.quantile(frames.level_db, 0.98) if len(frames.level_db) else -np.inf
+    voiced = (frames.voiced & (frames.level_db > loudest - 30)).sum()
+    if voiced > max(_FEWEST_VOICED, share * (frames.level_db > loudest - 10).sum()):
+        return
+    if loudest < _FAINT_DB:
+        raise Rejection(_SILENCE)
+    raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {HOLD}")
+
+
+def levels(recording: Recording, frames: Frames, span: tuple[float, float]) -> dict[str, float]:
+    """The vowel's level, and the room's if the file has a pause to hear it in.
+
+    The room is judged only before and after the voice: noise within the vowel may be the disease.
+    """
+    held = [
+        frames.times_s[start:end] for start, end in runs(frames.voiced, 10) if end - start >= 40
+    ]
+    times = np.concatenate([span, *held])
+    first, last = times.min() - 0.1, times.max() + 0.1
+    size = recording.rate_hz // 10
+    power = recording.blocks(size).var(axis=1)
+    starts = np.arange(len(power)) * size / recording.rate_hz
+    pauses = power[(starts + 0.1 < first) | (starts > last)]
+    return {
+        "level_db": float(decibels(recording.part(*span).samples.var())),
+        "noise_db": float(decibels(np.quantile(pauses, 0.25))) if len(pauses) >= 3 else np.nan,
+    }
+
+
+def check_background(level_db: float, noise_db: float, hnr: float) -> bool:
+    """Whether the room's noise may be moving the measures; a rejection if it surely is."""
+    snr_db = level_db - noise_db
+    # A vowel much cleaner than that shows the noise to have been a breath or a rustle.
+    is_under_the_vowel = hnr < snr_db + 4
+    if is_under_the_vowel and snr_db < _LEAST_SNR_DB:
+        raise Rejection(
+            "Noise: the background is nearly as loud as the voice. Go somewhere quiet, hold the "
+            "microphone nearer, and record again."
+        )
+    return bool(is_under_the_vowel and snr_db < _GOOD_SNR_DB)
+
+
+def check_not_a_tone(vowel: Recording, frames: Frames) -> None:
+    power = power_spectra(
+        vowel.centred().resampled(RATE_HZ).samples, frames.times_s[::10], 800, 800
+    )
+    near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
+    is_pure = (power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum()
+    f0_hz = frames.f0_hz[frames.voiced]
+    is_mains = np.abs(np.median(f0_hz) - np.array([50, 60])).min() < 0.3 and f0_hz.std() < 0.3
+    is_low = power[:, :40].sum() > 0.9 * power.sum()  # under 400 Hz: no formant
+    if is_pure or (is_mains and is_low):
+        raise Rejection(f"Not a voice: it is a beep or a hum. Move away from machines. {HOLD}")
+
+
+def check_clipping(vowel: Recording) -> float:
+    """The share of samples flattened against the top or the bottom, if it is small enough.
+
+    A peak of 1 is no sign: files are often normalised, and may be turned down after clipping.
+    """
+    samples, flattened = vowel.samples, 0.0
+    for side in (samples, -samples):
+        shortfall = (side.max() - side) / max(side.max() - np.median(side), 1e-12)
+        top = shortfall < 0.002
+        # Rounded peaks have a fifth as many samples this near the top as within 5%.
+        if top.sum() > 0.45 * (shortfall < 0.05).sum():
+            flattened += float((top[1:] & top[:-1]).mean())
+    size = np.abs(samples - np.median(samples))
+    # Resampling or a lossy codec ripples the flat tops, but they still pile up near the peak.
+    piled = (size > 0.88 * np.quantile(size, 0.99)).mean() > _MOST_NEAR_PEAK
+    if flattened > _MOST_CLIPPED or piled:
+        raise Rejection(
+            "Clipped: the sound was too loud for the microphone. Hold it further away, or turn its "
+            "level down, and record again."
+        )
+    return flattened
+
+
+def bandwidth_hz(vowel: Recording) -> float:
+    """Half the sample rate, or half of a lower rate that the sound has plainly been through."""
+    size = vowel.rate_hz // 100
+    power = np.abs(fft.rfft(vowel.blocks(size) * signal.windows.blackmanharris(size))) ** 2
+    frequencies, level = (
+        fft.rfftfreq(size, 1 / vowel.rate_hz),
+        10 * np.log10(power.mean(axis=0) + 1e-30),
+    )
+
+    def band(edge: float, low: float, high: float) -> np.ndarray:
+        return level[
+            (frequencies >= low * edge) & (frequencies <= min(high * edge, 0.45 * vowel.rate_hz))
+        ]
+
+    for edge in (rate / 2 for rate in _LOWER_RATES_HZ if 1.3 * rate < vowel.rate_hz):
+        inside, beyond = band(edge, 0.75, 0.9), band(edge, 1.1, np.inf)
+        # A voice's spectrum dips and comes back. A filter leaves nothing, or a flat hiss.
+        is_flat = beyond.max() - np.median(beyond) < 2.5
+        if np.median(inside) - beyond.max() > (_CLIFF_DB if is_flat else 2.5 * _CLIFF_DB):
+            return edge
+    return vowel.rate_hz / 2

@@ -1,0 +1,40 @@
+"""The columns that say how a row's measures were made."""
+
+# Raise the number whenever the same sound would get other measures: models then refuse the mixture.
+RECIPE = "phonara-voice-1"
+
+STATUS_COLUMNS = ("quality", "reason", "flags")
+SETTING_COLUMNS = ("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz")
+CONDITION_COLUMNS = (
+    "recipe",
+    "codec",
+    "kbit_per_s",
+    "sample_rate",
+    "bandwidth_hz",
+    "duration_s",
+    "level_db",
+    "noise_db",
+    "clipped_fraction",
+)
+TEXT_COLUMNS = ("recorded_at", *STATUS_COLUMNS, "recipe", "codec")
+
+_NARROW_HZ, _WIDE_HZ = 6000, 10_000
+_HEAVY_KBIT_PER_S = 56
+
+
+def conditions(recipe: object, bandwidth_hz: float, kbit_per_s: float) -> dict[str, str]:
+    """A row's conditions in the classes that a model tells apart. Model files store these words."""
+    found = {"recipe": recipe if isinstance(recipe, str) else "unknown"}
+    if bandwidth_hz > 0:
+        band = (
+            "telephone"
+            if bandwidth_hz < _NARROW_HZ
+            else "wide"
+            if bandwidth_hz < _WIDE_HZ
+            else "full"
+        )
+        found |= {
+            "bandwidth": band,
+            "compression": "heavy" if kbit_per_s < _HEAVY_KBIT_PER_S else "light or none",
+        }
+    return found

@@ -1,0 +1,51 @@
+"""One channel of sound with its own rate, and the reason a recording cannot be measured."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import soxr
+
+from phonara.errors import PhonaraError
+
+HOLD = 'Take a breath and hold one steady "aaah" for at least 3 seconds.'
+
+
+class Rejection(PhonaraError):
+    """A recording that gives no measures. The message says what the speaker should do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    samples: np.ndarray = field(repr=False)
+    """Of shape (samples,), with full scale at 1."""
+    rate_hz: int
+    codec: str | None = None
+    kbit_per_s: float | None = None
+    """For each channel, if the codec is lossy."""
+    recorded_at: str | None = None
+
+    @property
+    def duration_s(self) -> float:
+        return len(self.samples) / self.rate_hz
+
+    def part(self, start_s: float, end_s: float) -> "Recording":
+        first, last = (max(0, round(time * self.rate_hz)) for time in (start_s, end_s))
+        return replace(self, samples=self.samples[first:last])
+
+    def resampled(self, rate_hz: int) -> "Recording":
+        if rate_hz == self.rate_hz:
+            return self
+        samples = soxr.resample(self.samples, self.rate_hz, rate_hz)
+        return replace(self, samples=samples, rate_hz=rate_hz)
+
+    def blocks(self, size: int) -> np.ndarray:
+        """Whole blocks of `size` samples, one a row."""
+        return self.samples[: len(self.samples) // size * size].reshape(-1, size)
+
+    def centred(self) -> "Recording":
+        return replace(self, samples=self.samples - self.samples.mean())
+
+
+def decibels(power: np.ndarray | float) -> np.ndarray:
+    """Against full scale, and finite even for digital silence."""
+    return 10 * np.log10(np.maximum(power, 1e-12))

@@ -1,0 +1,46 @@
+"""Slow, regular swings of pitch and loudness."""
+
+import numpy as np
+from scipy import signal
+
+from phonara.voice.praat import FRAME_S
+from phonara.voice.recording import Recording
+
+BAND_HZ = (2.5, 15.0)
+
+
+def tremor_measures(vowel: Recording, f0_hz: np.ndarray) -> dict[str, float]:
+    """`f0_hz` is the pitch every 10 ms, NaN where there is none."""
+    voiced = np.flatnonzero(~np.isnan(f0_hz))
+    if not len(voiced):
+        return {}
+    pitch = np.interp(np.arange(len(f0_hz)), voiced, f0_hz[voiced])
+    # A mean over a whole number of periods has no ripple from the pulses themselves.
+    periods = max(2, round(0.02 * np.median(pitch)))
+    width = round(periods * vowel.rate_hz / np.median(pitch))
+    energy = np.concatenate([[0], np.cumsum(vowel.centred().samples ** 2)])
+    starts = np.arange(0, len(vowel.samples) - width, FRAME_S * vowel.rate_hz).astype(int)
+    amplitude = np.sqrt(np.maximum(energy[starts + width] - energy[starts], 0))
+    measures = {}
+    for name, contour in (("pitch", pitch), ("loudness", amplitude)):
+        measures[f"{name}_tremor_rate"], measures[f"{name}_tremor_depth"] = strongest_swing(contour)
+    return measures
+
+
+def strongest_swing(contour: np.ndarray) -> tuple[float, float]:
+    """The rate in Hz of the strongest sinusoid in the band, and its amplitude over the mean.
+
+    >>> rate, depth = strongest_swing(100 + 3 * np.sin(2 * np.pi * 5 * np.arange(300) / 100))
+    >>> round(rate, 1), round(depth, 3)
+    (5.0, 0.03)
+    """
+    rates, power = signal.periodogram(
+        contour / contour.mean(), 1 / FRAME_S, "hann", 2**15, detrend="linear", scaling="spectrum"
+    )
+    # A peak, not merely the band's edge, where slow drift would always win.
+    peaks = signal.find_peaks(power)[0]
+    peaks = peaks[(rates[peaks] >= BAND_HZ[0]) & (rates[peaks] <= BAND_HZ[1])]
+    if not len(peaks):
+        return np.nan, 0.0
+    strongest = peaks[np.argmax(power[peaks])]
+    return float(rates[strongest]), float(np.sqrt(2 * power[strongest]))

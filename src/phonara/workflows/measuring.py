@@ -1,0 +1,158 @@
+"""Recordings to a table of measures."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.build import build_cohort
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.options import ReadOptions
+from phonara.cohort.rejections import rejections
+from phonara.cohort.roles import Role, is_known_name
+from phonara.cohort.sheet import Joined, join_sheet
+from phonara.cohort.tables.reader import read_table, table_from_frame
+from phonara.errors import Finding
+from phonara.files import PathLike, check_outputs, csv_text, write_atomically
+from phonara.voice.analysis import Overrides, Row, measure_file
+from phonara.voice.collection import Found, find_recordings
+from phonara.voice.glossary import CLASSIC, FROM_AUDIO
+from phonara.voice.recipe import (
+    CONDITION_COLUMNS,
+    RECIPE,
+    SETTING_COLUMNS,
+    STATUS_COLUMNS,
+    TEXT_COLUMNS,
+)
+from phonara.workers import Progress, Workers
+
+_ABOUT = (*STATUS_COLUMNS, *SETTING_COLUMNS, *CONDITION_COLUMNS)
+_RESERVED = ("file", "recorded_at", *_ABOUT, *(each.name for each in FROM_AUDIO))
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    table: pd.DataFrame = field(repr=False)
+    """One row a file, as in the CSV. The sheet's columns are text."""
+    paths: tuple[str, ...] = field(repr=False)
+    findings: tuple[Finding, ...]
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return _as_cohort(self.table)
+
+    def write_report(
+        self, path: PathLike, *, jobs: int = 1, progress: Progress | None = None
+    ) -> None:
+        """One HTML file with each recording's waveform, spectrogram, pitch and measured span."""
+        from phonara.report.recordings import write_recordings_report  # slow to import
+
+        check_outputs([path], self.paths)
+        write_recordings_report(
+            self.table, self.paths, self.findings, path, Workers(jobs, progress)
+        )
+
+
+def measure(
+    paths: PathLike | Sequence[PathLike],
+    *,
+    people: PathLike | pd.DataFrame | None = None,
+    output: PathLike | None = None,
+    classic: bool = False,
+    jobs: int = 1,
+    progress: Progress | None = None,
+    **reading: Any,
+) -> Measurements:
+    """Measure the sustained vowel in each file, and in each audio file within each folder.
+
+    `people` is a participant sheet, read with the options of `read`. With `output` the table is
+    also saved there, and an interrupted run resumes. `classic` keeps to the 19 classic measures.
+    """
+    workers = Workers(jobs, progress)
+    found = find_recordings([paths] if isinstance(paths, str | os.PathLike) else paths)
+    sheet_file = None if isinstance(people, pd.DataFrame) else people
+    check_outputs([output], [sheet_file, *(each.path for each in found)])
+    joined = None if people is None else _join(people, ReadOptions(**reading), found)
+    journal = None if output is None or Path(output).is_char_device() else Path(f"{output}.resume")
+
+    table = _measure_all(found, joined, classic, workers, journal)
+    if joined:
+        table["recorded_at"] = joined.recorded_at.fillna(table["recorded_at"])
+        table = pd.concat([table.iloc[:, :2], joined.columns, table.iloc[:, 2:]], axis=1)
+    if output is not None:
+        write_atomically(output, csv_text(table))
+    if journal:
+        journal.unlink()
+    findings = (*joined.findings, *_rejections(table, joined)) if joined else ()
+    return Measurements(table, tuple(each.path for each in found), findings)
+
+
+def _join(people: PathLike | pd.DataFrame, options: ReadOptions, found: Sequence[Found]) -> Joined:
+    if isinstance(people, pd.DataFrame):
+        table = table_from_frame(people, "the sheet")
+    else:
+        table = read_table(Path(people), is_known_name, options.sheet)
+    paths = [Path(each.path).absolute() for each in found]
+    return join_sheet(table, options, paths, [Path(each.name) for each in found], _RESERVED)
+
+
+def _measure_all(
+    found: Sequence[Found],
+    joined: Joined | None,
+    classic: bool,
+    workers: Workers,
+    journal: Path | None,
+) -> pd.DataFrame:
+    settings = joined.settings.to_numpy() if joined else np.full((len(found), 4), np.nan)
+
+    def task_for(index: int) -> Callable[[], Row]:
+        overrides = Overrides(
+            *(None if np.isnan(each) else float(each) for each in settings[index])
+        )
+        return partial(measure_file, Path(found[index].path), overrides, classic)
+
+    keys = [
+        f"{RECIPE} {classic} {own.tolist()} {_version_of(each.path)}"
+        for each, own in zip(found, settings, strict=True)
+    ]
+    columns = [
+        "recorded_at",
+        *_ABOUT,
+        *(each.name for each in (CLASSIC if classic else FROM_AUDIO)),
+    ]
+    # Columns, not a dictionary a row, keep a large batch small.
+    cells = {
+        name: np.full(len(found), np.nan, object if name in TEXT_COLUMNS else float)
+        for name in columns
+    }
+    for index, row in workers.resume("Measuring", keys, task_for, journal):
+        for name, value in row.items():
+            if value is not None and name in cells:
+                cells[name][index] = value if isinstance(value, str) else float(f"{value:.9g}")
+    table = pd.DataFrame({"file": [each.name for each in found]} | cells)
+    return table.astype(dict.fromkeys(TEXT_COLUMNS, "str"))
+
+
+def _version_of(path: str) -> str:
+    """Changes when the file does."""
+    try:
+        about = Path(path).stat()
+    except OSError:
+        return path
+    return f"{about.st_size} {about.st_mtime_ns} {os.path.realpath(path)}"
+
+
+def _rejections(table: pd.DataFrame, joined: Joined) -> list[Finding]:
+    cohort = _as_cohort(table[[*joined.columns, "quality"]])
+    return [
+        each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)
+    ]
+
+
+def _as_cohort(table: pd.DataFrame) -> Cohort:
+    return build_cohort(table_from_frame(table, "the recordings"), ReadOptions(decimal="."))

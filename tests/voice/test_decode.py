@@ -1,0 +1,106 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.io import wavfile
+
+from phonara.voice import decode as decoding
+from phonara.voice.analysis import measure_file
+from phonara.voice.decode import decode
+from phonara.voice.encode import encode
+from phonara.voice.recording import Recording, Rejection
+from phonara.voice.synthesis import synthesise
+
+VOWEL = synthesise(f0_hz=140, duration_s=2, rate_hz=48_000)
+FORMATS = {
+    "8-bit WAV": (8000, "wav", "pcm_u8"),
+    "24-bit WAV": (96_000, "wav", "pcm_s24le"),
+    "float WAV": (22_050, "wav", "pcm_f32le"),
+    "µ-law WAV": (8000, "wav", "pcm_mulaw"),
+    "FLAC": (16_000, "flac", "flac"),
+    "MP3": (44_100, "mp3", "libmp3lame", 128),
+    "M4A": (44_100, "ipod", "aac", 96),
+    "bare AAC": (32_000, "adts", "aac", 96),
+    "Ogg": (48_000, "ogg", "libopus", 64),
+    "WebM": (48_000, "webm", "libopus", 64),
+    "3GP": (16_000, "3gp", "aac", 32),
+}
+
+
+def in_format(name):
+    return encode(VOWEL.resampled(FORMATS[name][0]), *FORMATS[name][1:])
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_format_is_measured_whatever_its_name(save, name):
+    row = measure_file(save(in_format(name), "voice.wav"), classic=True)
+    assert row["f0_mean"] == pytest.approx(140, rel=0.005)
+    assert (row["sample_rate"], round(row["duration_s"])) == (FORMATS[name][0], 2)
+    assert row["level_db"] == pytest.approx(10 * np.log10(VOWEL.samples.var()), abs=1)
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "bare AAC"])
+def test_a_cut_off_file_is_rejected(save, name):
+    whole = in_format(name)
+    with pytest.raises(Rejection, match=r"(?i)cut off"):
+        decode(save(whole[: len(whole) * 3 // 4]))
+
+
+def test_a_streamed_wav_that_states_no_length_is_whole(save):
+    streamed = bytearray(encode(VOWEL))
+    for at in (4, streamed.index(b"data") + 4):
+        streamed[at : at + 4] = b"\xff" * 4
+    assert decode(save(bytes(streamed))).duration_s == 2
+
+
+@pytest.mark.parametrize("gains", [(1, -1), (0, 1), (1, 0), (1, 1), (0, 0, 0, 0, 0, 0, 1, 0)])
+def test_a_dead_or_inverted_channel_does_no_harm(save, gains):
+    wavfile.write(file := io.BytesIO(), 48_000, np.outer(VOWEL.samples, gains).astype(np.float32))
+    np.testing.assert_allclose(decode(save(file.getvalue())).samples, VOWEL.samples, atol=1e-7)
+
+
+def test_too_long_a_recording_is_refused_before_it_is_decoded(save, monkeypatch):
+    monkeypatch.setattr(decoding, "_read", lambda *_: pytest.fail("it was decoded"))
+    with pytest.raises(Rejection, match="Too long"):
+        decode(save(encode(Recording(np.zeros(301 * 8000), 8000), "flac", "flac")))
+
+
+def test_the_limit_holds_where_the_header_has_no_duration(data, monkeypatch):
+    monkeypatch.setattr(decoding, "MAX_DURATION_S", 1)
+    monkeypatch.setattr(decoding, "_read", lambda *_: pytest.fail("it was decoded"))
+    with pytest.raises(Rejection, match="Too long"):
+        decode(data / "phone/browser-speech.webm")
+
+
+def test_a_playlist_does_not_lead_to_other_files(save):
+    save(encode(VOWEL), "other.wav")
+    with pytest.raises(Rejection, match="Unreadable"):
+        decode(save("ffconcat version 1.0\nfile other.wav\n", "list.wav"))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "Empty file"),
+        (b"id,group\n" * 99, "Unreadable"),
+        (encode(replace(VOWEL, samples=VOWEL.samples[:4000], rate_hz=4000)), "4000 Hz"),
+        (encode(replace(VOWEL, samples=VOWEL.samples * np.nan), codec="pcm_f32le"), "not numbers"),
+    ],
+    ids=["empty", "text", "slow", "NaN"],
+)
+def test_what_is_no_recording_gets_a_reason(save, content, cause):
+    row = measure_file(save(content, "voice.wav"))
+    assert (row["quality"], cause in row["reason"]) == ("rejected", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "time"),
+    [
+        ("P1_2024-03-05.wav", "2024-03-05"),
+        ("P1 20240305_091500.wav", "2024-03-05 09:15:00"),
+        ("P20240305.wav", None),
+    ],
+)
+def test_a_date_in_the_name_is_the_recordings(save, name, time):
+    assert decode(save(encode(VOWEL), name)).recorded_at == time
