@@ -3,7 +3,8 @@
     python benchmarks/measures.py [speed] [cores] [memory]
 
 The usual script opens each whole file in Parselmouth for Praat's measures at 75 to 600 Hz, and
-gives it to pyrpde and antropy. It is warmed up first, as Phonara is.
+gives it at the recipe's 25 kHz to pyrpde and antropy.
+It is warmed up first, as Phonara is.
 """
 
 import os
@@ -31,7 +32,8 @@ def usual_script(path):
     pitch = sound.to_pitch_cc(pitch_floor=75, pitch_ceiling=600)
     pulses = call([sound, pitch], "To PointProcess (cc)")
     call([sound, pitch, pulses], "Voice report", 0, 0, 75, 600, 1.3, 1.6, 0.03, 0.45)
-    samples = sound.values[0] / np.abs(sound.values[0]).max()
+    samples = sound.resample(25_000).values[0]
+    samples /= np.abs(samples).max()
     pyrpde.rpde(samples.astype(np.float32), dim=4, tau=50, epsilon=0.2, tmax=1000, parallel=False)
     antropy.detrended_fluctuation(samples)
     return call(pitch, "Get mean", 0, 0, "Hertz")

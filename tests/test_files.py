@@ -19,5 +19,5 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(save, monkeypatch, 
 
 
 def test_text_never_becomes_a_formula_and_numbers_stay_numbers():
-    table = pd.DataFrame({"=name": ["=1+1", "@x", "plain"], "low": [-1.5, 2, 3]})
-    assert csv_text(table) == "'=name,low\n'=1+1,-1.5\n'@x,2\nplain,3\n"
+    table = pd.DataFrame({"=name": ["=1+1", "-1+x", "-3.5"], "low": [-1.5, 2, 3]})
+    assert csv_text(table) == "'=name,low\n'=1+1,-1.5\n'-1+x,2\n-3.5,3\n"

@@ -1,6 +1,7 @@
 """Writing files safely: whole or not at all, never over an input, and with text kept as text."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PathLike = str | os.PathLike[str]
+
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?!\d*\.?\d+([eE][-+]?\d+)?\Z)")
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
@@ -34,12 +37,17 @@ def write_atomically(path: PathLike, content: bytes | str) -> None:
     """Replace `path` in one step, so that an interruption leaves the old file or the new one."""
     data = content.encode() if isinstance(content, str) else content
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            Path(path).write_bytes(data)  # a pipe or a device must not be replaced
+        if is_stream(path):
+            Path(path).write_bytes(data)
         else:
             _replace(Path(path).resolve(), data)
     except OSError as error:
         raise _unwritable(path, error) from None
+
+
+def is_stream(path: PathLike) -> bool:
+    """A pipe or a device, which must be written to and never replaced."""
+    return Path(path).exists() and not Path(path).is_file()
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -79,6 +87,6 @@ def csv_text(table: "pd.DataFrame") -> str:
 
 
 def _defused(cell: object) -> object:
-    if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")):
+    if isinstance(cell, str) and _FORMULA.match(cell):
         return "'" + cell
     return cell

@@ -85,8 +85,13 @@ def _only_own_measures(
 ) -> dict[str, Role | None]:
     """In a table from `phonara measure`, any other number came from the participant sheet."""
     ours = {measure.name for measure in FROM_AUDIO} | stated.keys()
+
+    def is_the_sheets(name: str, role: Role | None) -> bool:
+        # Beside duration_s, a bare "duration" is the disease's.
+        return role in (None, Role.MEASURE) or plain_name(name) in ("duration", "level")
+
     return {
-        name: Role.OTHER if role in (None, Role.MEASURE) and name not in ours else role
+        name: Role.OTHER if is_the_sheets(name, role) and name not in ours else role
         for name, role in named.items()
     }
 

@@ -44,7 +44,7 @@ _WHOLE_NAMES = {
     r"|sampl(e|ing)(rate|frequency)(hz)?|bandwidthhz|duration(s|sec|ms)?|level(db|dbfs)?"
     r"|noise(db|dbfs|floor|floordb)|clipped(fraction)?",
     Role.OUTCOME: r"(study|patient|subject)?group|(is|has)?(pd|parkinsons?(disease)?|patient|case)"
-    r"|y|dx|score|stage|condition|disease|healthy|severe|hy(stage)?|handy|gruppe|grupo",
+    r"|y|dx|total|motor|stage|condition|disease|healthy|severe|hy(stage)?|handy|gruppe|grupo",
     Role.OTHER: r"(recording|take|trial|session|visit|repeat|repetition|rep|sample|row|exam|run"
     rf"|task)({_NUMBERED})?|index|idx|no|nr|unnamed\d+|years?|simulated|flags|span(start|end)s?|pitch(floor|ceiling)(hz)?"
     r"|fold|split|cent(er|re)|onset"
@@ -60,7 +60,7 @@ _WORDS = (
     (
         Role.OUTCOME,
         "updrs mdsupdrs status class diagnosis diagnosed label target outcome severity hoehn "
-        "yahr moca mmse pdq alsfrs",
+        "yahr moca mmse pdq alsfrs score bradykinesia rigidity",
     ),
     (
         Role.OTHER,

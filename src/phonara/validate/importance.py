@@ -11,6 +11,7 @@ from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
 from phonara.workers import Workers
 
+_MOST_INPUTS = 2000  # the work grows with their square
 _ROWS_A_FOLD = 200
 _CELLS_AT_ONCE = 4_000_000
 
@@ -26,6 +27,8 @@ def permutation_importance(
     entrant: Entrant, study: Study, protocol: Protocol, workers: Workers
 ) -> tuple[Importance, ...]:
     """Most important first. Inputs that stand in for each other share the credit, or hide it."""
+    if len(study.inputs) > _MOST_INPUTS:
+        return ()
     folds = protocol.assign(study)[0]
     tasks = [
         partial(

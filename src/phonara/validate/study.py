@@ -67,7 +67,8 @@ def prepare_study(cohort: Cohort, outcome: Outcome, with_: Sequence[str] = ()) -
         )
 
     findings = [copies_finding(outcome.column, copies)] if copies else []
-    if idle := [name for name in measures if name not in {each.name for each in inputs}]:
+    used = {each.name for each in inputs}
+    if idle := [name for name in measures if name not in used]:
         message = f"Not used, being empty or always the same: {listing(map(quoted, idle))}."
         findings.append(Finding("constant-column", message, "note"))
     columns = (cohort.column(Role.AGE), cohort.column(Role.SEX))

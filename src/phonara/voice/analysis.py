@@ -39,10 +39,12 @@ AUTOMATIC = Overrides()
 def measure_file(path: Path, overrides: Overrides = AUTOMATIC, classic: bool = False) -> Row:
     """Never raises for a bad file. With `classic`, only the 19 measures of the public tables."""
     try:
-        recording = decode(path)
+        return measure_recording(decode(path), overrides, classic)
     except Rejection as rejection:
-        return {"quality": "rejected", "reason": str(rejection), "recipe": RECIPE}
-    return measure_recording(recording, overrides, classic)
+        reason = str(rejection)
+    except Exception as error:  # whatever one file does to a decoder, the batch must go on
+        reason = f"Unreadable: it could not be analysed ({type(error).__name__}). Record again."
+    return {"quality": "rejected", "reason": reason, "recipe": RECIPE}
 
 
 def measure_recording(

@@ -108,9 +108,9 @@ def _read(container: Any, name: str) -> Recording:
     stream = container.streams.audio[0]
     # Interleaved, since PyAV miscounts the planes of a frame with 8 channels.
     converter = av.AudioResampler(format="flt")
-    blocks, length, size, rate, channels = [], 0, 0, stream.rate, 1
+    blocks, bit_rates, length, rate = [], [], 0, stream.rate
     for packet in container.demux(stream):
-        size += packet.size
+        before = length
         for frame in packet.decode():
             rate, channels = frame.sample_rate, frame.layout.nb_channels
             try:
@@ -122,6 +122,8 @@ def _read(container: Any, name: str) -> Recording:
                     "Unusable format: it changes midway. Record again in one go."
                 ) from None
             length += frame.samples
+        if packet.size and length > before:
+            bit_rates.append(8e-3 * packet.size * rate / (length - before) / channels)
         _check_duration(length / rate)
     if not length:
         raise Rejection(f"Empty file: it has a header and no sound. {_SEND_AGAIN}")
@@ -135,9 +137,12 @@ def _read(container: Any, name: str) -> Recording:
     sound = np.concatenate(blocks)
     if not np.isfinite(sound).all():
         raise Rejection(f"Unreadable: some samples are not numbers. {_SEND_AGAIN}")
-    strongest = np.argmax([channel.var() for channel in sound.T])
+    strongest = np.argmax([channel.var(dtype=float) for channel in sound.T])
     codec = stream.codec_context.codec.canonical_name
-    lossy_rate = None if codec.startswith(_LOSSLESS) else 8e-3 * size * rate / length / channels
+    # Not the mean, which silence pulls down where the rate is variable.
+    lossy_rate = (
+        None if codec.startswith(_LOSSLESS) else round(float(np.quantile(bit_rates, 0.75)), 1)
+    )
     stamp = _time_in((container.metadata | stream.metadata).get("creation_time", "")) or _time_in(
         name
     )

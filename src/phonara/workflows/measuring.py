@@ -18,7 +18,7 @@ from phonara.cohort.roles import Role, is_known_name
 from phonara.cohort.sheet import Joined, join_sheet
 from phonara.cohort.tables.reader import read_table, table_from_frame
 from phonara.errors import Finding
-from phonara.files import PathLike, check_outputs, csv_text, write_atomically
+from phonara.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
 from phonara.voice.analysis import Overrides, Row, measure_file
 from phonara.voice.collection import Found, find_recordings
 from phonara.voice.glossary import CLASSIC, FROM_AUDIO
@@ -78,7 +78,7 @@ def measure(
     sheet_file = None if isinstance(people, pd.DataFrame) else people
     check_outputs([output], [sheet_file, *(each.path for each in found)])
     joined = None if people is None else _join(people, ReadOptions(**reading), found)
-    journal = None if output is None or Path(output).is_char_device() else Path(f"{output}.resume")
+    journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
 
     table = _measure_all(found, joined, classic, workers, journal)
     if joined:

@@ -17,7 +17,7 @@ from phonara.prose import count, listing, quoted
 _MOST_ROWS_ABOVE = 60
 _TOTAL = re.compile(r"((grand |sub ?)?totals?|sum):?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(mean|average|avg|median|sd|stdev|std|min|max|count|n):?", re.IGNORECASE)
-_RULE = re.compile(r"[-=_*+|: ]*[-=_*]{3}[-=_*+|: ]*")
+_RULE = re.compile(r"[-=_*+|: ]{3,}")
 
 
 @dataclass(frozen=True)
