@@ -14,7 +14,8 @@ import numpy as np
 import phonara
 from phonara.cli.terminal import progress_bar
 from phonara.cohort.simulate import simulate_table
-from phonara.models.catalogue import Setting, build_models
+from phonara.models.catalogue import Setting
+from phonara.models.choosing import build_models
 from phonara.models.trained import fit_best
 from phonara.validate.comparison import best_model, compare, line_up
 from phonara.validate.crossval import Protocol, cross_validate

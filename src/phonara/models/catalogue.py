@@ -1,10 +1,10 @@
-"""The models that Phonara knows by name, and making any estimator ready for validation."""
+"""The models that Phonara knows by name."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-from sklearn.base import BaseEstimator, is_classifier, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
@@ -12,13 +12,11 @@ from sklearn.ensemble import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import ElasticNet, LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
-from phonara.errors import PhonaraError
 from phonara.learn import (
     ClusterWiseClassifier,
     ClusterWiseRegressor,
@@ -27,13 +25,8 @@ from phonara.learn import (
     PersonTunedRegressor,
     ScreePCA,
 )
-from phonara.learn.apart import seeded, unreachable_splits
-from phonara.prose import listing, quoted, suggestion
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS, imputer, standardiser
 from phonara.validate.outcome import Task
-
-ModelChoice: TypeAlias = str | BaseEstimator
-ModelChoices: TypeAlias = ModelChoice | Sequence[ModelChoice] | Mapping[str, ModelChoice] | None
 
 _ROWS_A_TREE = 2000
 
@@ -185,87 +178,3 @@ def describe_models() -> list[dict[str, Any]]:
         for model in CATALOGUE.values()
     ]
     return [dict(zip(("name", "tasks", "use", "description"), row, strict=True)) for row in rows]
-
-
-def describe_model(name: str, estimator: BaseEstimator | None) -> str:
-    if estimator is None:
-        return BASELINES[name]
-    return getattr(estimator, "_catalogue_description", None) or " ".join(repr(estimator).split())
-
-
-def build_models(choices: ModelChoices, setting: Setting) -> dict[str, BaseEstimator]:
-    """Estimators by name, each able to take missing values and, for classes, give probabilities."""
-    if choices is None or (isinstance(choices, Sequence | Mapping) and not choices):
-        choices = [name for name, model in CATALOGUE.items() if model.is_default]
-    elif isinstance(choices, str) or not isinstance(choices, Sequence | Mapping):
-        choices = [choices]
-    if not isinstance(choices, Mapping):
-        choices = _named(choices)
-    built = {}
-    for name, choice in choices.items():
-        if not isinstance(choice, str):
-            built[name] = _adapted(name, choice, setting)
-        elif choice.casefold() not in BASELINES:  # those are always there
-            built[name] = _from_catalogue(choice, setting)
-    if taken := built.keys() & BASELINES.keys():
-        raise PhonaraError(f"{listing(map(quoted, taken))} is a baseline's name. Choose another.")
-    return built
-
-
-def _named(choices: Sequence[ModelChoice]) -> dict[str, ModelChoice]:
-    named: dict[str, ModelChoice] = {}
-    for choice in choices:
-        if isinstance(choice, str):
-            named[choice.casefold()] = choice
-        else:
-            name = type(choice[-1] if isinstance(choice, Pipeline) else choice).__name__
-            named[name if name not in named else f"{name}-{len(named) + 1}"] = choice
-    return named
-
-
-def _from_catalogue(name: str, setting: Setting) -> BaseEstimator:
-    model = CATALOGUE.get(name.casefold())
-    suitable = [each.name for each in CATALOGUE.values() if setting.task in each.tasks]
-    if model is None:
-        raise PhonaraError(
-            f"There is no model {quoted(name)}.{suggestion(name, suitable)} `phonara models` lists "
-            "them."
-        )
-    if setting.task not in model.tasks:
-        raise PhonaraError(
-            f"{model.name} is for {model.tasks[0]}, and this outcome calls for {setting.task}."
-            f"{suggestion(name, suitable) or ' `phonara models` lists the others.'}"
-        )
-    if model.most_rows and setting.rows > model.most_rows:
-        raise PhonaraError(
-            f"{model.name} takes at most {model.most_rows:,} rows, since its time grows with their "
-            f"square, and there are {setting.rows:,}. Use linear or gradient-boosting, which scale."
-        )
-    estimator = model.build(setting)
-    # A user's estimator may take a catalogue name, so the name cannot tell which it is.
-    estimator._catalogue_description = model.description
-    return estimator
-
-
-def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstimator:
-    suits = is_classifier if setting.is_class else is_regressor
-    if isinstance(estimator, type) or not (
-        hasattr(estimator, "__sklearn_tags__") and suits(estimator)
-    ):
-        kind = "classifier" if setting.is_class else "regressor"
-        raise PhonaraError(f"{name} is not a scikit-learn {kind}, which this outcome calls for.")
-    if settings := unreachable_splits(estimator):
-        raise PhonaraError(
-            f"{name} would put one person on both sides of a split of its own, through "
-            f"{listing(settings)}. Turn that off (an SVM gets its probabilities here), or tune "
-            "with phonara.learn.PersonTunedRegressor or PersonTunedClassifier."
-        )
-    estimator = seeded(estimator, setting.seed)
-    settings_now = estimator.get_params()
-    estimator.set_params(**{key: False for key in settings_now if key.endswith("early_stopping")})
-    first = estimator[0] if isinstance(estimator, Pipeline) else estimator
-    has_imputer = isinstance(first, SimpleImputer) or "Imputer" in type(first).__name__
-    preparation = None if has_imputer else imputer()
-    if setting.is_class and not hasattr(estimator, "predict_proba"):
-        return PersonTunedClassifier(estimator, preparation=preparation, random_state=setting.seed)
-    return make_pipeline(preparation, estimator) if preparation else estimator

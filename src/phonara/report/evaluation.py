@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from phonara.cohort.roles import Role
 from phonara.files import PathLike, write_atomically
-from phonara.models.catalogue import describe_model
+from phonara.models.choosing import describe_model
 from phonara.models.trained import library_versions
 from phonara.report import figures
 from phonara.report.cohort_table import cohort_table, source_name

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from phonara.errors import Finding
-from phonara.prose import count_people
+from phonara.prose import count_people, figure
 from phonara.validate import audits
 from phonara.validate.associations import MeasureSummary, summarise_measures
 from phonara.validate.baselines import BASELINE
@@ -133,13 +133,14 @@ def evaluate_study(
         *mixed_conditions(study),
     ]
     evaluation = conclude(scorer, results, best, protocol.split, protocol, estimators, findings)
-    sentence = evaluation.verdict
+    caveats = []
     if confound and results[best].beats_baseline:
-        sentence = (
-            sentence[:-1] + "; however, how the recordings were made also predicts the outcome."
+        caveats.append("however, how the recordings were made also predicts the outcome")
+    for gap in (gap for gap in gaps if by_record and gap.model == best):
+        caveats.append(
+            f"this says nothing of new people, for whom it scores {figure(gap.apart.value)}"
         )
-    if by_record and gaps:
-        sentence = sentence[:-1] + "; this says nothing of new people, for whom use --split person."
+    sentence = "; ".join([evaluation.verdict.removesuffix("."), *caveats]) + "."
     return replace(evaluation, verdict=sentence, split_gaps=gaps, importance=importance)
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 from phonara.cohort.datasets import find_dataset
 from phonara.errors import PhonaraError
 from phonara.files import PathLike
-from phonara.models.catalogue import ModelChoices, Setting, build_models
+from phonara.models.catalogue import Setting
+from phonara.models.choosing import ModelChoices, build_models
 from phonara.models.file import open_model
 from phonara.models.predicting import predict_cohort
 from phonara.models.trained import TrainedModel, check_trainable, fit_best
