@@ -25,7 +25,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / path).exists()
         if anchor:
             text = (page.parent / path).read_text(encoding="utf-8")
-            assert f"# {anchor.replace('-', ' ')}\n" in text.lower()
+            assert f"# {anchor.replace('-', ' ')}\n" in text.lower().replace(",", "")
 
 
 def test_the_measures_page_says_what_the_glossary_says():

@@ -33,13 +33,18 @@ def find_span(frames: Frames) -> tuple[float, float]:
     Only loudness and timbre must be steady. Breaks, roughness and a wandering pitch are the
     disease, and stay in.
     """
-    loud = frames.level_db > np.quantile(frames.level_db[frames.voiced], 0.9) - _GONE_DB
-    voiced = frames.voiced & loud
+    voice_db = np.quantile(frames.level_db[frames.voiced], 0.9)
+    voiced = frames.voiced & (frames.level_db > voice_db - _GONE_DB)
     stretches = runs(voiced, _frames(_LONGEST_BREAK_S))
     start, end = max((_steady_part(frames, voiced, *each) for each in stretches), key=np.ptp)
     if end - start < _frames(SHORTEST_VOWEL_S):
         raise _no_vowel(voiced, end - start)
-    if end - start < _frames(_SURELY_HELD_S) and _is_speech(frames, voiced, start, end):
+    # Between words, a noisy room is steady too, and has scraps of pitch.
+    is_room = (
+        voiced[start:end].mean() < 0.75 and np.median(frames.level_db[start:end]) < voice_db - 10
+    )
+    is_short = end - start < _frames(_SURELY_HELD_S)
+    if is_room or (is_short and _is_speech(frames, voiced, start, end)):
         raise Rejection(_SPEECH)
     spare = max(_frames(_EDGE_S), (end - start - _frames(LONGEST_SPAN_S)) // 2)
     return float(frames.times_s[start + spare]), float(frames.times_s[end - 1 - spare])
