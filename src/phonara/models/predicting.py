@@ -78,6 +78,7 @@ def _with_probabilities(
     return {
         "prediction": pd.Series(calls, dtype="str").where(~np.isnan(raw)),
         "probability": probability,
+        "positive": card.outcome.positive,
         "prevalence": np.where(np.isnan(raw), np.nan, assumed),
     }
 

@@ -112,7 +112,11 @@ def measure_for(
     }
     if beyond := [name for name, known in needed.items() if known not in FROM_AUDIO]:
         ignores = " ".join(f"--ignore {shlex.quote(name)}" for name in beyond[:8])
-        remedy = f"train again with {ignores}, or " if len(beyond) <= 8 else ""
+        remedy = (
+            f"train again with {ignores} and predict with --extrapolate; or "
+            if len(beyond) <= 8
+            else ""
+        )
         raise PhonaraError(
             f"This model needs {listing(beyond)}, which Phonara cannot measure from audio. To "
             f"predict from recordings, {remedy}train on a table that `phonara measure` made."
