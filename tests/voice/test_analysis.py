@@ -184,6 +184,11 @@ def test_a_very_disordered_voice_is_no_bad_recording():
     assert measured(hiss(1, 0.001), voice)["f0_mean"] == pytest.approx(120, rel=0.03)
 
 
+def test_a_loud_breath_before_a_hoarse_voice_is_not_a_noisy_room():
+    voice = vowel(hnr_db=8)
+    assert measured(hiss(0.7, voice.std() / 3), voice)["quality"] == "ok"
+
+
 def test_a_user_can_choose_the_span_and_the_pitch_range():
     two = (vowel(f0_hz=110, duration_s=3), np.zeros(RATE), vowel(f0_hz=200, duration_s=1))
     assert measured(*two)["f0_mean"] == pytest.approx(110, rel=0.01)

@@ -11,7 +11,7 @@ from phonara.voice.decode import decode
 from phonara.voice.frames import ANY_VOICE, Frames, look
 from phonara.voice.praat import PitchRange
 from phonara.voice.recipe import RECIPE
-from phonara.voice.recording import HOLD, Recording, Rejection
+from phonara.voice.recording import HOLD, Recording, Rejection, decibels
 from phonara.voice.tremor import tremor_measures
 from phonara.voice.vowel import find_span
 
@@ -90,8 +90,12 @@ def _analyse(recording: Recording, overrides: Overrides, classic: bool) -> Row:
         or measures["unvoiced_fraction"] > 0.8
     ):
         raise Rejection(_UNSTEADY)
-    measures |= quality.levels(recording, whole, span)
-    if quality.check_background(measures["level_db"], measures["noise_db"], measures["hnr"]):
+    room = quality.background(recording, whole, span)
+    measures |= {
+        "level_db": float(decibels(recording.part(*span).samples.var())),
+        "noise_db": room.level_db,
+    }
+    if quality.check_background(room, measures["level_db"], measures["hnr"]):
         flags.append("background-noise")
     f0_hz = praat.pitch_contour(vowel, pitch_range, measures["f0_mean"])
     measures |= nonlinear.rpde_and_dfa(vowel) | {"ppe": nonlinear.ppe(f0_hz)}

@@ -1,5 +1,7 @@
 """Faults of the recording, as against faults of the voice, and the conditions it was made in."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import fft, signal
 
@@ -37,32 +39,38 @@ def check_voice(frames: Frames, share: float = 0.03) -> None:
     raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {HOLD}")
 
 
-def levels(recording: Recording, frames: Frames, span: tuple[float, float]) -> dict[str, float]:
-    """The vowel's level, and the room's if the file has a pause to hear it in.
+@dataclass(frozen=True)
+class Background:
+    """The room, heard before and after the voice: noise within the vowel may be the disease."""
 
-    The room is judged only before and after the voice: noise within the vowel may be the disease.
-    """
+    level_db: float
+    """NaN if the file has no pause."""
+    is_lasting: bool
+    """Heard on both sides of the vowel, or for longer than a breath."""
+
+
+def background(recording: Recording, frames: Frames, span: tuple[float, float]) -> Background:
     held = [
         frames.times_s[start:end] for start, end in runs(frames.voiced, 10) if end - start >= 40
     ]
     times = np.concatenate([span, *held])
-    first, last = times.min() - 0.1, times.max() + 0.1
     size = recording.rate_hz // 10
     power = recording.blocks(size).var(axis=1)
     starts = np.arange(len(power)) * size / recording.rate_hz
-    pauses = power[(starts + 0.1 < first) | (starts > last)]
-    return {
-        "level_db": float(decibels(recording.part(*span).samples.var())),
-        "noise_db": float(decibels(np.quantile(pauses, 0.25))) if len(pauses) >= 3 else np.nan,
-    }
+    before, after = starts + 0.2 < times.min(), starts > times.max() + 0.1
+    pauses = power[before | after]
+    return Background(
+        level_db=float(decibels(np.quantile(pauses, 0.25))) if len(pauses) >= 3 else np.nan,
+        is_lasting=bool(before.any() and after.any()) or len(pauses) > 12,
+    )
 
 
-def check_background(level_db: float, noise_db: float, hnr: float) -> bool:
+def check_background(room: Background, level_db: float, hnr: float) -> bool:
     """Whether the room's noise may be moving the measures; a rejection if it surely is."""
-    snr_db = level_db - noise_db
+    snr_db = level_db - room.level_db
     # A vowel much cleaner than that shows the noise to have been a breath or a rustle.
     is_under_the_vowel = hnr < snr_db + 4
-    if is_under_the_vowel and snr_db < _LEAST_SNR_DB:
+    if is_under_the_vowel and room.is_lasting and snr_db < _LEAST_SNR_DB:
         raise Rejection(
             "Noise: the background is nearly as loud as the voice. Go somewhere quiet, hold the "
             "microphone nearer, and record again."
