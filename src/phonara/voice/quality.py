@@ -46,7 +46,7 @@ class Background:
     level_db: float
     """NaN if the file has no pause."""
     is_lasting: bool
-    """Heard on both sides of the vowel, or for longer than a breath."""
+    """Alike on both sides of the vowel or, if there is one side, longer than a breath."""
 
 
 def background(recording: Recording, frames: Frames, span: tuple[float, float]) -> Background:
@@ -59,9 +59,11 @@ def background(recording: Recording, frames: Frames, span: tuple[float, float]) 
     starts = np.arange(len(power)) * size / recording.rate_hz
     before, after = starts + 0.2 < times.min(), starts > times.max() + 0.1
     pauses = power[before | after]
+    sides = [decibels(np.median(power[side])) for side in (before, after) if side.any()]
     return Background(
         level_db=float(decibels(np.quantile(pauses, 0.25))) if len(pauses) >= 3 else np.nan,
-        is_lasting=bool(before.any() and after.any()) or len(pauses) > 12,
+        is_lasting=bool(len(sides) == 2 and np.ptp(sides) < 6)
+        or (len(sides) == 1 and len(pauses) > 12),
     )
 
 
