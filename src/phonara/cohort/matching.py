@@ -11,6 +11,8 @@ Tokens = tuple[str, ...]
 Slot = tuple[int, int]
 """Where in a path an id stands: which name, counted from the end, and which token in it."""
 
+_NO_FIT = -1
+
 
 def rows_by_file(paths: Sequence[PurePath], named: Mapping[int, str]) -> dict[int, list[int]]:
     """For each path's index, the rows that name it most fully.
@@ -18,31 +20,37 @@ def rows_by_file(paths: Sequence[PurePath], named: Mapping[int, str]) -> dict[in
     A row may give the path, its end, or the name with or without its suffix, in any letter case and
     with either slash. A row that fits several files equally well fits none.
     """
-    by_stem = defaultdict(list)
-    for index, path in enumerate(paths):
-        by_stem[label_key(path.stem)].append(index)
-    our_folders = {label_key(part) for path in paths for part in path.parts[:-1]}
+    ours = [[label_key(part) for part in path.parts] for path in paths]
+    our_folders = {folder for parts in ours for folder in parts[:-1]}
+    # Also by folder, since a study may give every person's file the same name.
+    namesakes: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    for index, (path, parts) in enumerate(zip(paths, ours, strict=True)):
+        for folder in (None, *parts[-2:-1]):
+            namesakes[folder, label_key(path.stem)].append(index)
+
     claims: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for row, cell in named.items():
         wanted = PurePosixPath(label_key(cell).replace("\\", "/"))
-        fits = {}
-        for index in {*by_stem.get(wanted.stem, ()), *by_stem.get(wanted.name, ())}:
-            own = [label_key(part) for part in paths[index].parts]
-            folders = zip(reversed(wanted.parts[:-1]), reversed(own[:-1]), strict=False)
-            agree = [theirs == ours for theirs, ours in folders]
-            # A folder that we lack is the sheet's old place; one that we have is another file's.
-            if any(
-                not same and folder in our_folders
-                for same, folder in zip(agree[:2], reversed(wanted.parts[:-1]), strict=False)
-            ):
-                continue
-            fits[index] = 2 * [*agree, False].index(False) + (own[-1] == wanted.name)
-        best = [index for index, fit in fits.items() if fit == max(fits.values())]
-        if len(best) == 1:
-            claims[best[0]].append((fits[best[0]], row))
+        within = next((each for each in wanted.parts[-2:-1] if each in our_folders), None)
+        candidates = {*namesakes[within, wanted.stem], *namesakes[within, wanted.name]}
+        fits = {index: _fit(wanted, ours[index], our_folders) for index in candidates}
+        closest = max(fits.values(), default=_NO_FIT)
+        best = [index for index, fit in fits.items() if fit == closest]
+        if closest > _NO_FIT and len(best) == 1:
+            claims[best[0]].append((closest, row))
     return {
         index: [row for fit, row in rows if fit == max(rows)[0]] for index, rows in claims.items()
     }
+
+
+def _fit(wanted: PurePosixPath, own: Sequence[str], our_folders: set[str]) -> int:
+    """How fully a row names a file of the same stem: by its folders, and then by its suffix."""
+    folders = list(zip(reversed(wanted.parts[:-1]), reversed(own[:-1]), strict=False))
+    # A folder that we lack is the sheet's old place; one that we have is another file's.
+    if any(theirs != ours and theirs in our_folders for theirs, ours in folders[:2]):
+        return _NO_FIT
+    agree = [theirs == ours for theirs, ours in folders]
+    return 2 * [*agree, False].index(False) + (own[-1] == wanted.name)
 
 
 def people_by_name(paths: Sequence[PurePath], ids: Sequence[str]) -> dict[int, str]:
