@@ -13,7 +13,7 @@ from phonara.cohort.options import ReadOptions
 from phonara.files import check_outputs
 from phonara.prose import count
 from phonara.voice.collection import find_recordings
-from phonara.voice.glossary import CLASSIC, FROM_AUDIO, MEASURES
+from phonara.voice.glossary import CLASSIC, EXTENDED, TABLES_ONLY
 
 if TYPE_CHECKING:
     from phonara.workflows.measuring import Measurements
@@ -72,19 +72,17 @@ def tell_measurements(result: "Measurements") -> None:
 
 def measures(json: Json = False) -> None:
     """List the voice measures, with their units and the public tables' names for them."""
+    sets = {"classic": CLASSIC, "extended": EXTENDED, "tables only": TABLES_ONLY}
     described = [
         {
             "name": each.name,
             "unit": each.unit,
             "meaning": each.meaning,
             "aliases": each.aliases,
-            "set": "classic"
-            if each in CLASSIC
-            else "extended"
-            if each in FROM_AUDIO
-            else "tables only",
+            "set": its_set,
         }
-        for each in MEASURES
+        for its_set, members in sets.items()
+        for each in members
     ]
     if json:
         show_json(described)

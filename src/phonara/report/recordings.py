@@ -16,7 +16,7 @@ from phonara.files import PathLike, write_atomically
 from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
 from phonara.voice import praat
 from phonara.voice.decode import decode
-from phonara.voice.frames import RATE_HZ, look, power_spectra
+from phonara.voice.frames import RATE_HZ, look, narrowband, power_spectra
 from phonara.voice.glossary import FROM_AUDIO, plain_name
 from phonara.voice.recording import Recording, Rejection, decibels
 from phonara.workers import Workers
@@ -95,7 +95,7 @@ def _draw_sound(wave: Any, spectrum: Any, recording: Recording) -> None:
     lows, highs = (ends.reduceat(recording.samples, starts) for ends in (np.minimum, np.maximum))
     wave.fill_between(times, lows, highs, color=GREY, linewidth=0.3)
     wave.set_ylabel("Wave")
-    level = decibels(power_spectra(recording.centred().resampled(RATE_HZ).samples, times, 320, 512))
+    level = decibels(power_spectra(narrowband(recording), times, 320, 512))
     top = max(level.max(), -60)
     extent = (0, recording.duration_s, 0, RATE_HZ / 2000)
     spectrum.imshow(

@@ -6,8 +6,7 @@ from phonara.errors import Finding
 from phonara.prose import count, count_people, figure, listing, quoted
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult, can_be_judged
-from phonara.validate.metrics import METRICS
-from phonara.validate.scoring import primary_metric
+from phonara.validate.scoring import primary_metric, primary_title
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup
 
@@ -28,8 +27,8 @@ def demographic_confound(
         upshot = f"The measures add nothing sure to that, so a model may only be hearing {words}."
     yield Finding(
         "demographic-confound",
-        f"{quoted(study.outcome.title)} can be predicted from {words} alone: {_metric(study)} "
-        f"{alone}, against {plain} for the baseline and "
+        f"{quoted(study.outcome.title)} can be predicted from {words} alone: "
+        f"{primary_title(study)} {alone}, against {plain} for the baseline and "
         f"{figure(results[best].scores[metric].value)} for {best}. {upshot}",
     )
 
@@ -64,7 +63,7 @@ def subgroup_findings(study: Study, best: str, subgroups: Sequence[Subgroup]) ->
         )
         lows = [each.score.low for each in bands if each.score.low is not None]
         highs = [each.score.high for each in bands if each.score.high is not None]
-        message = f"By {by}, {best} has {_metric(study)} {figures}."
+        message = f"By {by}, {best} has {primary_title(study)} {figures}."
         if lows and max(lows) > min(highs):
             yield Finding("subgroup-gap", f"{message} Their intervals do not overlap.")
         else:
@@ -89,7 +88,3 @@ def positive_class(study: Study) -> Iterator[Finding]:
             f"({count_people(study.people_in(0))})."
         )
         yield Finding("positive-class", message, "note")
-
-
-def _metric(study: Study) -> str:
-    return METRICS[primary_metric(study)].title

@@ -12,8 +12,7 @@ from phonara.prose import figure, listing, quoted
 from phonara.validate import baselines
 from phonara.validate.comparison import ModelResult, can_be_judged
 from phonara.validate.crossval import Entrant, HeldOut, Protocol, cross_validate
-from phonara.validate.metrics import METRICS
-from phonara.validate.scoring import Scorer
+from phonara.validate.scoring import Scorer, primary_title
 from phonara.validate.study import Study
 from phonara.workers import Workers
 
@@ -89,7 +88,7 @@ def recording_confound(
     strongest = sorted(columns, key=lambda name: -likeness[name])[:3]
     message = (
         f"{quoted(study.outcome.title)} can be predicted from how the recordings were made, "
-        f"chiefly {listing(strongest)}: {METRICS[scorer.primary].title} "
+        f"chiefly {listing(strongest)}: {primary_title(study)} "
         f"{figure(draws[scorer.primary][0])} with no measure of the voice, against "
         f"{figure(best.scores[scorer.primary].value)} for {best.name}. A model may be hearing the "
         "room or the equipment. Record everyone alike."

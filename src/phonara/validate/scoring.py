@@ -38,6 +38,10 @@ def primary_metric(study: Study) -> str:
     return "auc" if study.outcome.is_class else "mae"
 
 
+def primary_title(study: Study) -> str:
+    return METRICS[primary_metric(study)].title
+
+
 class Scorer:
     """Scores predictions on one fixed set of resamples, so that differences are paired.
 

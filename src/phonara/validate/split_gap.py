@@ -10,8 +10,7 @@ from phonara.prose import figure
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import OWN, Key
 from phonara.validate.crossval import Entrant, HeldOut, Protocol, cross_validate
-from phonara.validate.metrics import METRICS
-from phonara.validate.scoring import Estimate, Scorer, estimate, primary_metric
+from phonara.validate.scoring import Estimate, Scorer, estimate, primary_title
 from phonara.validate.study import Study
 from phonara.workers import Workers
 
@@ -73,7 +72,7 @@ def identity_leak(study: Study, gaps: Sequence[SplitGap]) -> Iterator[Finding]:
         gaps, key=lambda g: (g.is_leak, abs((g.apart.value or 0) - (g.at_random.value or 0)))
     )
     figures = (
-        f"{worst.model} has {METRICS[primary_metric(study)].title} {figure(worst.at_random.value)} "
+        f"{worst.model} has {primary_title(study)} {figure(worst.at_random.value)} "
         f"when recordings are split at random, and {figure(worst.apart.value)} when people are "
         "kept apart."
     )

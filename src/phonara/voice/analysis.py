@@ -1,6 +1,6 @@
 """A recording to its row of the table: measures, or a reason and none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -92,7 +92,7 @@ def _analyse(recording: Recording, overrides: Overrides, classic: bool) -> Row:
         raise Rejection(_UNSTEADY)
     room = quality.background(recording, whole, span)
     measures |= {
-        "level_db": float(decibels(recording.part(*span).samples.var())),
+        "level_db": float(decibels(vowel.samples.var())),
         "noise_db": room.level_db,
     }
     if quality.check_background(room, measures["level_db"], measures["hnr"]):
@@ -163,6 +163,4 @@ def _pitch_range(
     if overrides == AUTOMATIC and 12 * np.log2(upper / lower) > _WIDEST_QUARTILES_ST:
         raise Rejection(f"Not a sustained vowel: the pitch moves as in speech or song. {HOLD}")
     found = pitch.fitted_range(frames.f0_hz)
-    return replace(
-        found, floor_hz=floor or found.floor_hz, ceiling_hz=ceiling or found.ceiling_hz
-    ), frames
+    return PitchRange(floor or found.floor_hz, ceiling or found.ceiling_hz), frames

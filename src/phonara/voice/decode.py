@@ -106,7 +106,6 @@ def _check_duration(seconds: float) -> None:
 
 def _read(container: Any, name: str) -> Recording:
     stream = container.streams.audio[0]
-    # Interleaved, since PyAV miscounts the planes of a frame with 8 channels.
     converter = av.AudioResampler(format="flt")
     blocks, bit_rates, length, rate = [], [], 0, stream.rate
     for packet in container.demux(stream):

@@ -76,6 +76,11 @@ def look(recording: Recording, pitch_range: PitchRange = ANY_VOICE) -> Frames:
     )
 
 
+def narrowband(recording: Recording) -> np.ndarray:
+    """The samples as `power_spectra` takes them."""
+    return recording.centred().resampled(RATE_HZ).samples
+
+
 def power_spectra(samples: np.ndarray, times_s: np.ndarray, width: int, size: int) -> np.ndarray:
     """Of Hann windows of `width` samples at 8 kHz, padded to `size`; each sums to its power."""
     centres = np.clip(times_s * RATE_HZ, 0, len(samples) - 1).astype(int)

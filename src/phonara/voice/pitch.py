@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from scipy import fft, ndimage, signal
 
-from phonara.voice.frames import ANY_VOICE, RATE_HZ, Frames, power_spectra, runs
+from phonara.voice.frames import ANY_VOICE, RATE_HZ, Frames, narrowband, power_spectra, runs
 from phonara.voice.praat import PitchRange
 from phonara.voice.recording import Recording
 
@@ -45,7 +45,7 @@ def _combs() -> np.ndarray:
 
 def central_pitch(recording: Recording, frames: Frames) -> float:
     """The pitch whose harmonics best fit these frames, give or take a semitone."""
-    samples, times_s = recording.centred().resampled(RATE_HZ).samples, frames.times_s[frames.voiced]
+    samples, times_s = narrowband(recording), frames.times_s[frames.voiced]
     loudness = power_spectra(samples, times_s[:: 1 + len(times_s) // 150], _WIDTH, _SIZE) ** 0.25
     loudness /= np.linalg.norm(loudness, axis=1, keepdims=True) + 1e-20
     fit = ndimage.maximum_filter1d(loudness @ _combs().T, _STEPS_AN_OCTAVE // 4, axis=1).mean(
@@ -78,7 +78,7 @@ def subharmonic_fraction(vowel: Recording, frames: Frames) -> float:
     f0_hz = frames.f0_hz[frames.voiced]
     width, fine = round(10 * RATE_HZ / np.median(f0_hz)), 4
     size = fft.next_fast_len(2 * width, real=True)
-    samples = vowel.centred().resampled(RATE_HZ).samples
+    samples = narrowband(vowel)
     spectra = power_spectra(samples, frames.times_s[frames.voiced], width, size)
     window = fft.irfft(np.abs(fft.rfft(signal.windows.hann(width), size)) ** 2, fine * size)
     lags = fine * width * 2 // 3

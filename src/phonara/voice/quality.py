@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, signal
 
-from phonara.voice.frames import RATE_HZ, Frames, power_spectra, runs
+from phonara.voice.frames import Frames, narrowband, power_spectra, runs
 from phonara.voice.recording import HOLD, Recording, Rejection, decibels
 
 _SILENT_DB = -75
@@ -81,9 +81,7 @@ def check_background(room: Background, level_db: float, hnr: float) -> bool:
 
 
 def check_not_a_tone(vowel: Recording, frames: Frames) -> None:
-    power = power_spectra(
-        vowel.centred().resampled(RATE_HZ).samples, frames.times_s[::10], 800, 800
-    )
+    power = power_spectra(narrowband(vowel), frames.times_s[::10], 800, 800)
     near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
     is_pure = (power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum()
     f0_hz = frames.f0_hz[frames.voiced]

@@ -26,15 +26,12 @@ def conditions(recipe: object, bandwidth_hz: float, kbit_per_s: float) -> dict[s
     """A row's conditions in the classes that a model tells apart. Model files store these words."""
     found = {"recipe": recipe if isinstance(recipe, str) else "unknown"}
     if bandwidth_hz > 0:
-        band = (
-            "telephone"
-            if bandwidth_hz < _NARROW_HZ
-            else "wide"
-            if bandwidth_hz < _WIDE_HZ
-            else "full"
-        )
-        found |= {
-            "bandwidth": band,
-            "compression": "heavy" if kbit_per_s < _HEAVY_KBIT_PER_S else "light or none",
-        }
+        found["bandwidth"] = _band(bandwidth_hz)
+        found["compression"] = "heavy" if kbit_per_s < _HEAVY_KBIT_PER_S else "light or none"
     return found
+
+
+def _band(bandwidth_hz: float) -> str:
+    if bandwidth_hz < _NARROW_HZ:
+        return "telephone"
+    return "wide" if bandwidth_hz < _WIDE_HZ else "full"
