@@ -7,7 +7,7 @@ from scipy.io import wavfile
 
 from phonara.errors import Rejection
 from phonara.voice import decode as decoding
-from phonara.voice.analysis import measure_file
+from phonara.voice.analysis import Overrides, measure_file
 from phonara.voice.decode import decode
 from phonara.voice.encode import encode
 from phonara.voice.recording import Recording
@@ -95,13 +95,51 @@ def test_what_is_no_recording_gets_a_reason(save, content, cause):
     assert (row["quality"], cause in row["reason"]) == ("rejected", True)
 
 
-@pytest.mark.parametrize(
-    ("name", "time"),
-    [
-        ("P1_2024-03-05.wav", "2024-03-05"),
-        ("P1 20240305_091500.wav", "2024-03-05 09:15:00"),
-        ("P20240305.wav", None),
-    ],
-)
-def test_a_date_in_the_name_is_the_recordings(save, name, time):
-    assert decode(save(encode(VOWEL), name)).recorded_at == time
+def wav_with(name, content):
+    """A WAV with one more chunk before its samples."""
+    whole = encode(VOWEL)
+    at = whole.index(b"data")
+    body = whole[8:at] + name + len(content).to_bytes(4, "little") + content + whole[at:]
+    return b"RIFF" + len(body).to_bytes(4, "little") + body
+
+
+def test_tags_need_not_be_utf8(save):
+    assert decode(save(wav_with(b"LIST", b"INFOINAM\4\0\0\0\xe9\xff\xfe\0"))).duration_s == 2
+
+
+@pytest.mark.parametrize("stamp", [b"2024-03-0509:15:00", b"2024:03:0509-15-00"])
+def test_broadcast_wav_gives_its_day_and_time(save, stamp):
+    content = wav_with(b"bext", (bytes(320) + stamp).ljust(602, b"\0"))
+    assert decode(save(content, "2025-01-01.wav")).recorded_at == "2024-03-05 09:15:00"
+
+
+def test_a_date_in_the_name_is_not_the_files_tag(save):
+    assert decode(save(encode(VOWEL), "P1_2024-03-05.wav")).recorded_at is None
+
+
+def test_a_chosen_channel_is_the_one_measured(save):
+    other = synthesise(f0_hz=220, duration_s=2, rate_hz=48_000).samples / 4
+    wavfile.write(file := io.BytesIO(), 48_000, np.column_stack([VOWEL.samples, other]))
+    row = measure_file(path := save(file.getvalue()), Overrides(channel=2), classic=True)
+    assert (row["channel"], round(row["f0_mean"])) == (2, 220)
+    assert "Bad channel" in measure_file(path, Overrides(channel=3))["reason"]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_damaged_file_is_decoded_or_rejected(save, name):
+    whole = np.frombuffer(in_format(name), np.uint8)
+    random, rejected = np.random.default_rng(0), 0
+    for reach in [64, 64, 256, len(whole)] * 5:
+        damaged = whole.copy()
+        damaged[random.integers(reach, size=6)] = random.integers(256, size=6)
+        try:
+            assert np.isfinite(decode(save(damaged.tobytes())).samples).all()
+        except Rejection:
+            rejected += 1
+    assert rejected or name in ("MP3", "bare AAC")
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_file(save, monkeypatch):
+    monkeypatch.setattr(decoding, "_read", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        measure_file(save(encode(VOWEL)))

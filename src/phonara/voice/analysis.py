@@ -1,6 +1,6 @@
 """A recording to its row of the table: measures, or a reason and none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +32,8 @@ class Overrides:
     span_end_s: float | None = None
     pitch_floor_hz: float | None = None
     pitch_ceiling_hz: float | None = None
+    channel: int | None = None
+    """Counted from 1."""
 
 
 AUTOMATIC = Overrides()
@@ -40,12 +42,9 @@ AUTOMATIC = Overrides()
 def measure_file(path: Path, overrides: Overrides = AUTOMATIC, classic: bool = False) -> Row:
     """Never raises for a bad file. With `classic`, only the 19 measures of the public tables."""
     try:
-        return measure_recording(decode(path), overrides, classic)
+        return measure_recording(decode(path, overrides.channel), overrides, classic)
     except Rejection as rejection:
-        reason = str(rejection)
-    except Exception as error:  # whatever one file does to a decoder, the batch must go on
-        reason = f"Unreadable: it could not be analysed ({type(error).__name__}). Record again."
-    return {"quality": "rejected", "reason": reason, "recipe": RECIPE}
+        return {"quality": "rejected", "reason": str(rejection), "recipe": RECIPE}
 
 
 def measure_recording(
@@ -59,6 +58,7 @@ def measure_recording(
     """
     row: Row = {
         "recorded_at": recording.recorded_at,
+        "channel": recording.channel,
         "recipe": RECIPE,
         "codec": recording.codec,
         "kbit_per_s": recording.kbit_per_s,
@@ -161,7 +161,10 @@ def _pitch_range(
     if frames.voiced.mean() < 0.2:
         raise Rejection(_UNSTEADY)
     lower, upper = np.nanquantile(frames.f0_hz, [0.25, 0.75])
-    if overrides == AUTOMATIC and 12 * np.log2(upper / lower) > _WIDEST_QUARTILES_ST:
+    if (
+        replace(overrides, channel=None) == AUTOMATIC
+        and 12 * np.log2(upper / lower) > _WIDEST_QUARTILES_ST
+    ):
         raise Rejection(f"Not a sustained vowel: the pitch moves as in speech or song. {HOLD}")
     found = pitch.fitted_range(frames.f0_hz)
     return PitchRange(floor or found.floor_hz, ceiling or found.ceiling_hz), frames

@@ -20,20 +20,22 @@ _MOST_CHANNELS = 8
 _CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,amr,aiff,caf,asf"
 _LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wmalossless")
 _SEND_AGAIN = "Copy or send it again, or record again."
-_STAMP = re.compile(
-    r"(?<![0-9A-Za-z])(20\d\d)[-_]?(\d\d)[-_]?(\d\d)"
-    r"(?:[T _-](\d\d)[-_.:]?(\d\d)[-_.:]?(\d\d))?(?!\d)"
+# Broadcast WAV allows any of these separators. An unset clock gives 1904 or 1970.
+_STAMP = re.compile(r"(20\d\d)[-_:. ]?(\d\d)[-_:. ]?(\d\d)(?:[T ](\d\d)\D?(\d\d)\D?(\d\d))?")
+# Before version 19, PyAV raises on tags that are not UTF-8 unless told otherwise.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 
 
-def decode(path: Path) -> Recording:
-    """The file's strongest channel. Channels are never mixed: opposite ones would cancel."""
+def decode(path: Path, channel: int | None = None) -> Recording:
+    """One channel, counted from 1, or the strongest. Mixing would cancel opposite channels."""
     try:
         with path.open("rb") as file:
             _check_whole(file)
             _check_length(file)
             with _open(file) as container:
-                return _read(container, path.stem)
+                return _read(container, channel)
     except av.FFmpegError:
         raise Rejection(
             f"Unreadable: the file is damaged, cut off, or not audio. {_SEND_AGAIN}"
@@ -44,9 +46,7 @@ def decode(path: Path) -> Recording:
 
 def _open(file: BinaryIO) -> Any:
     file.seek(0)
-    container = av.open(
-        file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="replace"
-    )
+    container = av.open(file, "r", options={"format_whitelist": _CONTAINERS}, **_ANY_TAGS)
     if not container.streams.audio or container.streams.audio[0].codec_context is None:
         container.close()
         raise Rejection("Unreadable: the file holds no sound. Record again.")
@@ -82,9 +82,10 @@ def _check_length(file: BinaryIO) -> None:
     """From the header or, as browsers write none, from the packets' times. Nothing is decoded."""
     with _open(file) as container:
         stream = container.streams.audio[0]
-        if not RATES_HZ[0] <= stream.rate <= RATES_HZ[1] or stream.channels > _MOST_CHANNELS:
+        rate, channels = stream.codec_context.sample_rate, stream.codec_context.layout.nb_channels
+        if not RATES_HZ[0] <= rate <= RATES_HZ[1] or channels > _MOST_CHANNELS:
             raise Rejection(
-                f"Unusable format: {stream.channels} channels at {stream.rate} Hz. Record in mono "
+                f"Unusable format: {channels} channels at {rate} Hz. Record in mono "
                 "or stereo, at 8 to 192 kHz."
             )
         if container.duration is not None:
@@ -105,10 +106,10 @@ def _check_duration(seconds: float) -> None:
         )
 
 
-def _read(container: Any, name: str) -> Recording:
+def _read(container: Any, channel: int | None) -> Recording:
     stream = container.streams.audio[0]
     converter = av.AudioResampler(format="flt")
-    blocks, bit_rates, length, rate = [], [], 0, stream.rate
+    blocks, bit_rates, length, rate = [], [], 0, stream.codec_context.sample_rate
     for packet in container.demux(stream):
         before = length
         for frame in packet.decode():
@@ -137,24 +138,29 @@ def _read(container: Any, name: str) -> Recording:
     sound = np.concatenate(blocks)
     if not np.isfinite(sound).all():
         raise Rejection(f"Unreadable: some samples are not numbers. {_SEND_AGAIN}")
-    strongest = np.argmax([channel.var(dtype=float) for channel in sound.T])
+    if channel is None:
+        channel = 1 + int(np.argmax([each.var(dtype=float) for each in sound.T]))
+    if not 1 <= channel <= channels:
+        raise Rejection(
+            f"Bad channel: channel {channel} was asked for, and the file has {channels}."
+        )
     codec = stream.codec_context.codec.canonical_name
     # Not the mean, which silence pulls down where the rate is variable.
     lossy_rate = (
         None if codec.startswith(_LOSSLESS) else round(float(np.quantile(bit_rates, 0.75)), 1)
     )
-    stamp = _time_in((container.metadata | stream.metadata).get("creation_time", "")) or _time_in(
-        name
-    )
-    return Recording(sound[:, strongest].astype(float), rate, codec, lossy_rate, stamp)
+    stamp = _tagged_time(container.metadata | stream.metadata)
+    return Recording(sound[:, channel - 1].astype(float), rate, codec, lossy_rate, stamp, channel)
 
 
 def _cut_off() -> Rejection:
     return Rejection(f"Cut off: the file ends before its header says it should. {_SEND_AGAIN}")
 
 
-def _time_in(text: str) -> str | None:
-    if not (stamp := _STAMP.search(text)):
+def _tagged_time(tags: dict[str, str]) -> str | None:
+    """Broadcast WAV keeps its day in `date`, and only the time of day in `creation_time`."""
+    time_tag = tags.get("creation_time", "")
+    if not (stamp := _STAMP.match(time_tag) or _STAMP.match(f"{tags.get('date')} {time_tag}")):
         return None
     year, month, day, hour, minute, second = (int(part or 0) for part in stamp.groups())
     try:

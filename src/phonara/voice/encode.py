@@ -22,6 +22,6 @@ def encode(
     with av.open(file := io.BytesIO(), "w", format=container) as output:
         stream: Any = output.add_stream(codec, rate=recording.rate_hz, layout="mono")
         if kbit_per_s:
-            stream.bit_rate = round(1000 * kbit_per_s)
+            stream.codec_context.bit_rate = round(1000 * kbit_per_s)
         output.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()

@@ -4,7 +4,7 @@
 RECIPE = "phonara-voice-1"
 
 STATUS_COLUMNS = ("quality", "reason", "flags")
-SETTING_COLUMNS = ("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz")
+SETTING_COLUMNS = ("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz", "channel")
 CONDITION_COLUMNS = (
     "recipe",
     "codec",

@@ -17,6 +17,9 @@ class Recording:
     kbit_per_s: float | None = None
     """For each channel, if the codec is lossy."""
     recorded_at: str | None = None
+    """From the file's own tag."""
+    channel: int = 1
+    """Which of the file's channels this is, counted from 1."""
 
     @property
     def duration_s(self) -> float:
