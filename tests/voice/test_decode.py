@@ -1,6 +1,7 @@
 import io
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 from scipy.io import wavfile
@@ -26,6 +27,7 @@ FORMATS = {
     "Ogg": (48_000, "ogg", "libopus", 64),
     "WebM": (48_000, "webm", "libopus", 64),
     "3GP": (16_000, "3gp", "aac", 32),
+    "MOV": (48_000, "mov", "pcm_s16le"),
 }
 
 
@@ -93,6 +95,83 @@ def test_a_playlist_does_not_lead_to_other_files(save):
 def test_what_is_no_recording_gets_a_reason(save, content, cause):
     row = measure_file(save(content, "voice.wav"))
     assert (row["quality"], cause in row["reason"]) == ("rejected", True)
+
+
+@pytest.mark.parametrize("size", [0, 36, 0x6000FA24])
+@pytest.mark.parametrize("name", ["24-bit WAV", "µ-law WAV"])
+def test_a_garbled_riff_size_loses_nothing_and_hides_no_cut(save, name, size):
+    garbled = b"RIFF" + size.to_bytes(4, "little") + in_format(name)[8:]
+    assert decode(save(garbled)).duration_s == 2
+    with pytest.raises(Rejection, match="Cut off"):
+        decode(save(garbled[:-1000]))
+
+
+@pytest.mark.parametrize(
+    "padding", [bytes(300), bytes(50_000), b"\xff" * 4096, b"U" * 2000], ids=len
+)
+def test_padding_after_an_mp3_is_no_damage(save, padding):
+    whole = in_format("MP3")
+    assert decode(save(whole + padding)).duration_s == pytest.approx(2, abs=0.06)
+    with pytest.raises(Rejection, match=r"(?i)cut off"):
+        decode(save(whole[: len(whole) // 2] + padding))
+
+
+@pytest.mark.parametrize(
+    ("magic", "speech", "pause"),
+    [(b"#!AMR\n", b"\x3c" + bytes(31), b"\x44"), (b"#!AMR-WB\n", b"\x14" + bytes(32), b"\x4c")],
+    ids=["narrow", "wide"],
+)
+def test_a_telephones_skipped_frames_are_silence_of_their_length(save, magic, speech, pause):
+    second = pause + bytes(5) + b"\x7c" * 49
+    recording = decode(save(magic + 20 * second + 50 * speech + second))
+    assert recording.duration_s == 22
+    assert not recording.part(0, 20).samples.any()
+    assert recording.part(20, 21).samples.any()
+    assert recording.kbit_per_s == pytest.approx(0.4 * len(speech))
+
+
+def filmed_or_late(container, codec, start_s=0, film_s=0, **options):
+    frame = av.AudioFrame.from_ndarray(VOWEL.samples.astype("f4")[None], "flt", "mono")
+    frame.sample_rate, frame.pts = 48_000, 48_000 * start_s
+    with av.open(file := io.BytesIO(), "w", format=container, options=options) as output:
+        film = output.add_stream("mpeg4", rate=5, width=16, height=16) if film_s else None
+        sound = output.add_stream(codec, rate=48_000, layout="mono")
+        for _ in range(5 * film_s):
+            output.mux(film.encode(av.VideoFrame(16, 16, "yuv420p")))
+        output.mux([*sound.encode(frame), *sound.encode(None)])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("container", ["ogg", "webm"])
+def test_the_clock_need_not_start_at_zero(save, container):
+    late = filmed_or_late(container, "libopus", start_s=400)
+    assert decode(save(late)).duration_s == pytest.approx(2, abs=0.03)
+    with pytest.raises(Rejection, match=r"(?i)cut off"):
+        decode(save(late[: len(late) * 3 // 4]))
+
+
+def test_a_films_sound_is_read_though_the_picture_lasts_longer(save):
+    film = filmed_or_late("mov", "aac", film_s=4)
+    assert decode(save(film, "P1.mov")).duration_s == pytest.approx(2, abs=0.05)
+
+
+def test_kaypentax_nsp_is_read_unless_cut_off(save):
+    def chunk(name, content):
+        return name + len(content).to_bytes(4, "little") + content
+
+    samples = (VOWEL.samples * 2**15).astype("<i2")
+    about = b"Mar 05 09:15:00 2024" + np.array([48_000, len(samples), 0], "<u4").tobytes()
+    whole = chunk(b"FORMDS16", chunk(b"HEDR", about) + chunk(b"SDA_", samples.tobytes()))
+    np.testing.assert_array_equal(decode(save(whole, "a.nsp")).samples, samples / 2**15)
+    with pytest.raises(Rejection, match="Cut off"):
+        decode(save(whole[:-9000], "a.nsp"))
+
+
+@pytest.mark.parametrize("name", ["scan.pdf", "scan.wav", "scan.mp3"])
+@pytest.mark.parametrize("start", [b"%PDF-1.4\n", b"PK\3\4", b"\x89PNG\r\n\x1a\n"])
+def test_what_is_not_audio_is_not_called_damaged(save, start, name):
+    reason = measure_file(save(start + np.random.default_rng(0).bytes(5000), name))["reason"]
+    assert ("not audio" in reason, "damaged" in reason) == (True, False)
 
 
 def wav_with(name, content):

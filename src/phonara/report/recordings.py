@@ -78,7 +78,7 @@ def _picture(path: Path, row: dict[str, Any]) -> str | None:
 def draw_recording(path: Path, row: dict[str, Any]) -> bytes | None:
     """A JPEG, if the file has sound to show."""
     try:
-        recording = decode(path)
+        recording = decode(path, int(row["channel"]) if row.get("channel") else None)
     except Rejection:
         return None
     if recording.duration_s < 0.2:

@@ -14,6 +14,7 @@ from phonara.validate.comparison import ModelResult, can_be_judged
 from phonara.validate.crossval import Entrant, HeldOut, Protocol, cross_validate
 from phonara.validate.scoring import Scorer, primary_title
 from phonara.validate.study import Study
+from phonara.voice.recipe import comparable
 from phonara.workers import Workers
 
 _MOST_KINDS = 20
@@ -33,7 +34,7 @@ def unlike_conditions(seen: Mapping[str, tuple[str, ...]], cohort: Cohort) -> np
     reasons = np.full(cohort.rows, "", dtype=object)
     conditions = cohort.conditions().reindex(columns=list(seen)).astype("str").fillna("unknown")
     for name, known in reversed(list(seen.items())):
-        unlike = ~conditions[name].isin(known).to_numpy()
+        unlike = ~conditions[name].map(comparable).isin(set(map(comparable, known))).to_numpy()
         reasons[unlike] = [
             f"made another way: its {name} is {quoted(own)}, and the model was trained on "
             f"{listing(map(quoted, known))}"
@@ -46,7 +47,7 @@ def mixed_conditions(study: Study) -> list[Finding]:
     mixed = [
         f"{name} ({listing(kinds)})"
         for name, kinds in conditions_seen(study).items()
-        if len(kinds) > 1
+        if len(set(map(comparable, kinds))) > 1
     ]
     message = f"The recordings differ in {listing(mixed)}, which moves the measures by itself."
     return [Finding("mixed-conditions", message)] if mixed else []

@@ -1,7 +1,7 @@
 """An audio file of any common format to a `Recording`, through PyAV."""
 
-import os
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,6 +10,7 @@ import av
 import numpy as np
 
 from phonara.errors import Rejection
+from phonara.voice.headers import Header
 from phonara.voice.recording import Recording
 
 MAX_DURATION_S = 300
@@ -17,8 +18,11 @@ RATES_HZ = (8_000, 192_000)
 
 _MOST_CHANNELS = 8
 # FFmpeg would also open playlists, which name other files and hosts.
-_CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,amr,aiff,caf,asf"
+_CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,amr,aiff,caf,asf,nsp"
 _LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wmalossless")
+# Frame types from this one up hold no speech: a telephone sends them in pauses (DTX).
+_FIRST_AMR_PAUSE = {"amr_nb": 8, "amr_wb": 9}
+_AMR_FRAME_S = 0.02
 _SEND_AGAIN = "Copy or send it again, or record again."
 # Broadcast WAV allows any of these separators. An unset clock gives 1904 or 1970.
 _STAMP = re.compile(r"(20\d\d)[-_:. ]?(\d\d)[-_:. ]?(\d\d)(?:[T ](\d\d)\D?(\d\d)\D?(\d\d))?")
@@ -29,19 +33,43 @@ _ANY_TAGS: dict[str, Any] = (
 
 
 def decode(path: Path, channel: int | None = None) -> Recording:
-    """One channel, counted from 1, or the strongest. Mixing would cancel opposite channels."""
+    """One channel, counted from 1, or else the loudest."""
+    return decode_channels(path, channel)[0]
+
+
+def decode_channels(path: Path, only: int | None = None) -> list[Recording]:
+    """Each channel, the loudest first. They are never mixed: opposite ones would cancel."""
     try:
         with path.open("rb") as file:
-            _check_whole(file)
-            _check_length(file)
-            with _open(file) as container:
-                return _read(container, channel)
-    except av.FFmpegError:
-        raise Rejection(
-            f"Unreadable: the file is damaged, cut off, or not audio. {_SEND_AGAIN}"
-        ) from None
+            channels = _decode(file)
     except OSError as error:
         raise Rejection(f"Unreadable: {error.strerror}. {_SEND_AGAIN}") from None
+    if only is None:
+        return sorted(channels, key=lambda each: -each.samples.var())
+    if not 1 <= only <= len(channels):
+        raise Rejection(
+            f"Bad channel: channel {only} was asked for, and the file has {len(channels)}."
+        )
+    return [channels[only - 1]]
+
+
+def _decode(file: BinaryIO) -> list[Recording]:
+    header = Header(file)
+    if header.size == 0:
+        raise Rejection(f"Empty file: nothing was saved. {_SEND_AGAIN}")
+    if header.is_cut_off:
+        raise _cut_off()
+    try:
+        _check_length(file)
+        with _open(file) as container:
+            return _read(container, header)
+    except av.FFmpegError:
+        if header.is_audio:
+            raise Rejection(f"Unreadable: the file is damaged or cut off. {_SEND_AGAIN}") from None
+        raise Rejection(
+            "Unreadable: the file is not audio, in any format that Phonara reads. Give a recording "
+            "such as a WAV, FLAC, MP3 or M4A."
+        ) from None
 
 
 def _open(file: BinaryIO) -> Any:
@@ -53,33 +81,8 @@ def _open(file: BinaryIO) -> Any:
     return container
 
 
-def _check_whole(file: BinaryIO) -> None:
-    """FFmpeg plays what is left of a cut-off WAV, MP3 or Ogg silently, so ask their headers."""
-    size = os.fstat(file.fileno()).st_size
-    if size == 0:
-        raise Rejection(f"Empty file: nothing was saved. {_SEND_AGAIN}")
-    head, promised = file.read(2**16), 0
-    if head.startswith(b"RIFF"):
-        promised = int.from_bytes(head[4:8], "little")
-        promised = promised if promised < 0x7FFF0000 else 0  # a stream's way of saying "unknown"
-    elif xing := re.search(
-        rb"\xff[\xe2-\xfb][^\xff]{2}\x00{9,34}(?:Xing|Info)\0\0\0[\x03\x07\x0f].{4}(.{4})",
-        head,
-        re.DOTALL,
-    ):
-        promised = int.from_bytes(xing[1], "big")
-    elif head.startswith(b"OggS"):
-        start = file.seek(max(0, size - 2**16))
-        tail = file.read()
-        page = max(tail.rfind(b"OggS"), 0)
-        segments = sum(tail[page + 26 : page + 27])
-        promised = start + page + 27 + segments + sum(tail[page + 27 : page + 27 + segments])
-    if promised > size + 64:
-        raise _cut_off()
-
-
 def _check_length(file: BinaryIO) -> None:
-    """From the header or, as browsers write none, from the packets' times. Nothing is decoded."""
+    """From the packets' times, since a header's length may be absent, a guess or a clock's."""
     with _open(file) as container:
         stream = container.streams.audio[0]
         rate, channels = stream.codec_context.sample_rate, stream.codec_context.layout.nb_channels
@@ -88,9 +91,6 @@ def _check_length(file: BinaryIO) -> None:
                 f"Unusable format: {channels} channels at {rate} Hz. Record in mono "
                 "or stereo, at 8 to 192 kHz."
             )
-        if container.duration is not None:
-            _check_duration(container.duration / av.time_base)
-            return
         first = None
         for packet in container.demux(stream):
             if packet.pts is not None:
@@ -106,51 +106,87 @@ def _check_duration(seconds: float) -> None:
         )
 
 
-def _read(container: Any, channel: int | None) -> Recording:
+def _read(container: Any, header: Header) -> list[Recording]:
     stream = container.streams.audio[0]
-    converter = av.AudioResampler(format="flt")
-    blocks, bit_rates, length, rate = [], [], 0, stream.codec_context.sample_rate
-    for packet in container.demux(stream):
-        before = length
-        for frame in packet.decode():
-            rate, channels = frame.sample_rate, frame.layout.nb_channels
-            try:
-                blocks += [
-                    each.to_ndarray().reshape(-1, channels) for each in converter.resample(frame)
-                ]
-            except ValueError:
-                raise Rejection(
-                    "Unusable format: it changes midway. Record again in one go."
-                ) from None
-            length += frame.samples
-        if packet.size and length > before:
-            bit_rates.append(8e-3 * packet.size * rate / (length - before) / channels)
+    codec = stream.codec_context.codec.canonical_name
+    blocks, bit_rates, length = [], [], 0
+    for block, rate, size in _blocks(container, codec):
+        blocks.append(block)
+        length += len(block)
+        if size:
+            bit_rates.append(8e-3 * size * rate / block.size)
         _check_duration(length / rate)
-    if not length:
+    if not bit_rates:
         raise Rejection(f"Empty file: it has a header and no sound. {_SEND_AGAIN}")
-    # Bare MP3 and AAC state no length: theirs is FFmpeg's guess from the bit rate.
-    states_length = container.duration and container.format.name not in ("mp3", "aac", "amr", "wav")
-    if states_length and not container.streams.video:
-        stated = (container.duration - (container.start_time or 0)) / av.time_base
-        if length / rate < 0.97 * stated - 0.25:
-            raise _cut_off()
-
+    if length / rate < 0.97 * _stated_s(container, header) - 0.25:
+        raise _cut_off()
     sound = np.concatenate(blocks)
     if not np.isfinite(sound).all():
         raise Rejection(f"Unreadable: some samples are not numbers. {_SEND_AGAIN}")
-    if channel is None:
-        channel = 1 + int(np.argmax([each.var(dtype=float) for each in sound.T]))
-    if not 1 <= channel <= channels:
-        raise Rejection(
-            f"Bad channel: channel {channel} was asked for, and the file has {channels}."
-        )
-    codec = stream.codec_context.codec.canonical_name
     # Not the mean, which silence pulls down where the rate is variable.
     lossy_rate = (
         None if codec.startswith(_LOSSLESS) else round(float(np.quantile(bit_rates, 0.75)), 1)
     )
     stamp = _tagged_time(container.metadata | stream.metadata)
-    return Recording(sound[:, channel - 1].astype(float), rate, codec, lossy_rate, stamp, channel)
+    return [
+        Recording(samples.astype(float), rate, codec, lossy_rate, stamp, number)
+        for number, samples in enumerate(sound.T, 1)
+    ]
+
+
+def _blocks(container: Any, codec: str) -> Iterator[tuple[np.ndarray, int, int]]:
+    """Each packet's samples, of shape (samples, channels), their rate, and the bytes they took."""
+    stream = container.streams.audio[0]
+    converter, padding = av.AudioResampler(format="flt"), None
+    for packet in container.demux(stream):
+        if (
+            codec in _FIRST_AMR_PAUSE
+            and packet.size
+            and _amr_type(packet) >= _FIRST_AMR_PAUSE[codec]
+        ):
+            rate = stream.codec_context.sample_rate
+            shape = round(_AMR_FRAME_S * rate), stream.codec_context.layout.nb_channels
+            yield np.zeros(shape, np.float32), rate, 0
+            continue
+        try:
+            frames = packet.decode()
+        except av.FFmpegError as error:
+            if container.format.name != "mp3":
+                raise
+            padding = error  # unless more sound follows
+            continue
+        if frames and padding:
+            raise padding
+        try:
+            parts = [
+                each.to_ndarray().reshape(-1, each.layout.nb_channels)
+                for frame in frames
+                for each in converter.resample(frame)
+            ]
+        except ValueError:
+            raise Rejection("Unusable format: it changes midway. Record again in one go.") from None
+        if parts:
+            yield np.concatenate(parts), frames[0].sample_rate, packet.size
+
+
+def _amr_type(packet: Any) -> int:
+    return (bytes(packet)[0] >> 3) & 15
+
+
+def _stated_s(container: Any, header: Header) -> float:
+    """How long the file says that its sound lasts, or 0."""
+    stream, kind = container.streams.audio[0], container.format.name
+    if kind in ("aac", "amr", "wav"):  # FFmpeg's length for these, as for MP3, may be a guess
+        return 0
+    if kind == "mp3":
+        rate = stream.codec_context.sample_rate
+        return header.mp3_frames * (1152 if rate >= 32_000 else 576) / rate
+    if kind.startswith("mov"):
+        return float((stream.duration or 0) * stream.time_base)
+    if container.streams.video:
+        return 0
+    # Some state the time on the clock at their end, and the clock need not start at 0.
+    return ((container.duration or 0) - (container.start_time or 0)) / av.time_base
 
 
 def _cut_off() -> Rejection:

@@ -1,7 +1,9 @@
 """The columns that say how a row's measures were made."""
 
-# Raise the number whenever the same sound would get other measures: models then refuse the mixture.
-RECIPE = "phonara-voice-1"
+# Raise the number whenever the same sound would get other values.
+RECIPE = "phonara-voice-2"
+# Earlier recipes that chose the sound otherwise, but define every measure as this one does.
+_SAME_DEFINITIONS = ("phonara-voice-1",)
 
 STATUS_COLUMNS = ("quality", "reason", "flags")
 SETTING_COLUMNS = ("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz", "channel")
@@ -20,6 +22,11 @@ TEXT_COLUMNS = ("recorded_at", *STATUS_COLUMNS, "recipe", "codec")
 
 _NARROW_HZ, _WIDE_HZ = 6000, 10_000
 _HEAVY_KBIT_PER_S = 56
+
+
+def comparable(condition: str) -> str:
+    """One name for all the recipes whose measures can be compared. Other text is left as it is."""
+    return RECIPE if condition in _SAME_DEFINITIONS else condition
 
 
 def conditions(recipe: object, bandwidth_hz: float, kbit_per_s: float) -> dict[str, str]:

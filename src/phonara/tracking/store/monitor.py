@@ -18,6 +18,7 @@ from phonara.tracking.store.database import Store
 from phonara.tracking.store.schema import consents, patients, recordings, visits
 from phonara.tracking.store.visits import STANDING
 from phonara.tracking.timeline import EPOCH, Timeline, Visits, Voice, additive, as_date, as_day
+from phonara.voice.recipe import comparable
 
 FOLLOWED = ["jitter_local", "shimmer_local", "hnr", "nhr", "rpde", "dfa", "ppe", "cpps"]
 QUIET_DAYS, REJECTED_RUNNING = 14, 3
@@ -184,7 +185,7 @@ def _follow(patient: Any, heard: list[Any], seen: list[Any], answers: list[Any])
         -1, len(FOLLOWED)
     )
     devices = pd.factorize(
-        np.array([f"{each.device} {each.recipe} {each.codec}" for each in good], object)
+        np.array([f"{each.device} {comparable(each.recipe)} {each.codec}" for each in good], object)
     )[0]
     voice = Voice(_days([each.recorded_at for each in good]), additive(values, FOLLOWED), devices)
     by_scale, concerns = {}, []
