@@ -5,20 +5,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.cohort import Cohort, Origin, find_column, match_columns
+from phonara.cohort.cohort import Cohort, Origin, match_columns
 from phonara.cohort.columns import ColumnReader, read_sex
 from phonara.cohort.conventions import recognise
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.people import choose_person_column, read_people
-from phonara.cohort.roles import Role, is_known_name, role_from_name
+from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_name
+from phonara.cohort.stated import stated_roles
 from phonara.cohort.tables.layout import Table
 from phonara.cohort.tables.reader import read_table
 from phonara.drawing.glossary import MEASURE_NAMES
-from phonara.errors import Finding, PhonaraError
+from phonara.errors import Finding
 from phonara.prose import listing, quoted
 from phonara.voice.glossary import FROM_AUDIO, plain_name
-
-_SINGLE_ROLES = (Role.TIME, Role.AGE, Role.SEX)
 
 
 def read_cohort(path: Path, options: ReadOptions) -> Cohort:
@@ -27,7 +26,7 @@ def read_cohort(path: Path, options: ReadOptions) -> Cohort:
 
 def build_cohort(table: Table, options: ReadOptions) -> Cohort:
     table, convention = recognise(table)
-    stated = _stated_roles(table, options)
+    stated = stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
     if "recipe" in table.columns and any(
         cell.startswith("phonara-") for cell in table.columns["recipe"]
@@ -96,24 +95,6 @@ def _only_own_measures(
     }
 
 
-def _stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
-    said = [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore)]
-    if options.person is not None:
-        said.append((options.person, Role.PERSON))
-    roles = {}
-    for name, role in said:
-        if role.casefold() not in list(Role):
-            raise PhonaraError(f"{quoted(role)} is not a role. The roles are {listing(Role, 9)}.")
-        if not options.where_present or match_columns([name], table.columns):
-            roles[find_column(name, table.columns, table.source)] = Role(role.casefold())
-    for role in (Role.PERSON, *_SINGLE_ROLES):
-        if len(holders := [quoted(name) for name in roles if roles[name] == role]) > 1:
-            raise PhonaraError(
-                f"Only one column can be the {role}: choose among {listing(holders)}."
-            )
-    return roles
-
-
 def _settle_roles(
     values: dict[str, pd.Series],
     named: dict[str, Role | None],
@@ -123,7 +104,7 @@ def _settle_roles(
 ) -> dict[str, Role]:
     """Give the columns whose names said nothing a role from their values."""
     roles = {name: role or _role_from_values(values[name]) for name, role in named.items()}
-    for role in _SINGLE_ROLES:
+    for role in SINGLE_ROLES:
         holders = [name for name in roles if roles[name] == role]
         holders.sort(
             key=lambda name: (name not in stated, values[name].isna().all(), named[name] is None)

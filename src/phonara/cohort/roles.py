@@ -19,6 +19,10 @@ class Role(StrEnum):
     OTHER = "other"
 
 
+SINGLE_ROLES = (Role.PERSON, Role.TIME, Role.AGE, Role.SEX)
+# Where `phonara measure` keeps the roles that it was given, as a JSON object in each cell.
+ROLES_COLUMN = "column_roles"
+
 _WHO = (
     "subject|subj|sub|person|participant|patient|pat|speaker|spk|proband|individual|volunteer"
     "|talker|user|sujeto|paciente|sujet|soggetto|paziente|teilnehmer"
@@ -48,7 +52,7 @@ _WHOLE_NAMES = {
     r"|y|dx|total|motor|stage|condition|disease|healthy|severe|hy(stage)?|handy|gruppe|grupo",
     Role.OTHER: r"(recording|take|trial|session|visit|repeat|repetition|rep|sample|row|exam|run"
     rf"|task)({_NUMBERED})?|index|idx|no|nr|unnamed\d+|years?|simulated|flags|tracedfraction|span(start|end)s?|pitch(floor|ceiling)(hz)?"
-    r"|fold|split|cent(er|re)|onset"
+    r"|channel|columnroles|fold|split|cent(er|re)|onset"
     r"|med(state)?|height(cm|m)?|weight(kg)?",
 }
 

@@ -1,0 +1,59 @@
+"""The roles that the user gave: in this command's options, or earlier to `phonara measure`."""
+
+import json
+
+from phonara.cohort.cohort import find_column, match_columns
+from phonara.cohort.options import ReadOptions
+from phonara.cohort.roles import ROLES_COLUMN, SINGLE_ROLES, Role
+from phonara.cohort.tables.layout import Table
+from phonara.errors import PhonaraError
+from phonara.prose import listing, quoted
+
+
+def stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
+    given = _given(table, options)
+    roles = _kept(table, given) | given
+    for role in SINGLE_ROLES:
+        if len(holders := [quoted(name) for name in roles if roles[name] == role]) > 1:
+            raise PhonaraError(
+                f"{table.source}: only one column can be the {role}. Choose among "
+                f"{listing(holders)} with --role COLUMN={role}."
+            )
+    return roles
+
+
+def _given(table: Table, options: ReadOptions) -> dict[str, Role]:
+    said = [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore)]
+    if options.person is not None:
+        said.append((options.person, Role.PERSON))
+    roles = {}
+    for name, role in said:
+        if role.casefold() not in list(Role):
+            raise PhonaraError(f"{quoted(role)} is not a role. The roles are {listing(Role, 9)}.")
+        if not options.where_present or match_columns([name], table.columns):
+            roles[find_column(name, table.columns, table.source)] = Role(role.casefold())
+    return roles
+
+
+def _kept(table: Table, given: dict[str, Role]) -> dict[str, Role]:
+    """The roles in the table's own column of them, but for those that `given` overrides."""
+    cells = table.columns.get(ROLES_COLUMN, [])
+    taken = set(given.values()) & set(SINGLE_ROLES)
+    kept: dict[str, Role] = {}
+    for cell in filter(None, dict.fromkeys(cells)):
+        place = f"{table.source}, line {table.lines[cells.index(cell)]}"
+        try:
+            said = {name: Role(role) for name, role in json.loads(cell).items()}
+        except (ValueError, AttributeError, RecursionError):
+            raise PhonaraError(
+                f"{place}: {quoted(ROLES_COLUMN)} must hold roles by column, such as "
+                '{"grip": "measure"}. Correct the cell, or remove the column.'
+            ) from None
+        for name, column in match_columns(said, table.columns).items():
+            role = said[name]
+            if column not in given and role not in taken and kept.setdefault(column, role) != role:
+                raise PhonaraError(
+                    f"{place}: {quoted(ROLES_COLUMN)} gives {quoted(column)} the role {role}, and "
+                    f"an earlier row gives it {kept[column]}. Say which with --role COLUMN=ROLE."
+                )
+    return kept
