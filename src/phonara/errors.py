@@ -17,5 +17,13 @@ class Finding:
     level: Literal["warning", "note"] = "warning"
 
 
+class Bug(RuntimeError):
+    """A fault in Phonara or a library, which must never be put down to the user's input."""
+
+
+class WorkerLost(PhonaraError):
+    """A process died in the midst of a task."""
+
+
 class Rejection(PhonaraError):
     """A recording or a picture that gives no measures. The message says what to do."""

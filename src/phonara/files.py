@@ -4,9 +4,9 @@ import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 from phonara.errors import PhonaraError
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 
+_DRAFT = ".phonara-unfinished"
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?!\d*\.?\d+([eE][-+]?\d+)?\Z)")
 
 
@@ -59,14 +60,17 @@ def is_stream(path: PathLike) -> bool:
 def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
     """An empty file to fill, which becomes `path` if all goes well.
 
-    Only its owner can read a `private` one.
+    Only its owner can read a `private` one, and writing one clears its folder of abandoned drafts.
     """
     target = Path(path).resolve()
-    draft = target.with_name(f".phonara-{secrets.token_hex(6)}.part")
+    # Not hidden: a kill leaves it behind, and it may hold health data.
+    draft = target.with_name(f"{target.name[:40]}.{os.getpid()}-{secrets.token_hex(4)}{_DRAFT}")
     try:
         if is_stream(path):
             yield Path(path)
             return
+        if private:
+            _remove_abandoned(target.parent)
         try:
             draft.touch(0o600 if private else 0o666, exist_ok=False)
             if target.exists() and not private:
@@ -81,14 +85,33 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
         raise _unwritable(path, error) from None
 
 
-def open_journal(path: Path) -> BinaryIO:
-    """A file to read from its start and then add to."""
+def _remove_abandoned(folder: Path) -> None:
+    """Drafts whose writer was killed, with the files that SQLite keeps beside them."""
+    import psutil
+
+    for path in folder.glob(f"*{_DRAFT}*"):
+        writer = re.search(rf"\.(\d{{1,9}})-[0-9a-f]+{_DRAFT}(-journal|-wal|-shm)?$", path.name)
+        if writer and not psutil.pid_exists(int(writer[1])):
+            with suppress(OSError):  # another user's
+                path.unlink()
+
+
+def read_journal(path: Path) -> Iterator[bytes]:
+    """Its lines. It is made if need be, so that a place that cannot be written fails at once."""
     try:
-        journal = path.open("a+b")
+        with path.open("a+b") as journal:
+            journal.seek(0)
+            yield from journal
     except OSError as error:
         raise _unwritable(path, error) from None
-    journal.seek(0)
-    return journal
+
+
+def add_to_journal(path: Path, line: str) -> None:
+    try:
+        with path.open("ab") as journal:
+            journal.write(f"\n{line}".encode())
+    except OSError as error:
+        raise _unwritable(path, error) from None
 
 
 def _unwritable(path: PathLike, error: OSError) -> PhonaraError:

@@ -1,8 +1,11 @@
+import os
 import re
+import signal
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import wavfile
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -53,6 +56,8 @@ def test_a_folder_and_a_sheet_make_a_table_that_names_what_is_left_over(folder, 
     messages = {finding.code: finding.message for finding in result.findings}
     assert "visitor.wav" in messages["unmatched-files"]
     assert "P9" in messages["unmatched-people"]
+    assert "3 of 4 files matched by the ids in their names, to 3 people" in messages["matched"]
+    assert "notes.txt" in messages["passed-over"]
     assert "0 of 1 (HC) and 1 of 2 (PD)" in messages["rejections"]
     cohort = phonara.read(tmp_path / "out.csv")
     assert (cohort.measures, cohort.people) == ([each.name for each in CLASSIC], 3)
@@ -65,11 +70,118 @@ def test_a_folder_and_a_sheet_make_a_table_that_names_what_is_left_over(folder, 
         ("group,age\nPD,60\n", "no column of ids"),
         ("id,span_start_s,span_end_s\nP1,2,1\n", "line 2, column 'span_end_s'"),
         ("id,pitch_floor\nP1,low\n", "line 2, column 'pitch_floor'"),
+        ("id,channel\nP1,0\n", "line 2, column 'channel'"),
+        ("id,group\nQ1,PD\n", "fits none of the files.*--file-pattern"),
     ],
 )
 def test_a_doubtful_sheet_is_refused_before_any_work(folder, save, sheet, cause):
     with pytest.raises(PhonaraError, match=cause):
         phonara.measure(folder, people=save(sheet), progress=lambda *_: pytest.fail("work began"))
+
+
+def vowels(save, tmp_path, *names):
+    for k, name in enumerate(names):
+        (tmp_path / "v" / name).parent.mkdir(parents=True, exist_ok=True)
+        save(encode(synthesise(f0_hz=110 + 9 * k, duration_s=1.3, rate_hz=8000)), f"v/{name}")
+    return tmp_path / "v"
+
+
+def codes(result):
+    return {finding.code: finding.message for finding in result.findings}
+
+
+def test_each_file_keeps_its_own_day_and_gets_that_days_row(save, tmp_path):
+    folder = vowels(save, tmp_path, "P1_2025-03-02.wav", "P1_2025-06-01.wav", "P2_2025-03-01.wav")
+    days = ["2025-03-02", "2025-06-01", "2025-03-01"]
+    sheet = save("id,date,last_visit\n1,2019-05-20,2019-05-20\n2,2018-07-21,2018-07-21\n3,,\n")
+    table = phonara.measure(folder, people=sheet, classic=True).table
+    assert (table["id"].tolist(), table["recorded_at"].tolist()) == (["1", "1", "2"], days)
+
+    sheet = save("id,sex,date,UPDRS\n1,F,1.6.2025,25\n1,F,2.3.2025,20\n2,M,13.3.2025,31\n")
+    result = phonara.measure(folder, people=sheet, classic=True)
+    assert result.table["UPDRS"].fillna("").tolist() == ["20", "25", ""]
+    assert result.table["sex"].tolist() == ["F", "F", "M"]
+    assert result.table["recorded_at"].tolist() == days
+    assert "P2_2025-03-01.wav" in codes(result)["unmatched-days"]
+
+
+def test_a_pattern_settles_two_readings_and_needs_no_sheet(save, tmp_path):
+    folder, sheet = vowels(save, tmp_path, "1/Ab2.wav", "2/Ab1.wav"), save("id,age\n1,50\n2,60\n")
+    with pytest.raises(
+        PhonaraError, match=r"(?s)'\{id\}/\*' gives it to 1.*'ab\{id\}' gives it to 2"
+    ):
+        phonara.measure(folder, people=sheet)
+    table = phonara.measure(folder, people=sheet, file_pattern="ab{id}", classic=True).table
+    assert table["age"].tolist() == ["60", "50"]
+    table = phonara.measure(folder, file_pattern="{id}", classic=True).table
+    assert table["person"].tolist() == ["Ab2", "Ab1"]
+
+
+def test_roles_given_for_the_sheet_are_kept_in_the_table(save, tmp_path):
+    folder, output = vowels(save, tmp_path, "P1.wav", "P2.wav"), tmp_path / "out.csv"
+    sheet = save("Wer,Jahre,grip,dx\nP1,50,30.5,a\nP2,60,21.5,b\n")
+    options = {"person": "Wer", "roles": {"jahre": "age", "grip": "measure"}, "ignore": "dx"}
+    result = phonara.measure(folder, people=sheet, output=output, classic=True, **options)
+    for cohort in (phonara.read(output), result.cohort):
+        assert [cohort.roles[name] for name in ("Jahre", "grip", "dx")] == [
+            "age",
+            "measure",
+            "other",
+        ]
+        assert cohort.person.tolist() == ["P1", "P2"]
+
+
+def test_one_sound_under_two_people_and_files_passed_over_are_named(save, tmp_path):
+    folder = vowels(save, tmp_path, "P1.wav", "P2.wav")
+    for copy in ("P2_again.wav", "P3.wav"):
+        save((folder / "P2.wav").read_bytes(), f"v/{copy}")
+    save(b"", "v/P1_spiral.jpg")
+    said = codes(phonara.measure(folder, people=save("id\nP1\nP2\nP3\n", "v/s.csv"), classic=True))
+    assert "1 recording under two people: P2.wav (P2) =" in said["shared-recordings"]
+    assert "P3.wav (P3)" in said["shared-recordings"]
+    assert "P1_spiral.jpg" in said["passed-over"]
+
+
+def test_a_channel_is_chosen_for_all_files_or_in_the_sheet(save, tmp_path):
+    voices = [synthesise(f0_hz=each, duration_s=1.3, rate_hz=8000).samples for each in (120, 200)]
+    (tmp_path / "v").mkdir()
+    for name in ("P1", "P2"):
+        wavfile.write(tmp_path / f"v/{name}.wav", 8000, np.column_stack(voices).astype("float32"))
+    sheet = save("id,channel\nP1,1\nP2,\n")
+    table = phonara.measure(tmp_path / "v", people=sheet, channel=2, classic=True).table
+    assert table["f0_mean"].tolist() == pytest.approx([120, 200], abs=1)
+
+
+def test_a_bug_is_not_put_down_to_the_recording(folder, monkeypatch):
+    monkeypatch.setattr("phonara.voice.analysis.decode", lambda *_: None + 1)
+    with pytest.raises(RuntimeError, match=r"bug in Phonara.*P1_a\.wav \(TypeError"):
+        phonara.measure(folder)
+
+
+def test_a_file_that_crashes_its_process_is_named_and_the_rest_are_measured(
+    save, tmp_path, monkeypatch
+):
+    def crash_on_one(path, **_):
+        if path.name == "7.wav":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return {"quality": "ok", "f0_mean": int(path.stem)}
+
+    for k in range(1, 10):
+        save(b"", f"{k}.wav")
+    monkeypatch.setattr(measuring, "measure_file", crash_on_one)
+    table = phonara.measure(tmp_path, jobs=2).table
+    assert table["f0_mean"].dropna().tolist() == [1, 2, 3, 4, 5, 6, 8, 9]
+    assert table["reason"][6].startswith("Crashed")
+
+
+def test_two_runs_may_share_an_output(folder, tmp_path):
+    def meanwhile(stage, done, total):
+        if done == total:
+            phonara.measure(folder, output=tmp_path / "out.csv", classic=True)
+
+    phonara.measure(folder, output=tmp_path / "out.csv", classic=True, progress=meanwhile)
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 4
+    assert not (tmp_path / "out.csv.resume").exists()
 
 
 def test_an_interrupted_batch_resumes_and_notices_a_changed_file(

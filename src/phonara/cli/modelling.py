@@ -9,8 +9,10 @@ from typer import Argument, Option
 
 import phonara
 from phonara.cli.options import (
+    Channel,
     CsvOutput,
     Data,
+    FilePattern,
     Jobs,
     Json,
     People,
@@ -81,6 +83,8 @@ def predict(
     ],
     reading: ReadOptions,
     people: People = None,
+    file_pattern: FilePattern = None,
+    channel: Channel = None,
     output: CsvOutput = None,
     extrapolate: Annotated[
         bool, Option("--extrapolate", help="Give a number even for rows unlike the training data.")
@@ -109,6 +113,8 @@ def predict(
                 model,
                 audio,
                 people=people,
+                file_pattern=file_pattern,
+                channel=channel,
                 jobs=jobs,
                 scheduler=scheduler,
                 progress=progress,

@@ -20,6 +20,11 @@ CsvOutput = Annotated[
 People = Annotated[
     Path | None, Option(metavar="SHEET", help="A participant sheet to join to the recordings.")
 ]
+FilePattern = Annotated[
+    str | None,
+    Option(metavar="PATTERN", help="Where the id or date stands, as in 'visit*/{id}_{date}'."),
+]
+Channel = Annotated[int | None, Option(metavar="N", help="The speaker's channel, from 1.")]
 Jobs = Annotated[int, Option(metavar="N", help="Processes to use; -1 is one on each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]

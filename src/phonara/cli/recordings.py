@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 import phonara
 from phonara.cli.options import (
+    Channel,
     CsvOutput,
+    FilePattern,
     Jobs,
     Json,
     People,
@@ -38,6 +40,8 @@ def measure(
     ],
     reading: ReadOptions,
     people: People = None,
+    file_pattern: FilePattern = None,
+    channel: Channel = None,
     output: CsvOutput = None,
     report: Report = None,
     classic: Annotated[
@@ -50,11 +54,14 @@ def measure(
     scheduler: Scheduler = None,
 ) -> None:
     """Turn sustained vowels, or traced spirals and meanders, into a table of measures."""
-    check_outputs([output, report], [people, *(each.path for each in find_recordings(paths))])
+    if report:
+        check_outputs([output, report], [people, *(each.path for each in find_recordings(paths))])
     with progress_bar() as progress:
         result = phonara.measure(
             paths,
             people=people,
+            file_pattern=file_pattern,
+            channel=channel,
             output=output,
             classic=classic,
             jobs=jobs,

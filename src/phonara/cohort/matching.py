@@ -1,115 +1,160 @@
-"""Telling which row of a participant sheet each file belongs to, and never guessing."""
+"""Which row of a participant sheet each file belongs to, and what is left over."""
 
-import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import PurePath, PurePosixPath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
 
-from phonara.cohort.columns import label_key
+import pandas as pd
 
-Tokens = tuple[str, ...]
-Slot = tuple[int, int]
-"""Where in a path an id stands: which name, counted from the end, and which token in it."""
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.names.files import FileNames
+from phonara.cohort.names.ids import ids_in_names
+from phonara.cohort.names.recorded import NamedTimes, times_in_names
+from phonara.cohort.names.roster import Roster
+from phonara.cohort.names.rows import rows_by_file
+from phonara.cohort.roles import Role
+from phonara.cohort.tables.dates import DateOrder
+from phonara.errors import Finding, PhonaraError
+from phonara.prose import count, count_people, listing, quoted
 
-_NO_FIT = -1
-
-
-def rows_by_file(paths: Sequence[PurePath], named: Mapping[int, str]) -> dict[int, list[int]]:
-    """For each path's index, the rows that name it most fully.
-
-    A row may give the path, its end, or the name with or without its suffix, in any letter case and
-    with either slash. A row that fits several files equally well fits none.
-    """
-    ours = [[label_key(part) for part in path.parts] for path in paths]
-    our_folders = {folder for parts in ours for folder in parts[:-1]}
-    # Also by folder, since a study may give every person's file the same name.
-    namesakes: dict[tuple[str | None, str], list[int]] = defaultdict(list)
-    for index, (path, parts) in enumerate(zip(paths, ours, strict=True)):
-        for folder in (None, *parts[-2:-1]):
-            namesakes[folder, label_key(path.stem)].append(index)
-
-    claims: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for row, cell in named.items():
-        wanted = PurePosixPath(label_key(cell).replace("\\", "/"))
-        within = next((each for each in wanted.parts[-2:-1] if each in our_folders), None)
-        candidates = {*namesakes[within, wanted.stem], *namesakes[within, wanted.name]}
-        fits = {index: _fit(wanted, ours[index], our_folders) for index in candidates}
-        closest = max(fits.values(), default=_NO_FIT)
-        best = [index for index, fit in fits.items() if fit == closest]
-        if closest > _NO_FIT and len(best) == 1:
-            claims[best[0]].append((closest, row))
-    return {
-        index: [row for fit, row in rows if fit == max(rows)[0]] for index, rows in claims.items()
-    }
+_EXAMPLES = 3
 
 
-def _fit(wanted: PurePosixPath, own: Sequence[str], our_folders: set[str]) -> int:
-    """How fully a row names a file of the same stem: by its folders, and then by its suffix."""
-    folders = list(zip(reversed(wanted.parts[:-1]), reversed(own[:-1]), strict=False))
-    # A folder that we lack is the sheet's old place; one that we have is another file's.
-    if any(theirs != ours and theirs in our_folders for theirs, ours in folders[:2]):
-        return _NO_FIT
-    agree = [theirs == ours for theirs, ours in folders]
-    return 2 * [*agree, False].index(False) + (own[-1] == wanted.name)
+@dataclass(frozen=True, eq=False)
+class Match:
+    """Each series has an entry for each file."""
+
+    rows: pd.Series
+    """-1 for a file that is nobody's."""
+    is_own_row: pd.Series
+    """Whether the row is of this file or its day, and not of its person in general."""
+    is_other_day: pd.Series
+    """Whether the row is one of the person's visits, and the file is of none of them."""
+    file_column: str | None
+    named: NamedTimes
+    findings: tuple[Finding, ...]
 
 
-def people_by_name(paths: Sequence[PurePath], ids: Sequence[str]) -> dict[int, str]:
-    """For each path's index, the one id that stands in its name or its folders' names.
+def match_files(
+    sheet: Cohort,
+    days: pd.Series,
+    paths: Sequence[PurePath],
+    names: FileNames,
+    order: DateOrder | None,
+) -> Match:
+    """By the sheet's file column; else by the id in the name and, among visits, by the day too."""
+    source, column = sheet.origin.source, _file_column(sheet, paths)
+    if column is None and sheet.person is None:
+        raise PhonaraError(
+            f"{source} has no column of ids or of file names. Name one with --person COLUMN or "
+            "--role COLUMN=file."
+        )
+    distinct = sheet.table.drop_duplicates()
+    listed = distinct[column].dropna() if column else pd.Series(dtype="str")
+    rows = rows_by_file(paths, listed.to_dict())
+    by_file = set(rows)
 
-    `P1` is not found in `P10`, and `7` is found in `007`. A bare number could be a take or a date,
-    so it counts only at the place in the names where most ids stand.
-    """
-    owners: dict[Tokens, list[str]] = defaultdict(list)
-    for person in ids:
-        owners[_tokens(person)].append(person)
-    lengths = sorted({len(tokens) for tokens in owners if tokens}, reverse=True)
-    found = [_ids_in(path, owners, lengths) for path in paths]
+    person = pd.Series(dtype="str") if sheet.person is None else sheet.person.dropna()
+    unlisted = person[person.index.isin(distinct.index.difference(listed.index))]
+    needs_ids = len(unlisted) and len(rows) < len(paths)
+    ids = ids_in_names(names, Roster(person.unique())) if needs_ids else {}
+    named = times_in_names(names, ids, order)
+    rows_of, by_day, other_day = unlisted.groupby(unlisted).groups, set[int](), set[int]()
+    has_visits = bool(days[unlisted.index].groupby(unlisted).nunique().gt(1).any())
+    for index, (who, _) in ids.items():
+        if index in rows or who not in rows_of:
+            continue
+        rows[index] = list(rows_of[who])
+        if has_visits and pd.notna(time := named.times[index]):
+            that_day = [row for row in rows[index] if days[row] == time[:10]]
+            (by_day if that_day else other_day).add(index)
+            rows[index] = that_day or rows[index][:1]
 
-    at_slot: dict[Slot, set[str]] = defaultdict(set)
-    for hits in found:
-        for slot, (person, _) in hits.items():
-            at_slot[slot].add(person)
-    # Of places that hold as many ids, a folder or the start of a name is likelier than a take.
-    usual = max(at_slot, key=lambda slot: (len(at_slot[slot]), slot[0], -slot[1]), default=(0, 0))
+    _check_one_row_each(sheet, rows, names)
+    if not rows:
+        raise PhonaraError(_nothing_matches(sheet, column, names))
+    files = pd.RangeIndex(len(paths))
+    chosen = pd.Series([rows[index][0] if index in rows else -1 for index in files])
+    ways = [f"the column {quoted(column)}"] if by_file else []
+    if len(rows) > len(by_file):
+        ways.append("--file-pattern" if "id" in names.fields else "the ids in their names")
+    owners = chosen[chosen >= 0].map(person)
+    findings = [*matching_findings(owners, names, ways), *_left_over(sheet, column, chosen)]
+    if other_day:
+        message = (
+            f"The sheet has no row for the day of {count(len(other_day), 'file')}, so they get "
+            "only the columns that never change within a person: "
+            f"{listing(names.shown[index] for index in sorted(other_day))}."
+        )
+        findings.append(Finding("unmatched-days", message))
+    is_own, is_other = (pd.Series(files.isin(each)) for each in (by_file | by_day, other_day))
+    return Match(chosen, is_own, is_other, column, named, tuple(findings))
 
-    chosen: dict[int, tuple[str, str]] = {}
-    for index, hits in enumerate(found):
-        lettered = {person for person, _ in hits.values() if not person.isdigit()}
-        if len(lettered) == 1:
-            chosen[index] = (lettered.pop(), "")
-        elif usual in hits and not lettered:
-            chosen[index] = hits[usual]
-    # With only "1" in the sheet, PD1 and HC1 cannot both be that person.
-    prefixes: dict[str, set[str]] = defaultdict(set)
-    for person, prefix in chosen.values():
-        prefixes[person].add(prefix)
-    return {index: person for index, (person, _) in chosen.items() if len(prefixes[person]) == 1}
+
+def _file_column(sheet: Cohort, paths: Sequence[PurePath]) -> str | None:
+    """The column named as one, or else any other text that names the files."""
+    if column := sheet.column(Role.FILE):
+        return column
+    for name in sheet.columns(Role.OTHER):
+        cells = sheet.table[name].dropna()
+        if cells.dtype == "str" and 2 * len(rows_by_file(paths, cells.to_dict())) > min(
+            len(cells), len(paths)
+        ):
+            return name
+    return None
 
 
-def _tokens(text: str) -> Tokens:
-    return tuple(
-        token.lstrip("0") or "0" for token in re.findall(r"\d+|[^\W\d_]+", label_key(text))
+def _check_one_row_each(sheet: Cohort, rows: dict[int, list[int]], names: FileNames) -> None:
+    for index, its_rows in rows.items():
+        if len(its_rows) > 1:
+            raise PhonaraError(
+                f"{sheet.origin.source}: {listing(map(sheet.origin.line, its_rows))} differ, and "
+                f"each could describe {names.shown[index]}. Give each recording one row, and its "
+                "name in a column called file; or give each visit's date in the sheet and in the "
+                "files' names."
+            )
+
+
+def _nothing_matches(sheet: Cohort, column: str | None, names: FileNames) -> str:
+    cells = sheet.person if column is None and sheet.person is not None else sheet.table[column]
+    remedy = "Say where the id stands with --file-pattern, as in 'rec_{id}_*'."
+    if column or names.pattern:
+        remedy = f"Check {f'the column {quoted(column)}' if column else '--file-pattern'}."
+    return (
+        f"{sheet.origin.source} fits none of the files: it has "
+        f"{listing(map(quoted, cells.dropna().unique()), _EXAMPLES)}, and they are called "
+        f"{listing(names.shown, _EXAMPLES)}. {remedy}"
     )
 
 
-def _ids_in(
-    path: PurePath, owners: Mapping[Tokens, list[str]], lengths: Sequence[int]
-) -> dict[Slot, tuple[str, str]]:
-    """The longest id at each place, with the word before it."""
-    hits = {}
-    for depth, name in enumerate([path.stem, *reversed(path.parts[:-1])]):
-        tokens, at = _tokens(name), 0
-        while at < len(tokens):
-            run = next((tokens[at : at + n] for n in lengths if tokens[at : at + n] in owners), ())
-            people = owners[run] if run else []
-            if len(people) > 1:  # 7 and 007 are both in the sheet: only the very spelling will do
-                people = [
-                    p
-                    for p in people
-                    if re.search(rf"(?<!\d){re.escape(label_key(p))}(?!\d)", label_key(name))
-                ]
-            if len(people) == 1:
-                before = tokens[at - 1] if at and not tokens[at - 1].isdigit() else ""
-                hits[depth, at] = (people[0], before)
-            at += len(run) or 1
-    return hits
+def matching_findings(owners: pd.Series, names: FileNames, ways: Sequence[str]) -> list[Finding]:
+    """How files were matched, and which were not. `owners` has an entry for each that was."""
+    message = f"{len(owners):,} of {count(len(names.shown), 'file')} matched by {listing(ways)}"
+    if len(who := owners.dropna().drop_duplicates()):
+        spread = who.iloc[sorted({0, len(who) // 2, len(who) - 1})]
+        examples = listing(f"{names.shown[index]} is {each}'s" for index, each in spread.items())
+        message += f", to {count_people(len(who))}: {examples}"
+    findings = [Finding("matched", f"{message}.", "note")]
+    if files := [name for index, name in enumerate(names.shown) if index not in owners.index]:
+        message = f"{count(len(files), 'file')} matched to nobody: {listing(files, len(files))}."
+        findings.append(Finding("unmatched-files", message))
+    return findings
+
+
+def _left_over(sheet: Cohort, column: str | None, rows: pd.Series) -> list[Finding]:
+    findings = []
+    if sheet.person is not None:
+        recorded = sheet.person[rows[rows >= 0]]
+        if people := list(sheet.person[~sheet.person.isin(recorded)].dropna().unique()):
+            message = (
+                f"{count_people(len(people))} with no recording: {listing(people, len(people))}."
+            )
+            findings.append(Finding("unmatched-people", message))
+    unused = ~sheet.table.index.isin(rows) & ~sheet.table.duplicated()
+    if column and (absent := list(sheet.table.loc[unused, column].dropna())):
+        message = (
+            f"{count(len(absent), 'name')} in {quoted(column)} that fit no file, or several: "
+            f"{listing(absent, len(absent))}."
+        )
+        findings.append(Finding("unmatched-rows", message))
+    return findings

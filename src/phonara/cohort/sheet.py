@@ -1,5 +1,6 @@
 """A participant sheet: who made each recording, and what the user has decided about it."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,13 +10,16 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.build import build_cohort
-from phonara.cohort.cohort import Cohort
-from phonara.cohort.matching import people_by_name, rows_by_file
+from phonara.cohort.cohort import Cohort, match_columns
+from phonara.cohort.matching import match_files, matching_findings
+from phonara.cohort.names.files import FileNames, WrittenId
+from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.roles import Role, person_rank
+from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
+from phonara.cohort.tables.dates import DateOrder
 from phonara.cohort.tables.layout import Table
 from phonara.errors import Finding, PhonaraError
-from phonara.prose import count, count_people, listing, quoted
+from phonara.prose import listing
 from phonara.voice.glossary import plain_name
 
 _SETTINGS = {
@@ -23,17 +27,22 @@ _SETTINGS = {
     "span_end_s": "spanend(s|sec)?|end(s|sec)",
     "pitch_floor_hz": "(pitch|f0)floor(hz)?",
     "pitch_ceiling_hz": "(pitch|f0)ceiling(hz)?",
+    "channel": "(audio)?channel",
 }
+_PAIRS = (("span_start_s", "span_end_s"), ("pitch_floor_hz", "pitch_ceiling_hz"))
 _PITCH_LIMITS_HZ = (30, 2000)
 
 
 @dataclass(frozen=True, eq=False)
 class Joined:
-    """Each frame has a row for each file, empty where the sheet has none."""
+    """Each frame and series has a row for each file, empty where the sheet has none."""
 
     columns: pd.DataFrame
     settings: pd.DataFrame
-    recorded_at: pd.Series
+    person: pd.Series
+    named: NamedTimes
+    time_of_file: pd.Series
+    time_of_person: pd.Series
     findings: tuple[Finding, ...]
 
 
@@ -41,70 +50,77 @@ def join_sheet(
     table: Table,
     options: ReadOptions,
     paths: Sequence[PurePath],
-    names: Sequence[PurePath],
+    names: FileNames,
     reserved: Collection[str],
 ) -> Joined:
-    """Join by the sheet's file column, else by id. `names` are the paths as the user knows them.
-
-    A column whose name is `reserved` gets the prefix `sheet_`.
-    """
+    """A column whose name is `reserved` gets the prefix `sheet_`."""
     sheet = build_cohort(table, options)
-    file_column = _file_column(sheet, paths)
-    if file_column is None and sheet.person is None:
-        raise PhonaraError(
-            f"{table.source} has no column of ids or of file names. Name one with --person COLUMN "
-            "or --role COLUMN=file."
-        )
-    rows = _match(sheet, file_column, paths, names)
     overriding = _setting_columns(sheet)
     settings = _settings(sheet, overriding)
-    time = sheet.column(Role.TIME)
-    is_dated = time is not None and sheet.table[time].dtype.kind == "M"
-    recorded_at = sheet.table[time].astype("str") if is_dated else pd.Series(dtype="str")
-    used = {file_column, *overriding.values(), "recorded_at" if is_dated else None}
-    passing = _passing_columns(sheet, table, used, reserved)
+    stated = _stated_columns(sheet, options)
+    times = _recording_times(sheet, stated)
+    match = match_files(sheet, times.str[:10], paths, names, options.dates)
+    used = {match.file_column, *overriding.values()}
+    if times.name == "recorded_at" and match.is_own_row.all():
+        used.add("recorded_at")
+    passing = _passing_columns(sheet, table, used, reserved, stated)
+    person = (
+        pd.Series(index=sheet.table.index, dtype="str") if sheet.person is None else sheet.person
+    )
 
-    def by_file(frame: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
-        return frame.reindex(rows).reset_index(drop=True)
+    def by_file(frame: pd.DataFrame) -> pd.DataFrame:
+        joined = frame.reindex(match.rows).reset_index(drop=True)
+        if match.is_other_day.any():
+            changing = frame.columns[frame.groupby(person).nunique(dropna=False).gt(1).any()]
+            joined.loc[match.is_other_day, changing] = np.nan
+        return joined
 
-    findings = (*sheet.findings, *_unmatched(sheet, file_column, rows, names))
-    return Joined(by_file(passing), by_file(settings), by_file(recorded_at), findings)
+    about = by_file(pd.DataFrame({"person": person, "time": times}))
+    return Joined(
+        by_file(passing),
+        by_file(settings),
+        about["person"],
+        match.named,
+        about["time"].where(match.is_own_row),
+        about["time"].mask(match.is_own_row),
+        (*sheet.findings, *match.findings),
+    )
 
 
-def _file_column(sheet: Cohort, paths: Sequence[PurePath]) -> str | None:
-    """The column named as one, or else any other text that names the files."""
-    if column := sheet.column(Role.FILE):
-        return column
-    for name in sheet.columns(Role.OTHER):
-        cells = sheet.table[name].dropna()
-        if cells.dtype == "str" and 2 * len(rows_by_file(paths, cells.to_dict())) > min(
-            len(cells), len(paths)
-        ):
-            return name
-    return None
+def without_sheet(names: FileNames, order: DateOrder | None) -> Joined:
+    """What the names alone say: the day and, given a pattern, the person."""
+    files = pd.RangeIndex(len(names.keys))
+    nothing, columns, findings = pd.Series(index=files, dtype="str"), pd.DataFrame(index=files), []
+    ids = {}
+    if "id" in names.fields:
+        written = names.by_pattern("id")
+        ids = {
+            index: WrittenId(names.as_written(index, at["id"]), at.span("id"))
+            for index, at in written.items()
+        }
+        if not ids:
+            raise PhonaraError(f"--file-pattern fits none of {listing(names.shown, 3)}. Check it.")
+        columns["person"] = pd.Series(
+            {index: each.person for index, each in ids.items()}, dtype="str"
+        )
+        findings = matching_findings(columns["person"].dropna(), names, ["--file-pattern"])
+    named = times_in_names(names, ids, order)
+    settings = pd.DataFrame(np.nan, files, list(_SETTINGS))
+    person = columns.get("person", nothing)
+    return Joined(columns, settings, person, named, nothing, nothing, tuple(findings))
 
 
-def _match(
-    sheet: Cohort, file_column: str | None, paths: Sequence[PurePath], names: Sequence[PurePath]
-) -> list[int]:
-    """Each file's row, or -1."""
-    distinct = sheet.table.drop_duplicates()
-    named = distinct[file_column].dropna() if file_column else pd.Series(dtype="str")
-    rows = rows_by_file(paths, named.to_dict())
-    if sheet.person is not None:
-        unnamed = sheet.person[distinct.index.difference(named.index)].dropna()
-        rows_of = unnamed.groupby(unnamed).groups
-        for index, person in people_by_name(names, list(sheet.person.dropna().unique())).items():
-            if index not in rows and person in rows_of:
-                rows[index] = list(rows_of[person])
-    for index, its_rows in rows.items():
-        if len(its_rows) > 1:
-            raise PhonaraError(
-                f"{sheet.origin.source}: {listing(map(sheet.origin.line, its_rows))} differ, and "
-                f"each could describe {names[index]}. Give each recording one row, and its name in "
-                "a column called file."
-            )
-    return [rows[index][0] if index in rows else -1 for index in range(len(paths))]
+def _stated_columns(sheet: Cohort, options: ReadOptions) -> list[str]:
+    return list(match_columns([*options.roles, *options.ignore], sheet.roles).values())
+
+
+def _recording_times(sheet: Cohort, stated: Collection[str]) -> pd.Series:
+    """Not any date: last_visit or enrolled says nothing of when a recording was made."""
+    column = sheet.column(Role.TIME)
+    is_named = column and (column in stated or role_from_name(column) == Role.TIME)
+    if is_named and sheet.table[column].dtype.kind == "M":
+        return sheet.table[column].astype("str")
+    return pd.Series(index=sheet.table.index, dtype="str")
 
 
 def _setting_columns(sheet: Cohort) -> dict[str, str]:
@@ -113,6 +129,7 @@ def _setting_columns(sheet: Cohort) -> dict[str, str]:
         for setting, pattern in _SETTINGS.items()
         for name in sheet.roles
         if re.fullmatch(pattern, plain_name(name))
+        and (setting != "channel" or sheet.is_numeric(name))  # else it is "phone" or "app"
     }
 
 
@@ -127,13 +144,10 @@ def _settings(sheet: Cohort, columns: Mapping[str, str]) -> pd.DataFrame:
     settings = pd.DataFrame(np.nan, index=sheet.table.index, columns=list(_SETTINGS))
     for setting, column in columns.items():
         settings[setting] = pd.to_numeric(sheet.table[column].astype("str"), errors="coerce")
-        low, high = _PITCH_LIMITS_HZ if setting.startswith("pitch") else (0, np.inf)
-        wrong = sheet.table[column].notna() & ~settings[setting].between(low, high)
-        wanted = f"hertz, from {low} to {high}" if low else "seconds from the start"
-        refuse(
-            [*sheet.unread.get(column, ()), *wrong.index[wrong]], setting, f"a number of {wanted}"
-        )
-    for first, second in (list(_SETTINGS)[:2], list(_SETTINGS)[2:]):
+        is_valid, wanted = _allowed(setting, settings[setting])
+        wrong = sheet.table[column].notna() & ~is_valid
+        refuse([*sheet.unread.get(column, ()), *wrong.index[wrong]], setting, wanted)
+    for first, second in _PAIRS:
         refuse(
             settings.index[settings[second] <= settings[first].fillna(0)],
             second,
@@ -142,11 +156,24 @@ def _settings(sheet: Cohort, columns: Mapping[str, str]) -> pd.DataFrame:
     return settings
 
 
+def _allowed(setting: str, values: pd.Series) -> tuple[pd.Series, str]:
+    if setting == "channel":
+        return (values >= 1) & (values % 1 == 0), "a channel's number, from 1"
+    if setting.startswith("pitch"):
+        low, high = _PITCH_LIMITS_HZ
+        return values.between(low, high), f"a number of hertz, from {low} to {high}"
+    return values >= 0, "a number of seconds from the start"
+
+
 def _passing_columns(
-    sheet: Cohort, table: Table, used: set[str | None], reserved: Collection[str]
+    sheet: Cohort,
+    table: Table,
+    used: set[str | None],
+    reserved: Collection[str],
+    stated: Collection[str],
 ) -> pd.DataFrame:
     """The cells as typed, but for numbers and dates, which are put in their plain spelling."""
-    passing, taken = {}, {plain_name(name) for name in reserved}
+    passing, roles, taken = {}, {}, {plain_name(name) for name in reserved}
     column = sheet.column(Role.PERSON)
     if sheet.person is not None and column:
         # Under a name that says so, for whatever reads the table next.
@@ -160,32 +187,10 @@ def _passing_columns(
             values = written.where(is_plain, values.map("{:.15g}".format, na_action="ignore"))
         is_unread = values.index.isin(sheet.unread.get(name, ()))
         clashes = plain_name(name) in taken or name in passing
-        passing[f"sheet_{name}" if clashes else name] = values.astype("str").mask(
-            is_unread, written
-        )
+        title = f"sheet_{name}" if clashes else name
+        passing[title] = values.astype("str").mask(is_unread, written)
+        if name in stated and sheet.roles[name] not in (Role.PERSON, Role.TIME):
+            roles[title] = sheet.roles[name]
+    if roles:
+        passing[ROLES_COLUMN] = json.dumps(roles, ensure_ascii=False)
     return pd.DataFrame(passing, index=sheet.table.index)
-
-
-def _unmatched(
-    sheet: Cohort, file_column: str | None, rows: Sequence[int], names: Sequence[PurePath]
-) -> list[Finding]:
-    findings = []
-    if files := [str(name) for name, row in zip(names, rows, strict=True) if row < 0]:
-        every = listing(files, len(files))
-        message = f"{count(len(files), 'file')} that the sheet does not clearly name: {every}."
-        findings.append(Finding("unmatched-files", message))
-    unused = ~sheet.table.index.isin(rows) & ~sheet.table.duplicated()
-    if sheet.person is not None:
-        recorded = sheet.person[[row for row in rows if row >= 0]]
-        if people := list(sheet.person[~sheet.person.isin(recorded)].dropna().unique()):
-            message = (
-                f"{count_people(len(people))} with no recording: {listing(people, len(people))}."
-            )
-            findings.append(Finding("unmatched-people", message))
-    if file_column and (absent := list(sheet.table.loc[unused, file_column].dropna())):
-        message = (
-            f"{count(len(absent), 'name')} in {quoted(file_column)} that fit no file, or several: "
-            f"{listing(absent, len(absent))}."
-        )
-        findings.append(Finding("unmatched-rows", message))
-    return findings

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,15 +12,18 @@ import pandas as pd
 
 from phonara.cohort.build import build_cohort
 from phonara.cohort.cohort import Cohort
+from phonara.cohort.names.files import FileNames
+from phonara.cohort.names.recorded import settle_times
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role, is_known_name
-from phonara.cohort.sheet import Joined, join_sheet
+from phonara.cohort.sheet import Joined, join_sheet, without_sheet
 from phonara.cohort.tables.reader import read_table, table_from_frame
-from phonara.collection import Found, find_recordings
+from phonara.collection import Found, as_paths, collect, passed_over_findings
 from phonara.drawing import glossary as drawing
-from phonara.errors import Finding, PhonaraError
+from phonara.errors import Bug, Finding, PhonaraError
 from phonara.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
+from phonara.prose import count, listing
 from phonara.voice.analysis import Overrides, Row, measure_file
 from phonara.voice.glossary import CLASSIC, FROM_AUDIO
 from phonara.voice.recipe import (
@@ -35,7 +38,13 @@ from phonara.workers import Progress, Workers
 _ABOUT = (*STATUS_COLUMNS, *SETTING_COLUMNS, *CONDITION_COLUMNS)
 _OF_PICTURES = (*STATUS_COLUMNS, *drawing.CONDITION_COLUMNS, *drawing.MEASURE_NAMES)
 _RESERVED = ("file", "recorded_at", *_ABOUT, *(each.name for each in FROM_AUDIO), *_OF_PICTURES)
+_MEASURES = {*(each.name for each in CLASSIC), *drawing.MEASURE_NAMES}
 _TEXT = (*TEXT_COLUMNS, "shape")
+_CRASHED = {
+    "quality": "rejected",
+    "reason": "Crashed: it ended the process that was measuring it, twice. Save it again as a WAV "
+    "or a PNG, and report this if other programs open it.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +86,8 @@ def measure(
     paths: PathLike | Sequence[PathLike],
     *,
     people: PathLike | pd.DataFrame | None = None,
+    file_pattern: str | None = None,
+    channel: int | None = None,
     output: PathLike | None = None,
     classic: bool = False,
     jobs: int = 1,
@@ -86,54 +97,77 @@ def measure(
 ) -> Measurements:
     """Measure the sustained vowel, or the traced spiral or meander, in each file and folder.
 
-    `people` is a participant sheet, read with the options of `read`. With `output` the table is
-    also saved there, and an interrupted run resumes. `classic` keeps to the 19 classic measures.
+    `people` is a participant sheet, read with the options of `read`. `file_pattern` says where a
+    path holds the id or the date, as in `"visit*/{id}_{date}"`. `channel`, from 1, is the
+    speaker's. With `output` the table is also saved there, and an interrupted run resumes.
+    `classic` keeps to the 19 classic measures.
     """
-    workers = Workers(jobs, progress, scheduler)
-    found = find_recordings(paths)
+    workers, options = Workers(jobs, progress, scheduler), ReadOptions(**reading)
+    if channel is not None and channel < 1:
+        raise PhonaraError("--channel takes a channel's number, from 1.")
+    found, others = collect(paths)
     sheet_file = None if isinstance(people, pd.DataFrame) else people
     check_outputs([output], [sheet_file, *(each.path for each in found)])
-    joined = None if people is None else _join(people, ReadOptions(**reading), found)
+    names = FileNames.of([each.name for each in found], as_paths(paths), file_pattern)
+    joined = _join(people, options, found, names)
     journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
 
-    table = _measure_all(found, joined, classic, workers, journal)
-    if joined:
-        table["recorded_at"] = joined.recorded_at.fillna(table["recorded_at"])
-        table = pd.concat([table.iloc[:, :2], joined.columns, table.iloc[:, 2:]], axis=1)
+    settings = joined.settings.fillna({"channel": channel or np.nan}).to_numpy()
+    table = _measure_all(found, settings, classic, workers, journal)
+    table["recorded_at"], of_dates = settle_times(
+        names,
+        joined.named,
+        table["recorded_at"],
+        joined.time_of_file,
+        joined.time_of_person,
+        joined.person,
+    )
+    table = pd.concat([table.iloc[:, :2], joined.columns, table.iloc[:, 2:]], axis=1)
     if output is not None:
         write_atomically(output, csv_text(table))
     if journal:
-        journal.unlink()
-    findings = (*joined.findings, *_rejections(table, joined)) if joined else ()
+        journal.unlink(missing_ok=True)  # another run with this output may have finished first
+    ours = {os.path.realpath(each) for each in (sheet_file, output, journal) if each}
+    findings = (
+        *joined.findings,
+        *passed_over_findings([each for each in others if os.path.realpath(each.path) not in ours]),
+        *of_dates,
+        *_same_under_two_people(table, joined.person),
+        *_rejections(table, joined),
+    )
     return Measurements(table, tuple(each.path for each in found), findings)
 
 
-def _join(people: PathLike | pd.DataFrame, options: ReadOptions, found: Sequence[Found]) -> Joined:
+def _join(
+    people: PathLike | pd.DataFrame | None,
+    options: ReadOptions,
+    found: Sequence[Found],
+    names: FileNames,
+) -> Joined:
+    if people is None:
+        return without_sheet(names, options.dates)
     if isinstance(people, pd.DataFrame):
         table = table_from_frame(people, "the sheet")
     else:
         table = read_table(Path(people), is_known_name, options.sheet)
     paths = [Path(each.path).absolute() for each in found]
-    return join_sheet(table, options, paths, [Path(each.name) for each in found], _RESERVED)
+    return join_sheet(table, options, paths, names, _RESERVED)
 
 
 def _measure_all(
     found: Sequence[Found],
-    joined: Joined | None,
+    settings: np.ndarray,
     classic: bool,
     workers: Workers,
     journal: Path | None,
 ) -> pd.DataFrame:
-    settings = joined.settings.to_numpy() if joined else np.full((len(found), 4), np.nan)
-
     def task_for(index: int) -> Callable[[], Row]:
         if found[index].is_picture:
             from phonara.drawing.analysis import measure_picture_file  # slow to import
 
             return _of_file(measure_picture_file, found[index])
-        overrides = Overrides(
-            *(None if np.isnan(each) else float(each) for each in settings[index])
-        )
+        *chosen, channel = (None if np.isnan(each) else each for each in settings[index].tolist())
+        overrides = replace(Overrides(*chosen), channel=None if channel is None else int(channel))
         return _of_file(partial(measure_file, overrides=overrides, classic=classic), found[index])
 
     keys = [
@@ -149,7 +183,7 @@ def _measure_all(
     cells = {
         name: np.full(len(found), np.nan, object if name in _TEXT else float) for name in columns
     }
-    for index, row in workers.resume("Measuring", keys, task_for, journal):
+    for index, row in workers.resume("Measuring", keys, task_for, journal, _CRASHED):
         for name, value in row.items():
             if value is not None and name in cells:
                 cells[name][index] = value if isinstance(value, str) else float(f"{value:.9g}")
@@ -159,16 +193,24 @@ def _measure_all(
 
 def _of_file(work: Callable[[Path], Row], found: Found) -> Callable[[], Row]:
     path = Path(found.path).absolute()
-    return partial(_if_in_sight, work, path, os.path.exists(path))  # noqa: PTH110 (it never raises)
+    return partial(_blaming_rightly, work, path, os.path.exists(path))  # noqa: PTH110 (it never raises)
 
 
-def _if_in_sight(work: Callable[[Path], Row], path: Path, was_there: bool) -> Row:
-    """A cluster's worker that cannot see a file must not call it a bad recording."""
+def _blaming_rightly(work: Callable[[Path], Row], path: Path, was_there: bool) -> Row:
+    """Neither a bug nor a cluster's worker that cannot see the file makes it a bad recording."""
     if was_there and not path.exists():
         raise PhonaraError(
             f"A worker cannot find {path}. It was moved, or that machine does not share the folder."
         )
-    return work(path)
+    try:
+        return work(path)
+    except (PhonaraError, MemoryError):
+        raise
+    except Exception as error:
+        raise Bug(
+            f"A bug in Phonara stopped it measuring {path} ({type(error).__name__}: {error}). The "
+            "file is not at fault."
+        ) from error
 
 
 def _version_of(path: str) -> str:
@@ -180,7 +222,26 @@ def _version_of(path: str) -> str:
     return f"{about.st_size} {about.st_mtime_ns} {os.path.realpath(path)}"
 
 
+def _same_under_two_people(table: pd.DataFrame, person: pd.Series) -> list[Finding]:
+    """Equal measures to nine digits are the same sound or picture, whatever the file's format."""
+    measures = [name for name in table if name in _MEASURES]
+    known = table[(table["quality"] == "ok") & person.notna()]
+    copies = known.groupby(pd.util.hash_pandas_object(known[measures], index=False), sort=False)
+    shared = [
+        " = ".join(f"{table['file'][row]} ({person[row]})" for row in rows)
+        for rows in copies.groups.values()
+        if len(rows) > 1 and person[rows].nunique() > 1
+    ]
+    message = (
+        f"{count(len(shared), 'recording')} under two people: {listing(shared, len(shared))}. "
+        "Remove the copies that are not their own."
+    )
+    return [Finding("shared-recordings", message)] if shared else []
+
+
 def _rejections(table: pd.DataFrame, joined: Joined) -> list[Finding]:
+    if joined.columns.empty or (table["quality"] == "ok").all():
+        return []
     cohort = _as_cohort(table[[*joined.columns, "quality"]])
     return [
         each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)

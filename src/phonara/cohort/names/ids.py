@@ -1,0 +1,188 @@
+"""Whose each file is, from the ids in the names: one clear reading, or a question."""
+
+import re
+import shlex
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from itertools import permutations
+from typing import NoReturn
+
+from phonara.cohort.names.files import FileNames, WrittenId
+from phonara.cohort.names.roster import PERSON_WORDS, Candidate, Label, Roster
+from phonara.errors import PhonaraError
+from phonara.prose import count, count_people, quoted
+
+_MOST = 0.75
+
+
+@dataclass(eq=False)
+class _Reading:
+    """That the id is at one place in every path. `found` is by the path's index."""
+
+    found: dict[int, Candidate] = field(default_factory=dict)
+
+    @property
+    def people(self) -> set[str]:
+        return {each.person for each in self.found.values() if each.person}
+
+    @property
+    def label(self) -> Label:
+        labels = {each.label for each in self.found.values()}
+        return labels.pop() if len(labels) == 1 else Label.NONE
+
+    @property
+    def is_consecutive(self) -> bool:
+        numbers = {int(n) for each in self.found.values() if (n := each.tokens[-1]).isdecimal()}
+        return bool(numbers) and max(numbers) - min(numbers) < len(numbers)
+
+    def disagreements(self, other: "_Reading") -> list[int]:
+        shared = sorted(self.found.keys() & other.found.keys())
+        return [index for index in shared if self.found[index].tokens != other.found[index].tokens]
+
+
+def ids_in_names(names: FileNames, roster: Roster) -> dict[int, WrittenId]:
+    """For each file's index, its person's id."""
+    if "id" in names.fields:
+        written = names.by_pattern("id", roster.regex())
+        found = {
+            index: (roster.find(each["id"]), each.span("id")) for index, each in written.items()
+        }
+        return {index: WrittenId(who, span) for index, (who, span) in found.items() if who}
+    readings = [each for each in _readings(names, roster) if each.people]
+    rivals = [pair for pair in permutations(readings, 2) if pair[0].disagreements(pair[1])]
+    beaten = {loser for winner, loser in rivals if _is_clearer(winner, loser, roster.size)}
+    for one, other in rivals:
+        if not {one, other} & beaten and max(one.label, other.label) > Label.COUNTER:
+            _ask_which(one, other, names)
+    chosen = _Reading()
+    for reading in readings:
+        if reading not in beaten and reading.label != Label.COUNTER:
+            chosen.found = reading.found | chosen.found
+    chosen = _without_strays(chosen)
+    _check_numbers_are_ids(chosen, names, roster.size)
+    return {
+        index: WrittenId(each.person, each.span)
+        for index, each in chosen.found.items()
+        if each.person
+    }
+
+
+def _readings(names: FileNames, roster: Roster) -> list[_Reading]:
+    readings: dict[tuple[object, ...], _Reading] = defaultdict(_Reading)
+    for index, path in enumerate(names.keys):
+        found = [each for each in roster.candidates(path) if _counts(each, path, names.shared)]
+        if any(not each.is_number for each in found):
+            found = [each for each in found if not each.is_number]
+        for each in found:
+            readings[each.place].found[index] = each
+    for reading in readings.values():
+        # One time of day among many may be somebody's id by chance.
+        if sum(bool(each.person) for each in reading.found.values()) < _MOST * len(reading.found):
+            for index, each in reading.found.items():
+                if each.is_like_a_time:
+                    reading.found[index] = replace(each, person=None)
+    return list(readings.values())
+
+
+def _counts(found: Candidate, path: str, shared: int) -> bool:
+    """A number in the folders above all files counts only as the whole name of the last."""
+    start, end = found.span
+    if start >= shared or not found.is_number:
+        return True
+    return end == shared - 1 and (found.label == Label.PERSON or f"/{path}"[start] == "/")
+
+
+def _is_clearer(one: _Reading, other: _Reading, people: int) -> bool:
+    """It needs two of three signs: a better label, coming first, and accounting for the sheet."""
+    index = one.disagreements(other)[0]
+    is_first = one.found[index].span < other.found[index].span
+    if other.label == Label.COUNTER and (is_first or one.label == Label.PERSON):
+        return one.label > Label.COUNTER
+    if one.label == Label.COUNTER or _explains(other, one, people):
+        return False
+    if other.label == Label.COUNTER:
+        return True
+    signs = one.label > other.label, is_first, _explains(one, other, people)
+    return sum(signs) >= 2 and one.label >= other.label
+
+
+def _explains(one: _Reading, other: _Reading, people: int) -> bool:
+    """Whether `one` accounts for most people and files, and `other` counts a few takes."""
+    matched = sum(bool(each.person) for each in one.found.values())
+    return (
+        len(one.people) >= max(_MOST * people, 2 * len(other.people), 3)
+        and matched >= _MOST * len(one.found)
+        and other.is_consecutive
+    )
+
+
+def _without_strays(reading: _Reading) -> _Reading:
+    """Among 01.wav, 02.wav and so on, noise_1.wav is nobody's."""
+    words = Counter(each.word for each in reading.found.values() if each.is_number)
+    usual = [word for word, files in words.items() if files >= _MOST * words.total()]
+    return _Reading(
+        {
+            index: each
+            for index, each in reading.found.items()
+            if not (usual and each.is_number) or each.word in usual or each.label == Label.PERSON
+        }
+    )
+
+
+def _check_numbers_are_ids(reading: _Reading, names: FileNames, people: int) -> None:
+    """Numbers that start again after different words may count takes, or each group's people."""
+
+    def group_mark(index: int) -> str:
+        each = reading.found[index]
+        if each.word and names.keys[index][: each.span[0]].endswith(each.word):
+            return each.word
+        return next(filter(PERSON_WORDS.fullmatch, reversed(each.stem)), "")
+
+    files: dict[str, list[int]] = defaultdict(list)
+    for index, each in reading.found.items():
+        if each.person and each.is_number:
+            files[each.person].append(index)
+    stems = {reading.found[index].stem for own in files.values() for index in own}
+    is_like_takes = reading.label != Label.PERSON and len(files) <= max(len(stems), people / 2)
+    for person, own in files.items():
+        kinds: dict[object, int] = {group_mark(index): index for index in own if group_mark(index)}
+        if len(kinds) < 2 and is_like_takes and reading.is_consecutive:
+            kinds = {reading.found[index].stem: index for index in own}
+        if len(kinds) > 1:
+            first, second, *_ = kinds.values()
+            raise PhonaraError(
+                f"{names.shown[first]} and {names.shown[second]} both hold the id "
+                f"{quoted(person)}, but may be of two people. If the number is the id, give "
+                f"{_option(reading, names, first)}. If not, give the sheet the whole ids, or a "
+                "column called file."
+            )
+
+
+def _ask_which(one: _Reading, other: _Reading, names: FileNames) -> NoReturn:
+    index = max(
+        one.disagreements(other),
+        key=lambda index: bool(one.found[index].person and other.found[index].person),
+    )
+    options = [
+        f"  {_option(each, names, index)} gives it to {each.found[index].person or 'nobody'}, and "
+        f"{count(sum(bool(found.person) for found in each.found.values()), 'file')} to "
+        f"{count_people(len(each.people))}"
+        for each in (one, other)
+    ]
+    raise PhonaraError(
+        f"The id in {names.shown[index]} can be read in two ways. Choose one, or give the sheet "
+        "a column called file.\n" + "\n".join(options)
+    )
+
+
+def _option(reading: _Reading, names: FileNames, index: int) -> str:
+    """The --file-pattern of this reading."""
+    path, (start, end) = names.keys[index], reading.found[index].span
+    words = {each.word for each in reading.found.values()}
+    word = words.pop() if len(words) == 1 else ""
+    head = path[:start].rpartition("/")[2]
+    others, _, gap = head.rpartition(word) if word else (head, "", "")
+    rest, *below = path[end:].split("/")
+    tail = re.sub(r"(?s)^([\W_]?).*", r"\1*", rest) if rest else ""
+    name = re.sub(r"[^\W_]+", "*", others) + word + gap + "{id}" + tail
+    return f"--file-pattern {shlex.quote(name + '/*' * len(below))}"
