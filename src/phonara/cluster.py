@@ -16,11 +16,14 @@ from distributed.comm import CommClosedError
 from joblib import ParallelBackendBase
 from threadpoolctl import threadpool_limits
 
-from phonara.errors import PhonaraError
+from phonara.errors import PhonaraError, WorkerLost
 
 _CONNECT_S, _FIRST_WORKER_S = 4, 10
 _FEWEST_IN_FLIGHT = 4
-_SAME_EVERYWHERE = ("phonara", "numpy", "scipy", "scikit-learn", "praat-parselmouth")
+_SAME_EVERYWHERE = (
+    *("phonara", "numpy", "scipy", "numba", "scikit-learn", "mtkahypar"),
+    *("av", "soxr", "praat-parselmouth", "pillow", "pillow-heif", "scikit-image"),
+)
 _AGAIN = "Run the command again: measure and reproduce keep what is finished."
 
 _ONE_TASK = threading.Lock()
@@ -67,7 +70,7 @@ def dask_backend(address: str) -> Iterator[DaskBackend]:
             _check_workers(client, address)
             yield DaskBackend(client)
         except KilledWorker:
-            raise PhonaraError(
+            raise WorkerLost(
                 f"One task stopped several workers at {address}. Give them more memory. {_AGAIN}"
             ) from None
         except (FutureCancelledError, CommClosedError):

@@ -2,8 +2,16 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterable
 from typing import Any
+
+_BIDI_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+def without_bidi_controls(text: str) -> str:
+    """U+202E in a name would reverse all the text after it."""
+    return _BIDI_CONTROLS.sub("\ufffd", text)
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:

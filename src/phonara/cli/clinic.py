@@ -73,7 +73,11 @@ def serve(
 
     processes = jobs if jobs > 0 else min(os.cpu_count() or 1, 4)
     trained = phonara.open_model(model) if model else None
-    with listen(host, port, public_url) as listening, _opened(folder, create=True) as opened:
+    with (
+        listen(host, port, public_url) as listening,
+        _opened(folder, create=True) as opened,
+        opened.serving(),
+    ):
         app = create_app(opened, model=trained, public_url=public_url, jobs=processes)
         with opened.reading() as connection:
             has_staff = bool(staff_names(connection))

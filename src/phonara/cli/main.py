@@ -1,14 +1,20 @@
 """The `phonara` command."""
 
+import errno
 import io
+import os
+import signal
 import sys
-from typing import Annotated
+import traceback
+from typing import Annotated, NoReturn
 
 import typer
 
 from phonara.cli import clinic, modelling, papers, recordings, tables, tracking
 from phonara.cli.terminal import tell
-from phonara.errors import PhonaraError
+from phonara.errors import Bug, PhonaraError
+
+_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EPIPE)
 
 app = typer.Typer(
     add_completion=False,
@@ -61,8 +67,26 @@ def _phonara(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts go
     try:
-        app(prog_name="phonara")
+        try:
+            app(prog_name="phonara")
+        finally:
+            sys.stdout.flush()
     except PhonaraError as error:
-        tell(f"Error: {error}", style="red")
-        sys.exit(2)
+        _fail(str(error))
+    except MemoryError:
+        _fail("There is not enough memory for this. Use fewer --jobs, or a larger machine.")
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _UNWRITABLE:
+            # Or Python would try to write what is left as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _fail(f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
+        traceback.print_exc()
+        what = error if isinstance(error, Bug) else "This is a bug in Phonara, not in your input."
+        _fail(f"{what} Please report it, with the lines above.", status=1)
+
+
+def _fail(message: str, status: int = 2) -> NoReturn:
+    tell(f"Error: {message}", style="red")
+    sys.exit(status)

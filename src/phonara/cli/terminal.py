@@ -16,13 +16,16 @@ from rich.text import Text
 
 from phonara.errors import Finding
 from phonara.files import csv_text
+from phonara.prose import without_bidi_controls
 
 _SECONDS_BETWEEN_LINES = 30
 
 
 def _plain(text: object, style: str = "") -> Text:
     """A table's text must not act as markup, or as a terminal's control codes."""
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", str(text)), style=style)
+    return Text(
+        re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", without_bidi_controls(str(text))), style=style
+    )
 
 
 def _print(text: Text, stderr: bool) -> None:

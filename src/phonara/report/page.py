@@ -58,6 +58,13 @@ def short(name: str, most: int = 26) -> str:
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most // 2) :]}"
 
 
+def _in_reading_order(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = prose.without_bidi_controls(str(value))
+    return Markup(text) if isinstance(value, Markup) else text
+
+
 def make_environment(loader: BaseLoader) -> Environment:
     environment = Environment(
         loader=loader,
@@ -65,6 +72,7 @@ def make_environment(loader: BaseLoader) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_in_reading_order,
     )
     environment.filters |= {
         "figure": prose.figure,

@@ -42,7 +42,6 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        store.clear_scratch()
         # Requests are the threads here; BLAS's own only get in each other's way on small matrices.
         with store.scratch() as folder, threadpool_limits(1):
             site = app.state.site = Site(

@@ -31,6 +31,7 @@ _HEADERS = {
     "X-Robots-Tag": "noindex",
     "Cache-Control": "no-store",
 }
+_OUR_FAULT = "Something went wrong in Phonara, through no fault of yours. Try again later."
 _log = logging.getLogger("phonara.web")
 
 
@@ -66,9 +67,7 @@ class Guard:
             )
             _log.error("%s at %s", type(error).__name__, places)
             if not status:
-                await problem(request, 500, "Something went wrong. Try again.")(
-                    scope, receive, send_with_headers
-                )
+                await problem(request, 500, _OUR_FAULT)(scope, receive, send_with_headers)
         # The route's pattern, never the path: that may hold a link's secret.
         route = getattr(scope.get("route"), "path", "-")
         _log.info(

@@ -1,17 +1,18 @@
 """Opening the store, its transactions, and copying it out and back."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import DatabaseError
 
 from phonara.errors import PhonaraError
@@ -19,7 +20,7 @@ from phonara.files import PathLike, check_outputs, make_folder, replacing
 
 FILE_NAME = "phonara.sqlite"
 
-_SCRATCH = "phonara-scratch"
+_SCRATCH, _LOCK = "phonara-scratch", "phonara-server.lock"
 _PATIENCE_S = 60
 # A commit is on the disk before it is acknowledged, and what is deleted is overwritten.
 _PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
@@ -35,8 +36,16 @@ class Store:
                 raise PhonaraError(f"There is no store in {folder}. Give its folder with --store.")
             _claim(self.folder)
             self.file.touch(0o600)
-        self.file.chmod(0o600)
-        self._engine = _open(self.file, str(self.file))
+        self.is_read_only = not all(os.access(each, os.W_OK) for each in (self.folder, self.file))
+        self._address = self.file.resolve().as_uri()
+        if self.is_read_only:
+            # With no log, SQLite would want to make one, unless told that nothing can change.
+            has_log = Path(f"{self.file}-wal").exists()
+            self._address += "?mode=ro" if has_log else "?immutable=1"
+        else:
+            with suppress(PermissionError):  # only its owner can
+                self.file.chmod(0o600)
+        self._engine = _open(self._address, str(self.file))
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view."""
@@ -44,6 +53,7 @@ class Store:
 
     def writing(self) -> AbstractContextManager[Connection]:
         """All or nothing, and one writer at a time."""
+        self._check_writable()
         return self._engine.execution_options(writes=True).begin()
 
     @contextmanager
@@ -55,9 +65,28 @@ class Store:
         ) as folder:
             yield Path(folder)
 
-    def clear_scratch(self) -> None:
-        """Of what a killed server left."""
-        shutil.rmtree(self.folder / _SCRATCH, ignore_errors=True)
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Held by the one server, which may then clear away what a killed one left."""
+        self._check_writable()
+        (self.folder / _LOCK).touch(0o600)
+        # SQLite's lock works on every system, and ends with its process.
+        with closing(sqlite3.connect(self.folder / _LOCK, 0, isolation_level=None)) as lock:
+            try:
+                lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                raise PhonaraError(
+                    f"Another server is using {self.folder}. Stop it, or give another --store."
+                ) from None
+            shutil.rmtree(self.folder / _SCRATCH, ignore_errors=True)
+            yield
+
+    def _check_writable(self) -> None:
+        if self.is_read_only:
+            raise PhonaraError(
+                f"{self.folder} is read-only. Only its export and backup work; restore a backup "
+                "elsewhere to change it."
+            )
 
     def purge_log(self) -> bool:
         """Empty the write-ahead log of deleted rows. False if a long read was in the way."""
@@ -68,11 +97,15 @@ class Store:
         """One file with everything but the sign-ins, consistent even while the server runs."""
         check_outputs([path], list(self.folder.glob(f"{FILE_NAME}*")))
         with replacing(path, private=True) as draft, closing(sqlite3.connect(draft)) as copy:
-            with closing(sqlite3.connect(self.file, _PATIENCE_S)) as database:
-                database.backup(copy)
-            copy.executescript(
-                "PRAGMA journal_mode=DELETE; PRAGMA secure_delete=ON; DELETE FROM sessions;"
-            )
+            try:
+                with closing(sqlite3.connect(self._address, _PATIENCE_S, uri=True)) as database:
+                    copy.execute("PRAGMA journal_mode=OFF")  # a draft needs no rollback
+                    database.backup(copy)
+                copy.executescript(
+                    "PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON; DELETE FROM sessions;"
+                )
+            except sqlite3.OperationalError as error:
+                raise PhonaraError(f"Cannot write {path}: {error}. Choose another place.") from None
 
     def close(self) -> None:
         self._engine.dispose()
@@ -102,7 +135,7 @@ def restore(backup: PathLike, folder: PathLike) -> None:
             is_whole = False
         if not is_whole:
             raise PhonaraError(f"{backup} is damaged, or is not a Phonara backup. Copy it again.")
-        _open(draft, str(backup)).dispose()
+        _open(draft.as_uri(), str(backup)).dispose()
 
 
 def _claim(folder: Path) -> None:
@@ -111,11 +144,12 @@ def _claim(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-def _open(file: Path, source: str) -> Engine:
+def _open(address: str, source: str) -> Engine:
     # Errors must not repeat the values of a statement: they are patients' data.
     engine = create_engine(
-        URL.create("sqlite", database=str(file)),
-        connect_args={"timeout": _PATIENCE_S},
+        "sqlite://",
+        creator=lambda: sqlite3.connect(address, _PATIENCE_S, check_same_thread=False, uri=True),
+        poolclass=QueuePool,
         hide_parameters=True,
         max_overflow=-1,
     )
@@ -135,7 +169,7 @@ def _open(file: Path, source: str) -> Engine:
     config = Config()
     config.set_main_option("script_location", f"{__package__}:migrations")
     try:
-        with engine.execution_options(writes=True).begin() as connection:
+        with engine.execution_options(writes="?" not in address).begin() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
     except (CommandError, DatabaseError) as error:
