@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-slow lint bench pins
+.PHONY: demo test test-slow test-wheel lint bench pins
 
 demo: .venv/installed
 	$(BIN)/phonara demo
@@ -12,6 +12,10 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -q -n auto -m slow
+
+test-wheel: .venv/installed-dev
+	.ci/wheel newest
+	.ci/wheel oldest
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -24,8 +28,8 @@ bench: .venv/installed-bench .venv/peers/installed
 	$(BIN)/python benchmarks/classifiers.py .venv/peers/bin/python
 	$(BIN)/python benchmarks/measures.py speed
 
-pins:
-	uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
+pins: .venv/installed-dev
+	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \
 		--all-extras pyproject.toml -o constraints.txt
 
 $(BIN)/python:
