@@ -19,6 +19,7 @@ from phonara.prose import count, count_people, listing, quoted
 from phonara.tracking.labels import rounding_of, visits_at_bends
 from phonara.tracking.timeline import Timeline, Visits, Voice, additive
 from phonara.voice.glossary import plain_name
+from phonara.voice.recipe import comparable
 
 _DAYS_IN = {"week": 7, "month": 365.25 / 12}
 _DEVICE = re.compile("device|microphone|^mic$|^recipe$|^codec$|^sampl(e|ing)rate")
@@ -109,6 +110,7 @@ def device_columns(cohort: Cohort) -> pd.DataFrame:
     names = [name for name in cohort.columns(Role.QUALITY) if _DEVICE.search(plain_name(name))]
     about = cohort.table[names].astype("str").iloc[np.argsort(days_of(cohort)[0], kind="stable")]
     if names:
+        about = about.map(comparable, na_action="ignore").astype("str")
         about = about.groupby(cohort.person).ffill().groupby(cohort.person).bfill()
     return about.sort_index()
 

@@ -102,6 +102,8 @@ def _quality_columns(study: Study) -> dict[str, np.ndarray]:
     cohort, columns = study.cohort, {}
     for name in cohort.columns(Role.QUALITY):
         column = cohort.table[name].iloc[study.rows]
+        if name == "recipe":
+            column = column.map(comparable, na_action="ignore")
         if name in ("quality", "reason", study.outcome.column) or column.nunique() < 2:
             continue
         if cohort.is_numeric(name):
