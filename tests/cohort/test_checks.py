@@ -51,7 +51,7 @@ def test_what_spoils_a_study_is_found_and_placed(code):
 
 
 def test_a_recoded_diagnosis_is_a_copy():
-    table = TABLE.assign(v9=np.where(TABLE["group"] == "PD", 2 + TABLE["day"] % 3, 0))
+    table = TABLE.assign(v9=np.where(TABLE["group"] == "PD", 20 + TABLE["day"] % 3, 0))
     assert "'v9'" in warnings_of(table)["outcome-copy"]
 
 

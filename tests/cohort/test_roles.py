@@ -1,5 +1,7 @@
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 import phonara
 from phonara import PhonaraError
@@ -23,6 +25,90 @@ NAMES = {
 @pytest.mark.parametrize(("role", "names"), NAMES.items())
 def test_names_give_roles(role, names):
     assert {name: role_from_name(name) for name in names} == dict.fromkeys(names, role)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("NP3TOT", "np3rign", "NP1RTOT", "NP2PTOT", "PN3RIGRL", "NHY", "MCATOT", "MSEADLG"),
+        *("mds_updrs_3_10", "MDSUPDRS3", "NUPDRS3", "UPDRSIII_off_medication", "MDS 3.1"),
+        *("code_upd2301_speech_problems", "Part III", "motor_total", "H&Y", "HY_stage", "HandY"),
+        *("HoehnYahr", "MoCA", "moca_total", "MMSE30", "PDQ39_SI", "pdq8", "VHI-10", "vhi30"),
+        *("GRBAS_G", "CAPE-V pitch", "V-RQOL", "ALSFRS-R", "Rating2", "rater_1", "item 7", "Q12"),
+    ],
+)
+def test_ratings_and_their_items_are_outcomes(name):
+    assert role_from_name(name) == "outcome"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("LED", "ledd_total", "L-Dopa (mg)", "clonazepam_mg_day", "pramipexole", "HRPOSTMED"),
+        *("voice_complete", "updrs_complete", "Complete?", "redcap_repeat_instance", "visit_count"),
+        *("Repeat Instance", "redcap_data_access_group", "attempt", "n_visits", "frameIndex"),
+    ],
+)
+def test_doses_form_statuses_and_counters_are_neither_inputs_nor_outcomes(name):
+    assert role_from_name(name) == "other"
+
+
+def items_and_noise():
+    """Simulated: a score that is the sum of its items, and a voice that says nothing of it."""
+    items = np.random.default_rng(0).integers(5, size=(120, 4))
+    table = simulate_table(people=40, recordings=3)[["person", "simulated", "hnr", "ppe"]]
+    return table.assign(
+        NP3SPCH=items[:, 0],
+        NP3GAIT=items[:, 1],
+        hands=items[:, 2],
+        legs=np.where(table.index == 7, 101, items[:, 3]),
+        NP3TOT=items.sum(axis=1),
+    )
+
+
+def evaluate(table, target):
+    return phonara.evaluate(table, target, models={"it": Ridge()}, folds=4, repeats=1)
+
+
+def test_a_score_is_not_predicted_from_its_own_items():
+    result = evaluate(items_and_noise(), "NP3TOT")
+    assert result.as_dict()["inputs"] == ["hnr", "ppe"]
+    assert not result.models["it"].beats_baseline
+    (finding,) = (each for each in result.findings if each.code == "columns-left-out")
+    assert "'hands' and 'legs'" in finding.message
+
+
+def test_a_role_restores_small_whole_numbers_and_a_target_is_not_called_left_out():
+    result = evaluate(phonara.read(items_and_noise(), roles={"hands": "measure"}), "legs")
+    assert result.as_dict()["inputs"] == ["hnr", "ppe", "hands"]
+    assert "columns-left-out" not in {each.code for each in result.findings}
+
+
+def test_known_measures_are_inputs_however_coarse():
+    names = ["voice_breaks", "numPauses", "F0final_sma_numPeaks", "pause_count"]
+    table = items_and_noise()
+    cohort = phonara.read(table.assign(**dict.fromkeys(names, table["hands"]), x=table["NP3TOT"]))
+    assert cohort.measures == ["hnr", "ppe", *names, "x"]
+
+
+def test_numbers_added_to_our_own_table_are_used_or_named():
+    added = [f"{kind}_{n}" for kind in ("emb", "z") for n in range(8)]
+    table = items_and_noise()[["person", "hnr"]].assign(recipe="phonara-1", duration=5.5)
+    table[added] = np.random.default_rng(0).normal(size=(120, 16))
+    assert phonara.read(table).measures == ["hnr", *added[:8]]
+    (warning,) = (each for each in phonara.inspect(table).findings if each.level == "warning")
+    assert all(repr(name) in warning.message for name in added[8:])
+    assert phonara.read(table, roles={"Z_*": "measure"}).measures == ["hnr", *added]
+
+
+@pytest.mark.parametrize("name", ["dx", "DX_code", "APPRDX", "COHORT", "condition", "Gruppe", "y"])
+def test_coded_diagnoses_are_never_regressed(name):
+    table = items_and_noise().assign(**{name: np.arange(120) // 40})
+    assert phonara.read(table).roles[name] == "outcome"
+    with pytest.raises(PhonaraError, match=r"3 classes.*--positive"):
+        evaluate(table, name)
+    scored = evaluate(table.rename(columns={name: f"{name} score"}), f"{name} score")
+    assert scored.metric == "mae"
 
 
 def test_the_subject_is_preferred_to_a_recordings_id():

@@ -213,14 +213,12 @@ def test_people_of_the_first_cohort_are_left_out_of_the_second():
     assert "2 people" in messages(result)["shared-people"]
 
 
-def test_ids_that_only_restart_are_told_by_age_and_sex_or_by_the_user():
-    other = simulate_table(people=30, recordings=2, seed=1)
-    assert run(FIRST, test=other).study.people == 30
+def test_shared_ids_are_shared_people_unless_the_user_says_otherwise():
+    recoded = FIRST.assign(sex=FIRST["sex"].map({"F": "M", "M": "F"}), hnr=FIRST["hnr"] + 0.01)
     with pytest.raises(PhonaraError, match="--test-ids-differ"):
-        run(FIRST, test=other.drop(columns=["age", "sex"]))
-    assert (
-        run(FIRST, test=other.drop(columns=["age", "sex"]), test_ids_differ=True).study.people == 30
-    )
+        run(FIRST, test=recoded)
+    other = simulate_table(people=30, recordings=2, seed=1)
+    assert run(FIRST, test=other, test_ids_differ=True).study.people == 30
 
 
 def test_a_second_cohort_may_code_its_classes_otherwise_or_have_one():

@@ -14,10 +14,9 @@ from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_na
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.tables.layout import Table
 from phonara.cohort.tables.reader import read_table
-from phonara.drawing.glossary import MEASURE_NAMES
+from phonara.cohort.unknown_columns import doubtful_measures
 from phonara.errors import Finding
-from phonara.prose import listing, quoted
-from phonara.voice.glossary import FROM_AUDIO, plain_name
+from phonara.voice.glossary import plain_name
 
 
 def read_cohort(path: Path, options: ReadOptions) -> Cohort:
@@ -28,17 +27,20 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
     table, convention = recognise(table)
     stated = stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
-    if "recipe" in table.columns and any(
-        cell.startswith("phonara-") for cell in table.columns["recipe"]
-    ):
-        named = _only_own_measures(named, stated)
+    is_ours = any(cell.startswith("phonara-") for cell in table.columns.get("recipe", ()))
+    if is_ours:
+        # Beside duration_s, a bare "duration" is the disease's.
+        bare = (name for name in named if plain_name(name) in ("duration", "level"))
+        named |= {name: Role.OTHER for name in bare if name not in stated}
     person_column = choose_person_column(table, named, stated, convention)
 
     reader = ColumnReader(table, options)
     values = {name: reader.read(name, role) for name, role in named.items()}
     person = read_people(reader, person_column, convention)
     notes = list(table.notes)
-    roles = _settle_roles(values, named, stated, person, notes)
+    roles = _settle_roles(values, named, stated)
+    left_out = doubtful_measures(values, roles, named, person, is_ours)
+    roles |= dict.fromkeys(left_out, Role.OTHER)
 
     recipes, sex_codes = {}, {}
     if convention:
@@ -72,6 +74,7 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
             or options.one_row_per_person
             or Role.PERSON in stated.values()
         ),
+        left_out=left_out,
         unread=reader.unread,
         recipes=recipes,
         notes=tuple(notes),
@@ -79,28 +82,8 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
     )
 
 
-def _only_own_measures(
-    named: dict[str, Role | None], stated: dict[str, Role]
-) -> dict[str, Role | None]:
-    """In a table from `phonara measure`, any other number came from the participant sheet."""
-    ours = {measure.name for measure in FROM_AUDIO} | {*MEASURE_NAMES, *stated}
-
-    def is_the_sheets(name: str, role: Role | None) -> bool:
-        # Beside duration_s, a bare "duration" is the disease's.
-        return role in (None, Role.MEASURE) or plain_name(name) in ("duration", "level")
-
-    return {
-        name: Role.OTHER if is_the_sheets(name, role) and name not in ours else role
-        for name, role in named.items()
-    }
-
-
 def _settle_roles(
-    values: dict[str, pd.Series],
-    named: dict[str, Role | None],
-    stated: dict[str, Role],
-    person: pd.Series | None,
-    notes: list[str],
+    values: dict[str, pd.Series], named: dict[str, Role | None], stated: dict[str, Role]
 ) -> dict[str, Role]:
     """Give the columns whose names said nothing a role from their values."""
     roles = {name: role or _role_from_values(values[name]) for name, role in named.items()}
@@ -110,15 +93,7 @@ def _settle_roles(
             key=lambda name: (name not in stated, values[name].isna().all(), named[name] is None)
         )
         roles |= dict.fromkeys(holders[1:], Role.OTHER)
-
-    measures = [name for name in roles if roles[name] == Role.MEASURE]
-    fixed = [name for name in _fixed_within_people(values, measures, person) if not named[name]]
-    if fixed:
-        notes.append(
-            f"Not taken as measures, because they never change within a person: "
-            f"{listing(map(quoted, fixed))}. --role COLUMN=measure overrides this."
-        )
-    return roles | dict.fromkeys(fixed, Role.OTHER)
+    return roles
 
 
 def _role_from_values(column: pd.Series) -> Role:
@@ -130,17 +105,3 @@ def _role_from_values(column: pd.Series) -> Role:
     steps = np.diff(column.to_numpy())
     numbers_rows = len(steps) >= 4 and (steps > 0).all() and (column % 1 == 0).all()
     return Role.OTHER if numbers_rows else Role.MEASURE
-
-
-def _fixed_within_people(
-    values: dict[str, pd.Series], measures: list[str], person: pd.Series | None
-) -> list[str]:
-    """Columns that describe the person, in a table whose other columns describe recordings."""
-    if person is None or not measures:
-        return []
-    numbers = pd.DataFrame({name: values[name] for name in measures})
-    by_person = numbers.groupby(person)
-    varies = by_person.max() > by_person.min()
-    if varies.any(axis=1).sum() < 5:
-        return []
-    return list(numbers.columns[~varies.any() & (numbers.max() > numbers.min())])

@@ -11,7 +11,9 @@ from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers
 from phonara.cohort.rejections import rejections
 from phonara.cohort.repeats import bare_ids, copy_sets, why_rows_look_repeated
 from phonara.cohort.roles import Role
+from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import interpolated_share, is_interpolated
+from phonara.cohort.vocabulary import names_rating
 from phonara.errors import Finding
 from phonara.prose import count, count_people, listing, quoted
 
@@ -32,6 +34,7 @@ def check_cohort(cohort: Cohort) -> list[Finding]:
     """Every finding about a table, before any outcome is chosen."""
     outcomes = cohort.columns(Role.OUTCOME)
     findings = [*check_table(cohort), *_missing_cells(cohort), *_unknown_people(cohort)]
+    findings += left_out_findings(cohort)
     for outcome in outcomes:
         findings += check_outcome(cohort, outcome)
         if copies := outcome_copies(cohort, outcome):
@@ -165,7 +168,10 @@ def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
 
 
 def _reused_ids(cohort: Cohort, outcome: str) -> Iterator[Finding]:
-    if cohort.person is None or not 2 <= cohort.table[outcome].nunique() <= 3:
+    # A rating may well change from one visit to the next.
+    if cohort.person is None or names_rating(outcome):
+        return
+    if not 2 <= cohort.table[outcome].nunique() <= 3:
         return
     classes = cohort.table[outcome].groupby(cohort.person).nunique()
     if reused := list(classes.index[classes > 1]):

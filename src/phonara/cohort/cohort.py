@@ -60,6 +60,8 @@ class Cohort:
     """'female', 'male', or the table's own codes where their meaning is unknown."""
     person_is_stated: bool = False
     """Whether the user or a data set's documentation, not a guess, said who the people are."""
+    left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The columns of numbers that may be measures and were not taken for any, each with why."""
     unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict, repr=False)
     """By column and row, the cells that should have been numbers or dates and were not."""
     recipes: Mapping[str, str] = field(default_factory=dict, repr=False)

@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+from phonara.cohort.vocabulary import names_classes, names_rating, names_treatment, spaced
 from phonara.drawing.glossary import MEASURE_NAMES
 from phonara.voice.glossary import find_measure, plain_name
 
@@ -40,7 +41,7 @@ _WHOLE_NAMES = {
     r"(in)?(y|yrs?|years?)?(at)?(baseline|recording|visit|test|enroll?ment)?",
     Role.SEX: r"(patient|subject|participant)?"
     r"(sex|gender|sexo|sexe|sesso|geschlecht|(is)?(fe)?male)(code|[mf01]|male|female|2)*",
-    Role.TIME: r"(test|study|visit|recording|recorded|session|elapsed|followup|exam|assessment)?"
+    Role.TIME: r"(test|study|visit|rec(ording|orded)?|session|elapsed|followup|exam|assessment)?"
     r"(time|timepoint|timestamp|date|datetime|datum|fecha|days?|weeks?|months?)"
     r"(in)?(days?|weeks?|months?|utc|time|(since|from|of)(?!birth|diag|onset)\w+)?"
     r"|recorded(at|on)?|created(at|on)?",
@@ -48,49 +49,52 @@ _WHOLE_NAMES = {
     Role.QUALITY: r"quality|reason|recipe|codec|channels|bitdepth|bitrate|kbitpers|device|mic"
     r"|sampl(e|ing)(rate|frequency)(hz)?|bandwidthhz|duration(s|sec|ms)?|level(db|dbfs)?"
     r"|noise(db|dbfs|floor|floordb)|clipped(fraction)?|(width|height|spacing)px|filekb",
-    Role.OUTCOME: r"(study|patient|subject)?group|(is|has)?(pd|parkinsons?(disease)?|patient|case)"
-    r"|y|dx|total|motor|stage|condition|disease|healthy|severe|hy(stage)?|handy|gruppe|grupo",
     Role.OTHER: r"(recording|take|trial|session|visit|repeat|repetition|rep|sample|row|exam|run"
-    rf"|task)({_NUMBERED})?|index|idx|no|nr|unnamed\d+|years?|simulated|flags|tracedfraction|span(start|end)s?|pitch(floor|ceiling)(hz)?"
+    rf"|task|item|event|wave|block|attempt|frame|segment|seq|sequence)({_NUMBERED}|count|order)?"
+    r"|(n|num|numberof)(visits|sessions|recordings|takes|trials|attempts)"
+    r"|index|idx|no|nr|order|unnamed\d+|years?|simulated|flags|tracedfraction"
+    r"|(span)?(start|end)(time)?(s|sec|ms)?|frametime|(pitch|f0)(floor|ceiling)(hz)?"
     r"|channel|columnroles|fold|split|cent(er|re)|onset"
     r"|med(state)?|height(cm|m)?|weight(kg)?",
 }
 
-# Any one of these words in a name is enough. Earlier roles win.
-_WORDS = (
-    (
-        Role.OTHER,
-        "birth dob since medication medicated meds levodopa ledd dose dbs date",
-    ),
-    (
-        Role.OUTCOME,
-        "updrs mdsupdrs status class diagnosis diagnosed label target outcome severity hoehn "
-        "yahr moca mmse pdq alsfrs score bradykinesia rigidity",
-    ),
-    (
-        Role.OTHER,
-        "id age sex gender site hospital clinic batch cohort disease years education bmi smoker "
-        "smoking handed handedness",
-    ),
-    (Role.QUALITY, "device microphone"),
+# These match whole words anywhere in a name.
+_BOOKKEEPING = re.compile(r"\b(birth|dob|since|date|redcap|instance|counter|timestamp)\b")
+_FORM_STATUS = re.compile(r"\b(complete|form status)( \d+)?$")
+_ABOUT_THE_PERSON = re.compile(
+    r"\b(id|age|sex|gender|site|hospital|clinic|batch|cohort|disease|years|education|educyrs|bmi"
+    r"|smoker|smoking|handed|handedness)\b"
 )
+_EQUIPMENT = re.compile(r"\b(device|microphone)\b")
+# openSMILE marks each contour that it smooths: F0final_sma_amean, loudness_sma3_stddevNorm.
+_OPENSMILE = re.compile(r"_sma(3(nz)?)?(_|\[|$)")
 
 
 def role_from_name(name: str) -> Role | None:
     """The role that a name suggests, or None if it says nothing."""
-    plain = plain_name(name)
-    if find_measure(name) or name in MEASURE_NAMES:
+    if find_measure(name) or name in MEASURE_NAMES or _OPENSMILE.search(name):
         return Role.MEASURE
     if person_rank(name) is not None:
         return Role.PERSON
+    plain, words = plain_name(name), spaced(name)
     for role, pattern in _WHOLE_NAMES.items():
         if re.fullmatch(pattern, plain):
             return role
-    words = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
-    for role, listed in _WORDS:
-        if words & set(listed.split()):
-            return role
-    return Role.OUTCOME if "updrs" in plain else None
+    if _BOOKKEEPING.search(words) or is_form_status(name):
+        return Role.OTHER
+    if names_rating(name):
+        return Role.OUTCOME
+    if names_treatment(name):
+        return Role.OTHER
+    if names_classes(name):
+        return Role.OUTCOME
+    if _ABOUT_THE_PERSON.search(words):
+        return Role.OTHER
+    return Role.QUALITY if _EQUIPMENT.search(words) else None
+
+
+def is_form_status(name: str) -> bool:
+    return bool(_FORM_STATUS.search(spaced(name)))
 
 
 def person_rank(name: str) -> int | None:

@@ -13,6 +13,7 @@ from phonara.cohort.columns import label_key
 from phonara.cohort.giveaways import outcome_copies
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
+from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import days, is_interpolated
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import count, count_people, listing, quoted
@@ -46,6 +47,7 @@ def gather(cohort: Cohort, target: str, sheet: Cohort | None = None) -> Gathered
         )
     visits, findings = read_visits(scored, target, on_recordings=sheet is None)
     findings += [*check_table(cohort), *(check_table(sheet) if sheet else ())]
+    findings += left_out_findings(cohort, target)
     copies = () if sheet else outcome_copies(cohort, target)
     measures = [name for name in cohort.measures if name not in (target, *copies)]
     values = np.transpose([usable_numbers(cohort, name) for name in measures]).reshape(

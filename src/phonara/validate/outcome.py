@@ -11,6 +11,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
+from phonara.cohort.vocabulary import names_classes
 from phonara.errors import PhonaraError
 from phonara.prose import count, listing, quoted
 from phonara.voice.glossary import plain_name
@@ -21,7 +22,7 @@ _ILL = re.compile(
     r"pd|pwpd?|p|parkinson.*|patients?|cases?|disease[d]?|ill|sick|severe|als|yes|y|true|pos.*"
 )
 _WELL = re.compile(r"hc|h|co?n?tr.*|con|co|c|health.*|normal|no.*|n|false|neg.*|mild|0")
-_DIAGNOSIS = re.compile("group|status|class|diagnosis|label")
+_MOST_CODES = 10
 
 
 @dataclass(frozen=True)
@@ -77,14 +78,17 @@ def define_outcome(
                 f"holds {listing(map(quoted, labels))}. For classes, use --positive."
             )
         return Outcome(column, "classification", above, f"above {above:g}", f"{above:g} or below")
-    is_coded_class = len(labels) <= 5 and _DIAGNOSIS.search(plain_name(column))
     if positive is None and len(labels) > 2:
-        if cohort.is_numeric(column) and not is_coded_class:
+        is_coded = len(labels) <= _MOST_CODES and all(each.lstrip("-").isdigit() for each in labels)
+        if cohort.is_numeric(column) and not (is_coded and names_classes(column)):
             return Outcome(column, "regression")
+        remedy = (
+            "If it is a score, add 'score' to its name" if is_coded else "Correct any misspelling"
+        )
         raise PhonaraError(
             f"{source}: {quoted(column)} has {count(len(labels), 'class', 'classes')} "
-            f"({listing(map(quoted, labels))}). Correct any misspelling, or set one class against "
-            "the rest with --positive LABEL."
+            f"({listing(map(quoted, labels))}). {remedy}, or set one class against the rest with "
+            "--positive LABEL."
         )
     chosen = (
         usual_positive(labels) if positive is None else _stated(positive, labels, column, source)

@@ -142,22 +142,7 @@ def _known_rows(
     if ids_differ or first.cohort.person is None or len(datasets - {None}) == 2:
         return known
     same_id = bare_ids(other.person).isin(bare_ids(first.cohort.person.dropna())).to_numpy()
-    return known if _ids_are_other_people(first, other) else known | same_id
-
-
-def _ids_are_other_people(first: Study, other: Cohort) -> bool:
-    """Whether the shared ids disagree in age or sex too often to be the same people."""
-    profiles = []
-    for cohort in (first.cohort, other):
-        assert cohort.person is not None
-        table = pd.DataFrame(input_matrix(cohort, first.demographics))
-        profiles.append(table.groupby(bare_ids(cohort.person)).median())
-    ours, theirs = profiles[0].align(profiles[1], join="inner")
-    change = (theirs - ours).to_numpy()
-    differs = np.zeros(len(change), dtype=bool)
-    for about, column in zip(first.demographics, change.T, strict=True):
-        differs |= np.abs(column) > (10 if about.kind == "age" else 0.5)
-    return differs.sum() >= max(3, len(differs) / 3)
+    return known | same_id
 
 
 def _out_of_range(second: Study) -> list[Finding]:

@@ -11,6 +11,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.giveaways import copies_finding, outcome_copies
 from phonara.cohort.repeats import split_groups, why_rows_look_repeated
 from phonara.cohort.roles import Role
+from phonara.cohort.unknown_columns import left_out_findings
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import count, count_people, listing, quoted
 from phonara.validate.inputs import Input, describe_inputs, input_matrix
@@ -60,13 +61,14 @@ def prepare_study(cohort: Cohort, outcome: Outcome, with_: Sequence[str] = ()) -
     measures = [name for name in cohort.measures if name not in (outcome.column, *copies)]
     rows, exclusions = usable_rows(cohort, outcome, measures)
     inputs = describe_inputs(cohort, measures, rows)
+    findings = left_out_findings(cohort, outcome.column)
     if len(rows) and not inputs:
-        raise PhonaraError(
-            f"{source} has no measures to predict from. `phonara inspect` shows each column's "
-            "role, and --role COLUMN=measure changes it."
+        remedy = " ".join(each.message for each in findings) or (
+            "`phonara inspect` shows each column's role, and --role COLUMN=measure changes it."
         )
+        raise PhonaraError(f"{source} has no measures to predict from. {remedy}")
 
-    findings = [copies_finding(outcome.column, copies)] if copies else []
+    findings += [copies_finding(outcome.column, copies)] if copies else []
     used = {each.name for each in inputs}
     if idle := [name for name in measures if name not in used]:
         message = f"Not used, being empty or always the same: {listing(map(quoted, idle))}."

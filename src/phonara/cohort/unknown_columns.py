@@ -1,0 +1,81 @@
+"""Columns of numbers whose names say nothing, and which are unsafe to take for measures."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.roles import Role
+from phonara.cohort.vocabulary import names_measure
+from phonara.errors import Finding
+from phonara.prose import listing, quoted
+
+_HIGHEST_RATING = 10
+_HIGHEST_STAGE = 5
+# What forms store for "not asked" or "unable to rate". PPMI's is 101.
+_NO_ANSWER = (77, 88, 97, 98, 99, 101, 777, 888, 999, 9999)
+_MOST_NAMED = 40
+
+
+def doubtful_measures(
+    values: Mapping[str, pd.Series],
+    roles: Mapping[str, Role],
+    named: Mapping[str, Role | None],
+    person: pd.Series | None,
+    is_ours: bool,
+) -> dict[str, str]:
+    """Each such column, and why. `is_ours` says that `phonara measure` made the table."""
+    measures = [name for name in roles if roles[name] == Role.MEASURE]
+    unknown = [name for name in measures if not named[name] and not names_measure(name)]
+    if is_ours:
+        # Or a participant sheet's own figure for one of our measures.
+        unknown += [name for name in measures if not named[name] and name.startswith("sheet_")]
+        return dict.fromkeys(unknown, "not made by `phonara measure`")
+    fixed = _fixed_within_people(values, measures, person) if unknown else set()
+    reasons = {}
+    for name in unknown:
+        if _looks_rated(values[name].to_numpy()):
+            reasons[name] = "a few small whole numbers, like a rating or a code"
+        elif name in fixed:
+            reasons[name] = "the same in all of a person's rows"
+    return reasons
+
+
+def left_out_findings(cohort: Cohort, target: str | None = None) -> list[Finding]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in cohort.left_out.items():
+        if name != target:
+            by_reason.setdefault(reason, []).append(quoted(name))
+    return [
+        Finding(
+            "columns-left-out",
+            f"Not taken as measures, being {reason}: {listing(names, _MOST_NAMED)}. "
+            "--role COLUMN=measure makes one an input, and a * in COLUMN stands for any text.",
+        )
+        for reason, names in by_reason.items()
+    ]
+
+
+def _looks_rated(values: np.ndarray) -> bool:
+    sizes = np.abs(np.unique(values[~np.isnan(values)]))
+    sizes = sizes[~np.isin(sizes, _NO_ANSWER)]
+    if len(sizes) < 2:
+        return False
+    # Hoehn and Yahr's stages, and the mean of two raters, go in halves.
+    step = 0.5 if sizes.max() <= _HIGHEST_STAGE else 1
+    return bool(sizes.max() <= _HIGHEST_RATING and (sizes % step == 0).all())
+
+
+def _fixed_within_people(
+    values: Mapping[str, pd.Series], measures: list[str], person: pd.Series | None
+) -> set[str]:
+    """Columns that describe the person, in a table whose other columns describe recordings."""
+    if person is None:
+        return set()
+    numbers = pd.DataFrame({name: values[name] for name in measures})
+    by_person = numbers.groupby(person)
+    varies = by_person.max() > by_person.min()
+    if varies.any(axis=1).sum() < 5:
+        return set()
+    return set(numbers.columns[~varies.any() & (numbers.max() > numbers.min())])
