@@ -1,6 +1,5 @@
 import copy
 import io
-import json
 import os
 import pickle
 import zipfile
@@ -20,7 +19,6 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.simulate import simulate_table
 from phonara.models.catalogue import CATALOGUE
-from phonara.models.file import FORMAT_VERSION
 from phonara.models.setting import Setting
 from phonara.models.trust import TRUSTED_TYPES
 
@@ -33,20 +31,6 @@ EACH_MODEL = [
     if not model.name[-1].isdigit()
     for task in model.tasks
 ]
-
-
-@pytest.mark.parametrize("path", sorted(STORED.glob("*.phonara")), ids=lambda path: path.stem)
-def test_stored_models_of_every_format_version_predict_as_they_always_did(path):
-    expected = pd.read_csv(path.with_suffix(".csv"))
-    said = phonara.predict(path, STORED / f"{path.stem.partition('-')[0]}-simulated-rows.csv")
-    pd.testing.assert_frame_equal(said[list(expected)], expected, rtol=1e-9)
-
-
-def test_every_format_version_has_a_stored_model():
-    versions = {
-        json.loads(parts(path)["model.json"])["format_version"] for path in STORED.glob("*.phonara")
-    }
-    assert versions == set(range(1, FORMAT_VERSION + 1))
 
 
 def test_every_class_that_a_file_may_hold_is_in_a_stored_model():

@@ -1,0 +1,80 @@
+"""Add a folder of stored models, trained on simulated data by the Phonara that is imported.
+
+    python tests/models/store_models.py tests/models/stored/NEW_FOLDER [MODEL...]
+
+It never writes to a folder that exists.
+"""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import phonara
+from phonara.cohort.simulate import simulate_table
+from phonara.models.catalogue import CATALOGUE
+
+TARGETS = {"regression": "motor_UPDRS", "classification": "group"}
+MEASURES = ["jitter_local", "shimmer_local", "nhr", "hnr", "rpde", "dfa", "ppe"]
+TRAINING_ROWS = 60
+
+
+def tables():
+    """Training rows; and new ones, some with gaps, far values or another recipe."""
+    table = simulate_table(people=25, recordings=3, effect=0.9, seed=3)
+    table = table[["person", "simulated", "group", "motor_UPDRS", *MEASURES]]
+    table = table.assign(recipe="phonara-voice-1")
+    known, new = table[:TRAINING_ROWS].copy(), table[TRAINING_ROWS:].reset_index(drop=True)
+    known.loc[[4, 31], "dfa"] = np.nan
+    new.loc[1, "hnr"] = np.nan
+    new.loc[4, ["rpde", "jitter_local"]] = np.nan
+    new.loc[7, MEASURES[:4]] = np.nan
+    new.loc[10, "jitter_local"] = 0.05
+    new.loc[13, "recipe"] = "another-program"
+    return known, new
+
+
+def choices():
+    sys.path.insert(0, str(Path(__file__).parent / "stored"))
+    from simulated_lab import ShrunkenMeans
+
+    return [
+        *((name, task, name) for name, model in CATALOGUE.items() for task in model.tasks),
+        ("own-ridge", "regression", make_pipeline(StandardScaler(), RidgeCV())),
+        ("own-trees", "classification", ExtraTreesClassifier(5, max_depth=3)),
+        ("own-class", "classification", ShrunkenMeans()),
+    ]
+
+
+def store(folder, names):
+    folder.mkdir()
+    known, new = tables()
+    new.to_csv(folder / "simulated-rows.csv", index=False)
+    cards, said = [], {}
+    for name, task, choice in choices():
+        if names and name not in names:
+            continue
+        path, trusted = folder / f"{name}-{task}.phonara", ["simulated_lab.ShrunkenMeans"]
+        model = phonara.train(known, TARGETS[task], models={name: choice}, folds=2, repeats=1)
+        phonara.save_model(model, path, trusted=trusted)
+        opened = phonara.open_model(path, trusted=trusted)
+        cards.append(json.dumps({"model": path.stem, "card": asdict(opened.card)}) + "\n")
+        for extrapolate in (False, True):
+            table = phonara.predict(opened, folder / "simulated-rows.csv", extrapolate=extrapolate)
+            # The verdict is in the card, and only rows with a reason can gain a number.
+            table = table[table["reason"] != ""] if extrapolate else table
+            said[path.stem, extrapolate] = table.drop(columns="verdict")
+    (folder / "cards.jsonl").write_text("".join(cards))
+    predictions = pd.concat(said, names=["model", "extrapolate"]).droplevel(2)
+    predictions.to_csv(folder / "predictions.csv")
+
+
+if __name__ == "__main__":
+    store(Path(sys.argv[1]), sys.argv[2:])

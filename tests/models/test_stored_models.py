@@ -1,0 +1,79 @@
+"""Files that earlier versions wrote, against what those versions said of them."""
+
+import json
+import zipfile
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import phonara
+from phonara.models.catalogue import CATALOGUE
+from phonara.models.file import FORMAT_VERSION
+
+STORED = Path(__file__).parent / "stored"
+TRUSTED = ["simulated_lab.ShrunkenMeans"]
+# A folder is named for its format, and for the commit that wrote it if that is an earlier one.
+IN_FOLDERS = sorted(STORED.glob("*/*.phonara"))
+TEXT = {"reason": str, "note": str, "positive": str, "prediction": str}
+
+
+@pytest.fixture(autouse=True)
+def users_module(monkeypatch):
+    monkeypatch.syspath_prepend(STORED)
+
+
+@cache
+def expectations(folder):
+    lines = map(json.loads, (folder / "cards.jsonl").read_text().splitlines())
+    said = pd.read_csv(folder / "predictions.csv", dtype=TEXT).fillna({"reason": "", "note": ""})
+    return {line["model"]: line["card"] for line in lines}, said
+
+
+@cache
+def new_rows(folder):
+    rows = pd.read_csv(folder / "simulated-rows.csv", float_precision="round_trip")
+    # Format 1 is older than recipes, so its models are for rows that name none.
+    return phonara.read(rows.drop(columns="recipe") if folder.name.startswith("v1") else rows)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.phonara")), ids=lambda path: path.stem)
+def test_single_stored_models_predict_as_they_always_did(path):
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    said = phonara.predict(path, STORED / f"{path.stem.partition('-')[0]}-simulated-rows.csv")
+    pd.testing.assert_frame_equal(said[list(expected)], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("path", IN_FOLDERS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_stored_models_keep_their_cards_numbers_and_refusals(path):
+    cards, predictions = expectations(path.parent)
+    model = phonara.open_model(path, trusted=TRUSTED)
+    card = json.loads(json.dumps(asdict(model.card)))
+    assert {key: card[key] for key in cards[path.stem]} == cards[path.stem]
+
+    own = predictions[predictions["model"] == path.stem].dropna(axis=1, how="all")
+    if not model.card.outcome.is_class:
+        own = own.astype({"prediction": float})
+    assert set(own["extrapolate"]) == {False, True}
+    for extrapolate, rows in own.groupby("extrapolate"):
+        said = phonara.predict(model, new_rows(path.parent), extrapolate=extrapolate)
+        assert said["verdict"].str.endswith(card["validation"]["verdict"]).all()
+        expected = rows.drop(columns=["model", "extrapolate"]).set_index("row")
+        pd.testing.assert_frame_equal(
+            said.set_index("row").loc[expected.index, list(expected)],
+            expected,
+            check_dtype=False,
+            rtol=1e-9,
+        )
+
+
+def test_every_format_has_stored_models_and_every_model_is_stored():
+    def version(path):
+        with zipfile.ZipFile(path) as archive:
+            return json.loads(archive.read("model.json"))["format_version"]
+
+    assert set(map(version, IN_FOLDERS)) == set(range(1, FORMAT_VERSION + 1))
+    every = {f"{name}-{task}" for name, model in CATALOGUE.items() for task in model.tasks}
+    assert every <= {path.stem for path in IN_FOLDERS}
