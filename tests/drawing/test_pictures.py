@@ -8,6 +8,7 @@ import phonara
 from phonara import PhonaraError
 from phonara.drawing.analysis import measure_picture_file
 from phonara.drawing.glossary import MEASURE_NAMES
+from phonara.report.drawings import overlay
 
 SHAPES = pytest.mark.parametrize("shape", ["spiral", "meander"])
 WAYS = [
@@ -17,15 +18,6 @@ WAYS = [
     {"angle": 115, "size": 900, "shade": 0.3, "tilt": 0.2, "turns": 4},
     {"angle": 290, "size": 600, "tint": (0.55, 0.6, 0.7)},
 ]
-
-
-@pytest.fixture
-def measured(tmp_path):
-    def measure(image, name="drawing.png"):
-        image.save(tmp_path / name)
-        return measure_picture_file(tmp_path / name)
-
-    return measure
 
 
 @SHAPES
@@ -82,7 +74,7 @@ def test_what_is_not_a_tracing_gets_a_reason_and_no_measures(draw, measured):
         draw(guide=None),
     ]
     cases = [(each, "Not a spiral or meander") for each in neither]
-    cases += [(draw(pen=None), "No pen"), (draw(pen="black"), "No"), (draw().convert("L"), "No")]
+    cases += [(draw(pen=None), "No pen"), (draw(pen=(0, 0, 0)), "No"), (draw().convert("L"), "No")]
     cases += [(draw(share=0.4), "Unfinished"), (two, "Several drawings")]
     rows = [measured(image) for image, _ in cases]
     assert [
@@ -134,14 +126,14 @@ def test_a_folder_of_pictures_goes_from_measures_to_predictions(draw, tmp_path):
     assert (tmp_path / "r.html").read_text(encoding="utf-8").count("<img") == 2
 
     spiral = result.table.iloc[[1] * 12].assign(
-        id=list("abcdefghijkl"), group=["PD", "HC"] * 6, file=""
-    )
+        id=list("abcdefghijkl"), group=["PD", "HC"] * 6, file="", recipe="phonara-spiral-1"
+    )  # a model of the earlier recipe still predicts
     spiral[list(MEASURE_NAMES)] *= np.random.default_rng(0).uniform(0.5, 1.5, (12, 10))
     said = phonara.predict(
         phonara.train(spiral, "group", models="linear", folds=2, repeats=1), folder
     )
     assert said["prediction"].notna().tolist() == [False, True]
-    assert "phonara-meander-1" in said["reason"][0]
+    assert "phonara-meander-2" in said["reason"][0]
     with pytest.raises(PhonaraError, match="cannot measure from a picture"):
         phonara.predict(
             phonara.train(
@@ -151,8 +143,31 @@ def test_a_folder_of_pictures_goes_from_measures_to_predictions(draw, tmp_path):
         )
 
 
-def test_real_spirals_are_measured(data):
-    files = sorted((data / "newhandpd/images").glob("*/*.jpg"))[::11]
-    table = phonara.measure(files).table
-    assert (table["shape"] == "spiral").sum() >= 11
-    assert table["spacing_px"].dropna().between(110, 145).all()
+def test_a_pdf_is_told_what_to_do(tmp_path):
+    phonara.write_template("spiral", tmp_path / "scan.pdf")
+    assert "it is a PDF. Export each page" in measure_picture_file(tmp_path / "scan.pdf")["reason"]
+
+
+@pytest.mark.parametrize("step", ["analysis.follow_pen", "picture.ImageOps.contain"])
+def test_a_bug_of_ours_is_not_blamed_on_the_picture(step, draw, tmp_path, monkeypatch):
+    def bug(*_):
+        raise ValueError("ours")
+
+    draw(size=300).save(tmp_path / "a.png")
+    monkeypatch.setattr(f"phonara.drawing.{step}", bug)
+    for reader in (measure_picture_file, overlay):
+        with pytest.raises(ValueError, match="ours"):
+            reader(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("every", [11, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("folder", "shape", "count", "share"),
+    [("newhandpd/images", "spiral", 132, 1), ("meanders", "meander", 77, 0.9)],
+)
+def test_real_drawings_are_measured(folder, shape, count, share, every, data):
+    files = sorted((data / folder).rglob("*.jpg"))
+    assert len(files) == count
+    table = pd.DataFrame(map(measure_picture_file, files[::every]))
+    assert (table["shape"] == shape).mean() >= share
+    assert table["spacing_px"].dropna().between(110, 135).all()  # one form, scanned at one size

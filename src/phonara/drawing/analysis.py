@@ -8,6 +8,7 @@ from scipy import ndimage
 from phonara.drawing.glossary import recipe
 from phonara.drawing.guide import Guide, find_guide
 from phonara.drawing.inks import separate
+from phonara.drawing.pen import find_pen
 from phonara.drawing.picture import Picture, open_picture
 from phonara.drawing.trace import STEPS_A_SPACING, Trace, follow_pen
 from phonara.errors import Rejection
@@ -32,10 +33,7 @@ def measure_picture_file(path: Path) -> Row:
         }
         return row | measure_picture(picture)
     except Rejection as rejection:
-        reason = str(rejection)
-    except Exception as error:  # whatever one file does to a decoder, the batch must go on
-        reason = f"Unreadable: it could not be analysed ({type(error).__name__}). Scan it again."
-    return row | {"quality": "rejected", "reason": reason}
+        return row | {"quality": "rejected", "reason": str(rejection)}
 
 
 def find_lines(picture: Picture) -> tuple[Guide, Trace]:
@@ -43,7 +41,7 @@ def find_lines(picture: Picture) -> tuple[Guide, Trace]:
     guide = find_guide(inks)
     if guide.spacing / max(picture.zoom, 1) < _LEAST_SPACING_PX:
         raise Rejection("Too small: the turns are too few pixels apart. Go closer, or scan finer.")
-    return guide, follow_pen(inks, guide)
+    return guide, follow_pen(find_pen(inks, guide), guide)
 
 
 def measure_picture(picture: Picture) -> Row:

@@ -1,7 +1,8 @@
 """The measures of a drawing, and the columns that say how they were made."""
 
-# Raise the number whenever the same picture would get other measures.
-RECIPE_VERSION = 1
+# Raise the number whenever the same picture would get other measures. If their definitions
+# stay, list the earlier recipes in voice/recipe.py, so that their models still predict.
+RECIPE_VERSION = 2
 
 # Name, meaning, and the column of the HandPD tables that is of the same kind.
 MEASURES = (

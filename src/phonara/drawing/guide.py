@@ -7,11 +7,17 @@ import numpy as np
 from scipy import ndimage
 from scipy.signal import savgol_filter
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from skimage.measure import approximate_polygon
 
 from phonara.drawing.inks import Inks
 from phonara.drawing.strands import find_strands
 from phonara.errors import Rejection
+
+NO_PEN = (
+    "No pen: no coloured line was found on the printed one. Trace it with a blue pen, not a black "
+    "one or a pencil, and keep the picture in colour."
+)
 
 _FEWEST_TURNS = 1.5
 _LEAST_BLACK, _ROUGHEST_PRINT, _MOST_UNEVEN_PRINT = 0.1, 0.004, 0.05
@@ -26,15 +32,18 @@ class Guide:
     points: np.ndarray
     """A pixel apart, from the inner end."""
     outward: np.ndarray
-    """A unit vector across the line at each point."""
+    """At each point, a step that leads one pixel away from the line."""
     spacing: float
     """Between one turn and the next, in pixels."""
     turns: float
 
 
 def find_guide(inks: Inks) -> Guide:
-    guides = [guide for strand in find_strands(inks) if (guide := _as_guide(strand, inks))]
+    wound = [each for strand in find_strands(inks) if (each := _wound(strand))]
+    guides = [guide for points, spacing in wound if (guide := _as_guide(points, spacing, inks))]
     if not guides:
+        if any(_is_grey(points, inks) for points, _ in wound):
+            raise Rejection(NO_PEN)  # a black pen merges with the print, and spoils its shape
         raise Rejection(f"Not a spiral or meander: no such printed black line was found. {_AGAIN}")
     # A dark pen that never touches the print is a second spiral in the same place.
     blackest = max(
@@ -48,7 +57,8 @@ def find_guide(inks: Inks) -> Guide:
     return blackest
 
 
-def _as_guide(strand: np.ndarray, inks: Inks) -> Guide | None:
+def _wound(strand: np.ndarray) -> tuple[np.ndarray, float] | None:
+    """The strand from its inner end, and its spacing, if it winds outward."""
     points = _evenly(ndimage.gaussian_filter1d(strand.astype(float), 3, axis=0, mode="nearest"))
     from_middle = np.linalg.norm(points[[0, -1]] - points.mean(axis=0), axis=1)
     points = points if from_middle[0] < from_middle[1] else points[::-1]
@@ -56,7 +66,17 @@ def _as_guide(strand: np.ndarray, inks: Inks) -> Guide | None:
     points = points[angle.argmin() : angle.argmax() + 1]  # a strand may run back along the pen
     if len(points) < 100 or not (winding := _winding(points)):
         return None
-    spacing = winding[1]
+    return points, winding[1]
+
+
+def _is_grey(points: np.ndarray, inks: Inks) -> bool:
+    colour, darkness = (
+        ndimage.map_coordinates(each, points.T, order=0) for each in (inks.colour, inks.darkness)
+    )
+    return bool(np.quantile(colour, 0.9) < 0.3 * np.median(darkness))
+
+
+def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     window = max(round(0.6 * spacing) | 1, 7)
     for _ in range(2):
         points, printed = _onto_print(points, inks, spacing)
@@ -66,7 +86,7 @@ def _as_guide(strand: np.ndarray, inks: Inks) -> Guide | None:
 
     smooth = savgol_filter(points, window, 3, axis=0)
     is_square = abs(np.exp(4j * _headings(smooth, spacing / 8)).mean()) > 0.5
-    ideal = _evenly(_straightened(points, spacing) if is_square else smooth)
+    ideal = _evenly(_straightened(points, inks, spacing) if is_square else smooth)
     if not (winding := _winding(ideal)) or not _is_regular(smooth, is_square, winding[1]):
         return None
     turns, spacing, unevenness = winding
@@ -78,24 +98,48 @@ def _as_guide(strand: np.ndarray, inks: Inks) -> Guide | None:
     if printed < _LEAST_BLACK and not is_exact:
         return None
     outward = _across(ideal)
+    if is_square:  # lean toward each corner's mitre, so as not to cross inside it
+        leaning = ndimage.gaussian_filter1d(outward, spacing / 5, axis=0, mode="nearest")
+        outward = leaning / np.maximum((leaning * outward).sum(axis=1, keepdims=True), 0.5)
     outward *= np.sign(((ideal - ideal.mean(axis=0)) * outward).sum())
     return Guide("meander" if is_square else "spiral", ideal, outward, spacing, turns)
 
 
-def _straightened(points: np.ndarray, spacing: float) -> np.ndarray:
-    """The corners at which a meander's sides meet, each side being fitted without its ends."""
+def _straightened(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
+    """A meander's ends and corners, from a straight line through the black of each side."""
+    black = ndimage.map_coordinates(inks.black, points.T, order=1)
     cuts = KDTree(points).query(approximate_polygon(points, 0.2 * spacing))[1]
-    sides: list[tuple[np.ndarray, np.ndarray]] = []
+    trim = round(0.15 * spacing)
+
+    def fitted(side: np.ndarray) -> tuple[np.ndarray, float]:
+        """The line's normal, and its distance from the origin."""
+        weights = black[side] ** 2 + 0.01
+        for _ in range(5):  # a strand may stray along the pen
+            normal = np.linalg.eigh(np.cov(points[side].T, aweights=weights))[1][:, 0]
+            across = points[side] @ normal
+            distance = np.average(across, weights=weights)
+            weights = (black[side] ** 2 + 0.01) / (1 + ((across - distance) * 100 / spacing) ** 2)
+        return normal, distance
+
+    sides: list[np.ndarray] = []
     for start, end in pairwise(cuts):
-        if end - start > 0.4 * spacing:
-            middle = points[start + round(0.15 * spacing) : end - round(0.15 * spacing)]
-            sides.append((middle.mean(axis=0), np.linalg.eigh(np.cov(middle.T))[1][:, 0]))
+        if end - start > max(0.4 * spacing, 2 * trim + 2):
+            side = np.arange(start + trim, end - trim)
+            if sides and abs(fitted(side)[0] @ fitted(sides[-1])[0]) > 0.7:
+                side = np.r_[sides.pop(), side]
+            sides.append(side)
+    lines = [fitted(side) for side in sides]
+    if len(lines) < 2:
+        return points
     corners = [
-        np.linalg.solve([normal, following], [normal @ place, following @ there])
-        for (place, normal), (there, following) in pairwise(sides)
-        if abs(normal @ following) < 0.7
+        np.linalg.lstsq([normal, following], [distance, further])[0]
+        for (normal, distance), (following, further) in pairwise(lines)
     ]
-    return np.array([points[0], *corners, points[-1]])
+    first, last = (
+        points[end] - lines[end][0] * (points[end] @ lines[end][0] - lines[end][1])
+        for end in (0, -1)
+    )
+    return np.array([first, *corners, last])
 
 
 def _evenly(points: np.ndarray) -> np.ndarray:
@@ -130,9 +174,8 @@ def _winding(points: np.ndarray) -> tuple[float, float, float] | None:
     # From each point to the line about one turn further in.
     onward = np.maximum.accumulate(angle)
     probes = np.linspace(np.searchsorted(onward, 1.3), len(points) - 1, 60).astype(int)
-    gaps = np.array(
-        [KDTree(points[onward < onward[at] - 0.7]).query(points[at])[0] for at in probes]
-    )
+    further_in = onward < onward[probes, None] - 0.7
+    gaps = np.where(further_in, cdist(points[probes], points), np.inf).min(axis=1)
     low, middle, high = np.quantile(gaps, [0.1, 0.5, 0.8])  # the widest are at corners
     return (
         (float(angle[-1]), float(middle), float(middle / low - 1)) if 0 < high < 2 * low else None

@@ -1,49 +1,69 @@
-"""Telling paper, black print and coloured pen apart, whatever the light."""
+"""Telling ink from paper, and black from colour, whatever the light."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
+
+from phonara.drawing.fringe import register
 
 _WIDEST_STROKE = 0.04
 """As a share of the picture's longer side. Anything broader is light or shade."""
-_FAINTEST_INK, _FAINTEST_PEN = 0.16, 0.06
+_FAINTEST_INK = 0.16
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Inks:
+    through: np.ndarray
+    """The share of the paper's red, green and blue that is left, of shape (3, rows, columns)."""
+    darkness: np.ndarray
+    """From 0 to 1, by luma, which a JPEG keeps sharp while it blurs the colours."""
     marked: np.ndarray
     """Where there is ink of either kind."""
     black: np.ndarray
     """From 0 to 1: how dark a pixel is beyond what its colour explains."""
     colour: np.ndarray
     """From 0 to 1: how far it is from grey."""
-    faint: np.ndarray
-    """Where there may be ink, not counting the blurred edge of a darker stroke."""
+    grain: float
+    """How dark bare paper may look."""
 
-    def pen(self, near: np.ndarray, off_print: np.ndarray) -> np.ndarray:
-        """Clear colour among the pixels in `near`, and the faint strokes that lead on from it."""
-        own = self.colour[near & self.marked]
-        strength = np.quantile(own, 0.9) if len(own) else 0
-        clear = near & self.marked & (self.colour > max(_FAINTEST_PEN, 0.45 * strength))
-        tinted = near & self.faint & off_print & (self.colour > self.black)
-        return ndimage.binary_propagation(clear, mask=clear | tinted)
+
+def chroma_at(through: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Some pixels' red, green and blue less their grey, and their darkness."""
+    values = through[:, pixels[:, 0], pixels[:, 1]].T
+    return values - values.mean(axis=1, keepdims=True), 1 - values @ _LUMA
 
 
 def separate(pixels: np.ndarray) -> Inks:
-    window = round(_WIDEST_STROKE * max(pixels.shape[:2])) | 1
-    smooth = ndimage.gaussian_filter(pixels, (0.8, 0.8, 0))
-    # Closing wipes out strokes and keeps the edges of shadows. It rides on the grain's peaks.
-    paper = ndimage.grey_closing(ndimage.uniform_filter(smooth, (3, 3, 1)), (window, window, 1))
+    smooth = ndimage.gaussian_filter(np.moveaxis(pixels, 2, 0).copy(), (0, 0.8, 0.8))
+    paper = np.array([_paper(channel) for channel in smooth])
     through = smooth / np.maximum(paper, 0.08)
-    through = np.minimum(through / np.maximum(np.median(through[::4, ::4], axis=(0, 1)), 0.5), 1)
-    lightest, darkest = through.max(axis=2), through.min(axis=2)
-    on_paper = paper.max(axis=2) > 0.15
-    ink = np.where(on_paper, 1 - darkest, 0)
-    grain = np.quantile(ink[::4, ::4], 0.7)
-    marked = ink > max(_FAINTEST_INK, 4 * grain, 0.25 * np.quantile(ink[::2, ::2], 0.999))
-    colour = lightest - darkest
-    faint = ink > np.maximum(
-        max(_FAINTEST_INK / 2, 3 * grain), 0.5 * ndimage.maximum_filter(ink, 7)
+    through /= np.maximum(np.median(through[:, ::4, ::4], axis=(1, 2), keepdims=True), 0.5)
+    through[:, paper.max(axis=0) < 0.15] = 1
+    near_ink = ndimage.maximum_filter(_marked(through)[0], 5)
+    for channel in (0, 2):
+        through[channel] = register(through[channel], through[1], near_ink)
+    marked, grain = _marked(through)
+    lightest = np.minimum(through.max(axis=0), 1)
+    colour = np.maximum(lightest - through.min(axis=0), 0)
+    darkness = 1 - np.tensordot(_LUMA, through, 1)
+    return Inks(through, darkness, marked, np.maximum(1 - lightest - colour, 0), colour, grain)
+
+
+def _paper(channel: np.ndarray) -> np.ndarray:
+    """Closing wipes out strokes and keeps the edges of shadows. It rides on the grain's peaks."""
+    halved = np.asarray(Image.fromarray(channel).reduce(2))
+    closed = ndimage.grey_closing(halved, round(_WIDEST_STROKE * max(halved.shape)) | 1)
+    rows, columns = channel.shape
+    box = (0, 0, columns / 2, rows / 2)
+    return np.asarray(
+        Image.fromarray(closed).resize((columns, rows), Image.Resampling.BILINEAR, box)
     )
-    return Inks(marked, np.maximum(1 - lightest - colour, 0) * on_paper, colour, faint)
+
+
+def _marked(through: np.ndarray) -> tuple[np.ndarray, float]:
+    ink = 1 - through.min(axis=0)
+    grain = max(float(np.quantile(ink[::4, ::4], 0.7)), 0)
+    return ink > max(_FAINTEST_INK, 4 * grain, 0.25 * np.quantile(ink[::2, ::2], 0.999)), grain

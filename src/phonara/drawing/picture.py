@@ -37,25 +37,34 @@ def open_picture(path: Path) -> Picture:
             with Image.open(path, formats=_FORMATS) as image:
                 if image.width * image.height > MOST_PIXELS:
                     raise Image.DecompressionBombError
-                return as_picture(image)
+                size = image.size
+                side = min(max(*size, _SHORTEST_SIDE), _LONGEST_SIDE)
+                image.draft(None, (side, side))
+                upright = ImageOps.exif_transpose(image).convert("RGBA")
     except Image.DecompressionBombError:
         raise Rejection(
             f"Too large: the limit is {MOST_PIXELS // 10**6} megapixels. Scan at 300 dpi."
         ) from None
     except (OSError, SyntaxError, ValueError, EOFError):
-        raise Rejection(
-            "Unreadable: it is not a whole JPEG, PNG, TIFF, BMP, WebP or HEIC picture. Copy it "
-            "again."
-        ) from None
-
-
-def as_picture(image: Image.Image) -> Picture:
-    size = image.size
-    side = min(max(*size, _SHORTEST_SIDE), _LONGEST_SIDE)
-    image.draft(None, (side, side))
-    upright = ImageOps.exif_transpose(image).convert("RGBA")
+        raise Rejection(_why_unreadable(path)) from None
     on_paper = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert(
         "RGB"
     )
     scaled = ImageOps.contain(on_paper, (side, side), Image.Resampling.LANCZOS)
     return Picture(np.asarray(scaled, dtype=np.float32) / 255, size)
+
+
+def _why_unreadable(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            start = file.read(1024)
+    except OSError as error:
+        return f"Unreadable: it cannot be opened ({error.strerror})."
+    if b"%PDF-" in start:
+        return (
+            "Not a picture: it is a PDF. Export each page as a colour JPEG or PNG, or set the "
+            "scanner to save those."
+        )
+    return (
+        "Unreadable: it is not a whole JPEG, PNG, TIFF, BMP, WebP or HEIC picture. Copy it again."
+    )

@@ -6,17 +6,15 @@ from itertools import pairwise
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
-from skimage.morphology import remove_small_objects, skeletonize
 
-from phonara.drawing.guide import Guide
-from phonara.drawing.inks import Inks
+from phonara.drawing.guide import NO_PEN, Guide
+from phonara.drawing.pen import FARTHEST, Pen
 from phonara.errors import Rejection
 
 STEPS_A_SPACING = 40
 
-_FARTHEST = 0.8
-_OFFSETS = np.linspace(-_FARTHEST, _FARTHEST, 401)
-_PRINT_HALF_WIDTH = 0.04
+_OFFSETS = np.linspace(-FARTHEST, FARTHEST, 401)
+_FAINTEST = 0.4
 _HIDDEN_WITHIN = 0.06
 _LONGEST_CROSSING, _LEAP = 0.5, 0.35
 _LEAST_SEEN, _LEAST_TRACED = 0.1, 0.6
@@ -40,32 +38,27 @@ class Trace:
         return float(np.isfinite(self.deviation).mean())
 
 
-def follow_pen(inks: Inks, guide: Guide) -> Trace:
-    strokes = _strokes(inks, guide)
+def follow_pen(pen: Pen, guide: Guide) -> Trace:
     steps = round(len(guide.points) / guide.spacing * STEPS_A_SPACING)
     places = ((np.arange(steps) + 0.5) * len(guide.points) / steps).astype(int)
     across = (
         guide.points[places, None] + guide.outward[places, None] * _OFFSETS[:, None] * guide.spacing
     )
-    misses = ndimage.map_coordinates(
-        ndimage.distance_transform_edt(~strokes), across.transpose(2, 0, 1), order=1, cval=99
-    )
-    on_stroke = np.exp(-((misses / max(guide.spacing / 100, 1)) ** 2) / 2) * strokes.any()
+    strength = ndimage.map_coordinates(pen.strength, across.transpose(2, 0, 1), order=1)
+    on_stroke = _ridges(strength)
     way = np.arange(steps), _likeliest_way(on_stroke)
-    seen = np.flatnonzero(on_stroke[way] > 0.5)
+    seen = np.flatnonzero(on_stroke[way] > _FAINTEST)
     if len(seen) < _LEAST_SEEN * steps:
-        raise Rejection(
-            "No pen: no coloured line was found on the printed one. Trace it with a blue pen, and "
-            "keep the picture in colour."
-        )
-    at_seen = _OFFSETS[way[1][seen]]
+        raise Rejection(NO_PEN)
+    at_seen, showing = _uncovered(strength[seen], way[1][seen], pen.print_width)
     deviation = np.interp(np.arange(steps), seen, at_seen)
-    deviation[_undrawn(seen, at_seen, steps)] = np.nan
+    deviation[_undrawn(seen, at_seen, showing, steps)] = np.nan
     # Where the way leaps to another stroke, the pen did not: that is a break, not a tremor.
     leaps = np.abs(np.diff(deviation, prepend=np.nan)) > _LEAP
     deviation[ndimage.binary_dilation(leaps, iterations=2)] = np.nan
-    off_way = KDTree(across[way][seen]).query(np.argwhere(strokes))[0] > 0.15 * guide.spacing
-    trace = Trace(places, deviation, float(off_way.mean()))
+    strokes = across[(on_stroke > 0.7) & (np.abs(_OFFSETS) < 0.5)]
+    off_way = KDTree(across[way][seen]).query(strokes)[0] > 0.15 * guide.spacing
+    trace = Trace(places, deviation, off_way.sum() / max(len(strokes), 1))
     if trace.traced < _LEAST_TRACED:
         raise Rejection(
             f"Unfinished: the pen follows {trace.traced:.0%} of the line, and {_LEAST_TRACED:.0%} "
@@ -74,15 +67,11 @@ def follow_pen(inks: Inks, guide: Guide) -> Trace:
     return trace
 
 
-def _strokes(inks: Inks, guide: Guide) -> np.ndarray:
-    """The middle lines of the pen's strokes about the guide."""
-    off_guide = np.ones(inks.marked.shape, bool)
-    inside = np.clip(guide.points.round().astype(int), 0, np.array(off_guide.shape) - 1)
-    off_guide[tuple(inside.T)] = False
-    distance = ndimage.distance_transform_edt(off_guide) / guide.spacing
-    pen = inks.pen(distance < _FARTHEST, off_print=distance > _PRINT_HALF_WIDTH)
-    pen = remove_small_objects(pen, max_size=round(guide.spacing**2 / 500))
-    return skeletonize(ndimage.gaussian_filter(pen.astype(np.float32), 1) > 0.4)
+def _ridges(pen: np.ndarray) -> np.ndarray:
+    """At each step, the middle of each stroke that is crossed, by its strength from 0 to 1."""
+    smooth = ndimage.gaussian_filter1d(pen, 2.5, axis=1)
+    is_middle = smooth == ndimage.maximum_filter1d(smooth, 9, axis=1)
+    return is_middle * np.sqrt(np.clip(smooth / 0.8, 0, 1)) * (smooth > 0.1)
 
 
 def _likeliest_way(on_stroke: np.ndarray) -> np.ndarray:
@@ -103,11 +92,35 @@ def _likeliest_way(on_stroke: np.ndarray) -> np.ndarray:
     return np.array(way[::-1])
 
 
-def _undrawn(seen: np.ndarray, at_seen: np.ndarray, steps: int) -> np.ndarray:
+def _uncovered(
+    strength: np.ndarray, ridge: np.ndarray, print_width: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pen's middle, and the share of its width that shows.
+
+    Where the print hides one edge of a stroke, its middle lies further in than what is left.
+    """
+    offsets = _OFFSETS[ridge]
+    about = np.clip(ridge[:, None] + np.arange(-15, 16), 0, len(_OFFSETS) - 1)
+    widths = np.take_along_axis(strength, about, axis=1).sum(axis=1) * (_OFFSETS[1] - _OFFSETS[0])
+    width = np.quantile(widths, 0.8)
+    showing = np.minimum(widths / width, 1)
+    touching = np.clip(2 - np.abs(offsets) / ((print_width + width) / 2), 0, 1)
+    hidden = np.minimum(touching * (1 - showing) * width / 2, np.abs(offsets))
+    return offsets - np.sign(offsets) * hidden, showing
+
+
+def _undrawn(seen: np.ndarray, at_seen: np.ndarray, showing: np.ndarray, steps: int) -> np.ndarray:
     """The print hides a pen that is on it. So a gap is bridged if it is short, or if the pen is
-    close to the print on both sides."""
+    close to the print on both sides and this hand keeps a course for about that long."""
     undrawn, close = np.ones(steps, bool), np.abs(at_seen) < _HIDDEN_WITHIN
-    bridged = (np.diff(seen) <= _LONGEST_CROSSING * STEPS_A_SPACING) | (close[1:] & close[:-1])
+    close &= ndimage.gaussian_filter1d(showing, 2) < 0.65
+    gaps = np.diff(seen) / STEPS_A_SPACING
+    side = np.sign(at_seen) * (np.abs(at_seen) > 0.015)
+    run = np.r_[0, (np.diff(side) != 0) | (gaps > 0.1)].cumsum()
+    lengths = np.bincount(run)[run[side != 0]] / STEPS_A_SPACING
+    course = np.median(lengths) if len(lengths) else 0
+    may_hide = close[1:] & close[:-1] & (gaps < min(4 * course, 5))
+    bridged = (gaps <= _LONGEST_CROSSING) | may_hide
     undrawn[seen[0] : seen[-1]] = np.repeat(~bridged, np.diff(seen))
     undrawn[seen] = False
     return undrawn

@@ -38,7 +38,7 @@ def overlay(path: Path, kind: str = "JPEG") -> bytes | None:
         return None
     try:
         guide, trace = find_lines(picture)
-    except Exception:  # the table has the reason
+    except Rejection:  # the table has the reason
         image = Image.fromarray((255 * picture.pixels).astype(np.uint8))
     else:
         image = Image.fromarray((140 + 115 * picture.pixels).astype(np.uint8))

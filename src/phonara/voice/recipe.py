@@ -2,8 +2,12 @@
 
 # Raise the number whenever the same sound would get other values.
 RECIPE = "phonara-voice-2"
-# Earlier recipes that chose the sound otherwise, but define every measure as this one does.
-_SAME_DEFINITIONS = ("phonara-voice-1",)
+# Earlier recipes that chose the sound or the ink otherwise, but define every measure as today's.
+_SAME_DEFINITIONS = {
+    "phonara-voice-1": RECIPE,
+    "phonara-spiral-1": "phonara-spiral-2",
+    "phonara-meander-1": "phonara-meander-2",
+}
 
 STATUS_COLUMNS = ("quality", "reason", "flags")
 SETTING_COLUMNS = ("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz", "channel")
@@ -26,7 +30,7 @@ _HEAVY_KBIT_PER_S = 56
 
 def comparable(condition: str) -> str:
     """One name for all the recipes whose measures can be compared. Other text is left as it is."""
-    return RECIPE if condition in _SAME_DEFINITIONS else condition
+    return _SAME_DEFINITIONS.get(condition, condition)
 
 
 def conditions(recipe: object, bandwidth_hz: float, kbit_per_s: float) -> dict[str, str]:
