@@ -126,7 +126,12 @@ def csv_text(table: "pd.DataFrame") -> str:
     return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.15g"))
 
 
+def as_typed(cell: str) -> str:
+    """A cell of `csv_text` as it was before."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell.lstrip("'")) else cell
+
+
 def _defused(cell: object) -> object:
-    if isinstance(cell, str) and _FORMULA.match(cell):
+    if isinstance(cell, str) and _FORMULA.match(cell.lstrip("'")):
         return "'" + cell
     return cell

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import phonara
+from phonara import PhonaraError
 from phonara.cohort.repeats import copy_sets, why_rows_look_repeated
 from phonara.cohort.simulate import simulate_table
 
@@ -48,6 +49,36 @@ SPOILED = {
 def test_what_spoils_a_study_is_found_and_placed(code):
     table, place = SPOILED[code]
     assert place in warnings_of(table)[code]
+
+
+@pytest.mark.parametrize("name", ["Jitter(Abs)", "stdDevPeriodPulses"])
+def test_times_that_lost_their_exponents_are_impossible(name):
+    seconds = TABLE["jitter_local"] / 100
+    assert warnings_of(TABLE.assign(**{name: seconds})) == {}
+    table = TABLE.assign(**{name: seconds.where(seconds >= 1e-4, seconds * 1e5)})
+    assert 0.5 < (table[name] > 1).mean() < 1
+    assert "exponents" in warnings_of(table)["impossible-values"]
+    with pytest.raises(PhonaraError, match="exponents"):
+        phonara.evaluate(table, "group")
+
+
+def test_a_time_in_milliseconds_throughout_is_named_and_used():
+    table = TABLE.assign(jitter_abs=TABLE["jitter_local"] * 10)
+    assert "other units" in warnings_of(table)["impossible-values"]
+
+
+@pytest.mark.parametrize("cell", ["no", "FALSE", 0, None])
+def test_simulated_and_real_people_are_told_apart_and_never_pooled(cell):
+    assert not phonara.read(TABLE.assign(simulated=cell)).is_simulated
+    mixed = with_cells(range(16), "simulated", cell)
+    assert "144 of 160 rows" in warnings_of(mixed)["simulated-and-real"]
+    for verb in (phonara.evaluate, phonara.track):
+        with pytest.raises(PhonaraError, match="never pooled"):
+            verb(mixed, "motor_UPDRS")
+
+
+def test_a_rating_may_change_within_a_person():
+    assert warnings_of(TABLE.assign(hoehn_yahr=TABLE["day"] % 3)) == {}
 
 
 def test_a_recoded_diagnosis_is_a_copy():

@@ -1,4 +1,6 @@
+import os
 import threading
+import zipfile
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -31,6 +33,14 @@ def test_status_1_is_parkinsons_and_only_measures_are_measures(data, name, patie
     cohort = phonara.load(name)
     assert cohort.person[cohort.table["status"] == 1].nunique() == patients
     assert len(cohort.measures) == measures
+
+
+@pytest.mark.parametrize(
+    ("name", "measures"),
+    [("hlavnicka-2017", 24), ("lsvt", 310), ("park-speech", 39), ("park-tapping", 53)],
+)
+def test_other_public_tables_keep_every_measure_and_no_rating_or_dose(data, name, measures):
+    assert len(phonara.read(data / name / "table.csv").measures) == measures
 
 
 def test_the_documented_traps_are_handled(data):
@@ -81,6 +91,19 @@ def test_a_bad_download_is_not_kept_and_says_where_to_put_the_file(publisher, tm
     with pytest.raises(PhonaraError, match=r"put it at .*cache.oxford.parkinsons\.data"):
         phonara.load("oxford")
     assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
+def test_a_publishers_zip_is_unpacked(publisher, monkeypatch):
+    address = f"{os.environ['PHONARA_MIRROR']}/oxford/parkinsons.zip"
+    monkeypatch.setattr(datasets, "DATASETS", (replace(datasets.DATASETS[0], address=address),))
+    monkeypatch.delenv("PHONARA_MIRROR")
+    with zipfile.ZipFile(publisher.with_suffix(".zip"), "w") as archive:
+        archive.writestr("parkinsons.names", "About the set")
+    with pytest.raises(PhonaraError, match=r"not the oxford table.*unpack it and put it at"):
+        phonara.load("oxford")
+    with zipfile.ZipFile(publisher.with_suffix(".zip"), "a") as archive:
+        archive.write(publisher, publisher.name)
+    assert phonara.load("oxford").rows == 80
 
 
 def test_a_set_in_a_rar_archive_is_fetched_by_hand(publisher, monkeypatch):

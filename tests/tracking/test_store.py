@@ -92,3 +92,15 @@ def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
         monitor = Monitor(store)
         assert add(unlabelled) == add(labelled)
         assert sum(each.patient.is_simulated for each in monitor.everyone().values()) == 8
+
+
+def test_each_imported_person_is_simulated_or_real_as_their_rows_say(tmp_path):
+    table = pd.DataFrame(
+        {"person": ["A", "B"], "simulated": ["yes", "no"], "date": "2025-01-14", "hnr": 20.5}
+    )
+    with closing(Store(tmp_path / "s", create=True)) as store, store.writing() as connection:
+        import_table(connection, phonara.read(table), "nurse")
+        kinds = [patients.patient_with_code(connection, code).is_simulated for code in "AB"]
+        assert kinds == [True, False]
+        with pytest.raises(PhonaraError, match="'C' would have both"):
+            import_table(connection, phonara.read(table.assign(person="C")), "nurse")

@@ -9,7 +9,8 @@ from phonara.cohort.cohort import Cohort, Origin, match_columns
 from phonara.cohort.columns import ColumnReader, read_sex
 from phonara.cohort.conventions import recognise
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.people import choose_person_column, read_people
+from phonara.cohort.people import choose_person_column, file_name_columns, read_people
+from phonara.cohort.redcap import Flattened, flatten_redcap
 from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_name
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.tables.layout import Table
@@ -24,6 +25,11 @@ def read_cohort(path: Path, options: ReadOptions) -> Cohort:
 
 
 def build_cohort(table: Table, options: ReadOptions) -> Cohort:
+    return cohort_and_cells(table, options)[0]
+
+
+def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]:
+    """The cohort, and its cells as they were written, row for row."""
     table, convention = recognise(table)
     stated = stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
@@ -32,6 +38,10 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
         # Beside duration_s, a bare "duration" is the disease's.
         bare = (name for name in named if plain_name(name) in ("duration", "level"))
         named |= {name: Role.OTHER for name in bare if name not in stated}
+    flat = Flattened(table) if is_ours else flatten_redcap(table, options, named, stated)
+    table, named = flat.table, named | dict(flat.roles)
+    if not options.person_pattern:
+        named |= {name: Role.FILE for name in file_name_columns(table) if name not in stated}
     person_column = choose_person_column(table, named, stated, convention)
 
     reader = ColumnReader(table, options)
@@ -39,7 +49,7 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
     person = read_people(reader, person_column, convention)
     notes = list(table.notes)
     roles = _settle_roles(values, named, stated)
-    left_out = doubtful_measures(values, roles, named, person, is_ours)
+    left_out = doubtful_measures(values, roles, named, person, is_ours) | dict(flat.left_out)
     roles |= dict.fromkeys(left_out, Role.OTHER)
 
     recipes, sex_codes = {}, {}
@@ -55,7 +65,7 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
         message = "The file has no header, so its columns were named column_1, column_2 and so on."
         reader.findings.append(Finding("no-header", message))
 
-    return Cohort(
+    cohort = Cohort(
         table=pd.DataFrame(values),
         roles=roles,
         origin=Origin(
@@ -66,6 +76,7 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
             table.sheet,
             dataset=convention.name if convention else None,
             credit=convention.credit if convention else None,
+            carried_from=table.carried_from,
         ),
         person=person,
         sex=read_sex(values[sex_column], sex_codes) if sex_column else None,
@@ -75,11 +86,13 @@ def build_cohort(table: Table, options: ReadOptions) -> Cohort:
             or Role.PERSON in stated.values()
         ),
         left_out=left_out,
+        dated_by=flat.dated_by,
         unread=reader.unread,
         recipes=recipes,
         notes=tuple(notes),
-        findings=tuple(reader.findings),
+        findings=(*reader.findings, *flat.findings),
     )
+    return cohort, table
 
 
 def _settle_roles(

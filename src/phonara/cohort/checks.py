@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.cohort import Cohort
+from phonara.cohort.cohort import Cohort, simulated_rows
 from phonara.cohort.giveaways import copies_finding, outcome_copies
 from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers, find_impossible
 from phonara.cohort.rejections import rejections
@@ -14,7 +14,7 @@ from phonara.cohort.roles import Role
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import interpolated_share, is_interpolated
 from phonara.cohort.vocabulary import names_rating
-from phonara.errors import Finding
+from phonara.errors import Finding, PhonaraError
 from phonara.prose import count, count_people, listing, quoted
 
 _CONSEQUENCE = {
@@ -34,7 +34,7 @@ def check_cohort(cohort: Cohort) -> list[Finding]:
     """Every finding about a table, before any outcome is chosen."""
     outcomes = cohort.columns(Role.OUTCOME)
     findings = [*check_table(cohort), *_missing_cells(cohort), *_unknown_people(cohort)]
-    findings += left_out_findings(cohort)
+    findings += [*left_out_findings(cohort), *_simulated_among_real(cohort, np.arange(cohort.rows))]
     for outcome in outcomes:
         findings += check_outcome(cohort, outcome)
         if copies := outcome_copies(cohort, outcome):
@@ -66,6 +66,24 @@ def check_outcome(cohort: Cohort, outcome: str) -> list[Finding]:
         *_interpolated_labels(cohort, outcome),
         *rejections(cohort, outcome),
     ]
+
+
+def refuse_mixed(cohort: Cohort, rows: np.ndarray) -> None:
+    """Stop if `rows` would pool simulated people with real ones."""
+    for finding in _simulated_among_real(cohort, rows):
+        raise PhonaraError(f"{cohort.origin.source}: {finding.message}")
+
+
+def _simulated_among_real(cohort: Cohort, rows: np.ndarray) -> Iterator[Finding]:
+    is_simulated = simulated_rows(cohort.table)[rows]
+    if is_simulated.any() and not is_simulated.all():
+        simulated, real = rows[is_simulated], rows[~is_simulated]
+        yield Finding(
+            "simulated-and-real",
+            f"The column 'simulated' marks {len(simulated):,} of {count(len(rows), 'row')}, such "
+            f"as {cohort.origin.line(simulated[0])}, but not {cohort.origin.line(real[0])}. "
+            "Simulated and real people are never pooled: give each kind a table of its own.",
+        )
 
 
 def _names(columns: Iterable[str]) -> str:

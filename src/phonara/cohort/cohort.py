@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.roles import Role
+from phonara.cohort.tables.grid import cell_name
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import listing, quoted, suggestion
 from phonara.voice import recipe
 from phonara.voice.glossary import find_measure, plain_name
+
+_NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Origin:
     sheet: str | None = None
     dataset: str | None = None
     credit: str | None = None
+    carried_from: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
 
     def line(self, row: int) -> str:
         return f"{'row' if self.sheet else 'line'} {self.lines[row]}"
@@ -34,13 +38,10 @@ class Origin:
 
     def place(self, row: int, column: str) -> str:
         """A cell as the user's editor shows it: 'cell D2 (age)' or 'line 2, column 'age''."""
+        line = self.carried_from.get(column, self.lines)[row]
         if self.sheet is None or column not in self.positions:
-            return f"{self.line(row)}, column {quoted(column)}"
-        letters, rest = "", self.positions[column] + 1
-        while rest:
-            rest, letter = divmod(rest - 1, 26)
-            letters = chr(ord("A") + letter) + letters
-        return f"cell {letters}{self.lines[row]} (column {quoted(column)})"
+            return f"{'row' if self.sheet else 'line'} {line}, column {quoted(column)}"
+        return f"cell {cell_name(line, self.positions[column])} (column {quoted(column)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +63,8 @@ class Cohort:
     """Whether the user or a data set's documentation, not a guess, said who the people are."""
     left_out: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The columns of numbers that may be measures and were not taken for any, each with why."""
+    dated_by: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """For a score that was carried from a visit to its recordings, the visit's date column."""
     unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict, repr=False)
     """By column and row, the cells that should have been numbers or dates and were not."""
     recipes: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -85,7 +88,7 @@ class Cohort:
 
     @property
     def is_simulated(self) -> bool:
-        return "simulated" in map(plain_name, self.roles)
+        return bool(simulated_rows(self.table).any())
 
     @property
     def rejected(self) -> np.ndarray:
@@ -113,6 +116,15 @@ class Cohort:
     def find(self, name: str) -> str:
         """The column that the user means by `name`, in any letter case."""
         return find_column(name, self.roles, self.origin.source)
+
+
+def simulated_rows(table: pd.DataFrame) -> np.ndarray:
+    """The rows whose cell in a column named `simulated` is filled, and does not say no."""
+    column = next((name for name in table if plain_name(name) == "simulated"), None)
+    if column is None:
+        return np.zeros(len(table), dtype=bool)
+    words = table[column].astype("str").fillna("").str.strip().str.casefold()
+    return ~words.isin(_NOT_SIMULATED).to_numpy()
 
 
 def match_columns(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:

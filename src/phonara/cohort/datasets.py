@@ -2,6 +2,8 @@
 
 import math
 import os
+import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +13,13 @@ import pooch
 from phonara.cohort.build import read_cohort
 from phonara.cohort.conventions import Convention, convention_named
 from phonara.cohort.options import ReadOptions
+from phonara.cohort.tables.grid import MAX_BYTES
 from phonara.errors import PhonaraError
 from phonara.prose import listing, quoted, suggestion
 
-_UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases"
+_UCI = "https://archive.ics.uci.edu/static/public"
 _HANDPD = "https://raw.githubusercontent.com/claytontey/MachineLearning/master"
 _NEWHANDPD = "https://wwwp.fc.unesp.br/~papa/pub/datasets/Handpd"
-_NARANJO = "ReplicatedAcousticFeatures-ParkinsonDatabase.csv"
 _TIMEOUT_S = 20
 
 
@@ -67,12 +69,10 @@ DATASETS = (
         5875,
         42,
         137035.8234,
-        f"{_UCI}/parkinsons/telemonitoring/parkinsons_updrs.data",
+        f"{_UCI}/189/parkinsons+telemonitoring.zip",
         outcomes=("motor_UPDRS", "total_UPDRS"),
     ),
-    Dataset(
-        "oxford", "oxford/parkinsons.data", 195, 32, 4408.9653, f"{_UCI}/parkinsons/parkinsons.data"
-    ),
+    Dataset("oxford", "oxford/parkinsons.data", 195, 32, 4408.9653, f"{_UCI}/174/parkinsons.zip"),
     Dataset(
         "sakar-2013",
         "sakar-2013/train_data.txt",
@@ -91,7 +91,14 @@ DATASETS = (
         "https://doi.org/10.24432/C5MS4X",
         in_archive=True,
     ),
-    Dataset("naranjo", f"naranjo/{_NARANJO}", 240, 80, 13978.1980, f"{_UCI}/00489/{_NARANJO}"),
+    Dataset(
+        "naranjo",
+        "naranjo/ReplicatedAcousticFeatures-ParkinsonDatabase.csv",
+        240,
+        80,
+        13978.1980,
+        f"{_UCI}/489/parkinson+dataset+with+replicated+acoustic+features.zip",
+    ),
     Dataset(
         "handpd-spiral",
         "handpd/Spiral_HandPD.csv",
@@ -159,13 +166,24 @@ def cache_folder() -> Path:
     return Path(os.environ.get("PHONARA_CACHE") or pooch.os_cache("phonara"))
 
 
+def _unzipped(archive: Path, name: str) -> bytes:
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            members = {Path(member).name: member for member in opened.namelist()}
+            with opened.open(members[name]) as stream:
+                return stream.read(MAX_BYTES + 1)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError):
+        raise PhonaraError(f"it is no zip archive of {name}") from None
+
+
 def _download(dataset: Dataset) -> Path:
     mirror = os.environ.get("PHONARA_MIRROR", "").rstrip("/")
     url = f"{mirror}/{dataset.path}" if mirror else dataset.address
     target = cache_folder() / dataset.path
     by_hand = (
-        f"Get it from {dataset.address} and put it at {str(target).removesuffix('.gz')}, or set "
-        f"PHONARA_DATA to a folder that holds {dataset.path.removesuffix('.gz')}."
+        f"Get it from {dataset.address}{', unpack it' * dataset.address.endswith('.zip')} and put "
+        f"it at {str(target).removesuffix('.gz')}, or set PHONARA_DATA to a folder "
+        f"that holds {dataset.path.removesuffix('.gz')}."
     )
     if dataset.in_archive and not mirror:
         raise PhonaraError(f"{dataset.name} comes in a rar archive, to unpack by hand. {by_hand}")
@@ -173,6 +191,8 @@ def _download(dataset: Dataset) -> Path:
     def fetch_and_check(address: str, draft: str, cache: pooch.Pooch | None) -> None:
         # pooch moves the draft into the cache only if this returns.
         pooch.HTTPDownloader(timeout=_TIMEOUT_S)(address, draft, cache)
+        if address.endswith(".zip"):
+            Path(draft).write_bytes(_unzipped(Path(draft), target.name))
         if not math.isclose(values_checksum(Path(draft)), dataset.checksum, abs_tol=1e-3):
             raise PhonaraError("its values differ")
 

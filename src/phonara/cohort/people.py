@@ -14,6 +14,20 @@ from phonara.prose import quoted
 from phonara.voice.glossary import plain_name
 
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
+_SOUND_FILE = re.compile(r"\.(wav|flac|mp3|m4a|ogg|opus|aiff?|webm)$", re.IGNORECASE)
+# What openSMILE writes for a name when it is given none.
+_NAMELESS = {"", "unknown", "noname"}
+
+
+def file_name_columns(table: Table) -> list[str]:
+    """openSMILE's `name` is the recording's, whether or not it was given one."""
+    return [
+        name
+        for name, cells in table.columns.items()
+        if plain_name(name) == "name"
+        and any(cells)
+        and all(cell in _NAMELESS or _SOUND_FILE.search(cell) for cell in set(cells))
+    ]
 
 
 def choose_person_column(

@@ -18,11 +18,14 @@ _AGE = (0.0, 120.0)
 # The MDS revision's ceilings, since a column's name seldom says which scale it is on.
 _MOTOR_UPDRS = (0.0, 132.0)
 _ANY_UPDRS = (0.0, 272.0)
+_CYCLE_S = (0.0, 0.05)
+_PERIOD = re.compile(r"(mean|sd|stddev)period(pulses)?|period(mean|sd)")  # from Praat's report
+_LOST_EXPONENT = 500
 
 LOCALE_DAMAGE = (
     "Most likely a spreadsheet opened the file with another decimal mark, which drops decimal "
-    "points and turns some numbers into dates. That cannot be undone: import the original file "
-    "again, telling the spreadsheet its decimal mark, or give Phonara the original."
+    "points and exponents, and turns some numbers into dates. That cannot be undone: import the "
+    "original file again, telling the spreadsheet its decimal mark, or give Phonara the original."
 )
 
 
@@ -63,11 +66,15 @@ def find_impossible(cohort: Cohort, column: str) -> Impossible | None:
     bad, good = values[outside], values[~outside & ~np.isnan(values)]
     is_code = len(np.unique(bad)) <= 2 and len(good) > 0
     lost_points = (bad % 1 == 0).all() and (good % 1 != 0).any() and (bad > high).all()
+    # 3.38e-05 has become 3.38, while 0.000102 had no exponent to lose.
+    sound = good[good > 0]
+    lost_exponents = len(sound) > 0 and np.median(bad) > _LOST_EXPONENT * np.median(sound)
     absurd_score = cohort.roles[column] == Role.OUTCOME and (np.abs(bad) > 2 * high).any()
     if is_code or len(bad) <= 0.1 * (len(bad) + len(good)):
         fault = Fault.STRAY
     else:
-        fault = Fault.DAMAGED if lost_points or absurd_score else Fault.RESCALED
+        is_damaged = lost_points or lost_exponents or absurd_score
+        fault = Fault.DAMAGED if is_damaged else Fault.RESCALED
     return Impossible(column, np.flatnonzero(outside), possible, fault)
 
 
@@ -100,5 +107,8 @@ def _possible_range(column: str, role: Role) -> tuple[float, float] | None:
         if re.search("change|delta|diff|slope|rate|resid", name):
             return None
         return _MOTOR_UPDRS if re.search("motor|iii|3", name) else _ANY_UPDRS
-    measure = find_measure(column) if role == Role.MEASURE else None
-    return measure.possible if measure else None
+    if role != Role.MEASURE:
+        return None
+    if measure := find_measure(column):
+        return measure.possible
+    return _CYCLE_S if _PERIOD.fullmatch(name) else None

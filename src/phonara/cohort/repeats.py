@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role, person_rank
+from phonara.cohort.vocabulary import names_classes
 from phonara.prose import count, quoted
 
 _MOST_ROWS = 3000
@@ -63,12 +64,21 @@ def split_groups(person: pd.Series, measures: pd.DataFrame) -> np.ndarray:
 
 def why_rows_look_repeated(cohort: Cohort) -> str | None:
     """Evidence that one person has several rows, in a table that gives each row its own person."""
-    if cohort.person is not None and cohort.people != cohort.person.count():
-        return None
     column = cohort.column(Role.PERSON)
+    is_repeated = cohort.person is not None and cohort.people != cohort.person.count()
+    if is_repeated and not (column == "name" and "frameTime" in cohort.roles):
+        return None
     for name in (*cohort.columns(Role.PERSON), *cohort.columns(Role.FILE)):
-        if stems := _numbered_takes(cohort.table[name].dropna()):
+        names = cohort.table[name].dropna().drop_duplicates()
+        if name == column and cohort.person is not None:
+            names = cohort.person.dropna().drop_duplicates()
+        if stems := _numbered_takes(names):
             return f"the names in {quoted(name)} read like {count(stems, 'id')} with take numbers"
+    # In openSMILE's tables of frames, it is the recording's name that repeats.
+    if is_repeated:
+        return None
+    if column is None and (reason := _repeated_files(cohort)):
+        return reason
     # A real id, seen once each, is believed. A bare 1, 2, 3 may only count the rows.
     if column and (person_rank(column) == 0 or not _counts_rows(cohort.table[column])):
         return _numbered_repeats(cohort) or _alike_rows(cohort, clumps=False)
@@ -88,6 +98,27 @@ def _numbered_takes(names: pd.Series) -> int:
     return (
         stems if len(parts) > 0.9 * len(names) and 5 <= stems <= len(parts) / 1.5 and restart else 0
     )
+
+
+def _repeated_files(cohort: Cohort) -> str | None:
+    """Whether file names repeat, or a part of them does: S01a.wav and S01b.wav, or a/S01.wav."""
+    kinds = [name for name in cohort.columns(Role.OUTCOME) if names_classes(name)]
+    for name in cohort.columns(Role.FILE):
+        files = cohort.table[name].dropna().head(_MOST_ROWS)
+        if 2 <= files.nunique() <= len(files) / 1.5:
+            return f"column {quoted(name)} names each file on several rows"
+        parts = files.str.replace(r"\.\w{2,4}$", "", regex=True).str.findall(r"[^\W\d_]+|\d+")
+        for cut in range(1, max(map(len, parts), default=0)):
+            head, tail = parts.str[:cut].str.join(" "), parts.str[cut:].str.join(" ")
+            for ids, takes in ((head, tail), (tail, head)):
+                restart = takes.nunique() * 2 <= len(files)
+                fewest = 5 if restart else 10 if ids is head else len(files)
+                if not fewest <= ids.nunique() <= len(files) / 1.5:
+                    continue
+                # PD_01 and HC_01 are two people, numbered alike.
+                if not kinds or cohort.table[kinds[0]].groupby(ids).nunique().max() <= 1:
+                    return f"the names in {quoted(name)} read like {ids.nunique()} ids"
+    return None
 
 
 def _unnamed_id(cohort: Cohort) -> str | None:

@@ -9,13 +9,14 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.build import build_cohort
-from phonara.cohort.cohort import Cohort, match_columns
+from phonara.cohort.build import cohort_and_cells
+from phonara.cohort.cohort import Cohort
 from phonara.cohort.matching import match_files, matching_findings
 from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
+from phonara.cohort.stated import stated_roles
 from phonara.cohort.tables.dates import DateOrder
 from phonara.cohort.tables.layout import Table
 from phonara.errors import Finding, PhonaraError
@@ -54,10 +55,10 @@ def join_sheet(
     reserved: Collection[str],
 ) -> Joined:
     """A column whose name is `reserved` gets the prefix `sheet_`."""
-    sheet = build_cohort(table, options)
+    sheet, table = cohort_and_cells(table, options)
     overriding = _setting_columns(sheet)
     settings = _settings(sheet, overriding)
-    stated = _stated_columns(sheet, options)
+    stated = stated_roles(table, options)
     times = _recording_times(sheet, stated)
     match = match_files(sheet, times.str[:10], paths, names, options.dates)
     used = {match.file_column, *overriding.values()}
@@ -108,10 +109,6 @@ def without_sheet(names: FileNames, order: DateOrder | None) -> Joined:
     settings = pd.DataFrame(np.nan, files, list(_SETTINGS))
     person = columns.get("person", nothing)
     return Joined(columns, settings, person, named, nothing, nothing, tuple(findings))
-
-
-def _stated_columns(sheet: Cohort, options: ReadOptions) -> list[str]:
-    return list(match_columns([*options.roles, *options.ignore], sheet.roles).values())
 
 
 def _recording_times(sheet: Cohort, stated: Collection[str]) -> pd.Series:

@@ -35,7 +35,7 @@ def doubtful_measures(
     fixed = _fixed_within_people(values, measures, person) if unknown else set()
     reasons = {}
     for name in unknown:
-        if _looks_rated(values[name].to_numpy()):
+        if looks_rated(values[name].to_numpy()):
             reasons[name] = "a few small whole numbers, like a rating or a code"
         elif name in fixed:
             reasons[name] = "the same in all of a person's rows"
@@ -57,7 +57,7 @@ def left_out_findings(cohort: Cohort, target: str | None = None) -> list[Finding
     ]
 
 
-def _looks_rated(values: np.ndarray) -> bool:
+def looks_rated(values: np.ndarray) -> bool:
     sizes = np.abs(np.unique(values[~np.isnan(values)]))
     sizes = sizes[~np.isin(sizes, _NO_ANSWER)]
     if len(sizes) < 2:

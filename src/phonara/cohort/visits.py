@@ -7,9 +7,9 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 
 
-def days(cohort: Cohort) -> np.ndarray | None:
+def days(cohort: Cohort, column: str | None = None) -> np.ndarray | None:
     """Each row's time as a number of days, or in the table's own unit if it holds numbers."""
-    column = cohort.column(Role.TIME)
+    column = column or cohort.column(Role.TIME)
     if column is None or cohort.table[column].dtype.kind not in "fM":
         return None
     times = cohort.table[column]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from phonara.cohort.cohort import simulated_rows
 from phonara.collection import PICTURE_SUFFIXES
 from phonara.drawing.glossary import MEASURES
 from phonara.errors import Finding, Rejection
@@ -20,7 +21,7 @@ from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
 from phonara.voice import praat
 from phonara.voice.decode import decode
 from phonara.voice.frames import RATE_HZ, look, narrowband, power_spectra
-from phonara.voice.glossary import FROM_AUDIO, Measure, plain_name
+from phonara.voice.glossary import FROM_AUDIO, Measure
 from phonara.voice.recording import Recording, decibels
 from phonara.workers import Workers
 
@@ -58,7 +59,7 @@ def write_recordings_report(
         .get(0, pd.Series())
         .value_counts()
         .to_dict(),
-        simulated="simulated" in map(plain_name, table),
+        simulated=simulated_rows(table).any(),
         findings=findings,
         recordings=list(zip(rows, workers.run("Drawing", tasks), strict=True)),
         headline=[each for each in measures if each.name in _HEADLINE],

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.checks import check_table
+from phonara.cohort.checks import check_table, refuse_mixed
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import label_key
 from phonara.cohort.giveaways import outcome_copies
@@ -40,6 +40,8 @@ def gather(cohort: Cohort, target: str, sheet: Cohort | None = None) -> Gathered
     scored = sheet or cohort
     target = scored.find(target)
     day, is_dated = days_of(cohort)
+    if sheet:
+        refuse_mixed(sheet, np.arange(sheet.rows))
     if days_of(scored)[1] != is_dated:
         raise PhonaraError(
             f"Of {cohort.origin.source} and {scored.origin.source}, one has dates and the other "
@@ -68,6 +70,7 @@ def gather(cohort: Cohort, target: str, sheet: Cohort | None = None) -> Gathered
             )
         )
 
+    refuse_mixed(cohort, np.flatnonzero(is_placed))
     order = np.flatnonzero(is_heard & is_placed)
     order = order[np.argsort(day[order], kind="stable")]
     names = cohort.person.iloc[order]
@@ -138,6 +141,8 @@ def read_visits(
             f"{cohort.origin.source}: {quoted(target)} is not a score. Give --target a column of "
             "numbers."
         )
+    if target in cohort.dated_by and (own := days(cohort, cohort.dated_by[target])) is not None:
+        day, on_recordings = np.where(np.isnan(own), day, own), False
     score, states = usable_numbers(cohort, target), medication_states(cohort).fillna("unknown")
     labels = pd.DataFrame({"person": cohort.person, "day": day, "state": states, "score": score})
     findings = []

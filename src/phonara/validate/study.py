@@ -6,7 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.checks import ROWS_AS_PEOPLE, check_outcome, check_table, people_question
+from phonara.cohort.checks import (
+    ROWS_AS_PEOPLE,
+    check_outcome,
+    check_table,
+    people_question,
+    refuse_mixed,
+)
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.giveaways import copies_finding, outcome_copies
 from phonara.cohort.repeats import split_groups, why_rows_look_repeated
@@ -114,6 +120,7 @@ def assemble_study(
     left_out = listing(f"{number:,} {reason}" for reason, number in exclusions.items())
     if not len(rows):
         raise PhonaraError(f"{cohort.origin.source} has no row that can be used: {left_out}.")
+    refuse_mixed(cohort, rows)
     X = input_matrix(cohort, inputs)[rows]
     person, found = _people(cohort)
     person = person.iloc[rows]

@@ -33,7 +33,7 @@ CLASSIC = (
         "jitter_abs",
         "s",
         "Change in length from one cycle to the next, as a time",
-        (0.0, math.inf),
+        (0.0, 0.005),  # Praat counts no cycle over 20 ms, nor one 1.3 times as long as the last
         ("MDVP:Jitter(Abs)", "locAbsJitter", "jitter_local_absolute", "localabsoluteJitter"),
     ),
     Measure(

@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 import phonara
 from phonara import PhonaraError
 from phonara.cohort.tables import grid
+from phonara.files import csv_text
 
 CLEAN = """subject,sex,date,score,hnr,ppe
 007,F,2024-01-31,28.125,21.64,0.16
@@ -73,6 +75,7 @@ SAVED = {
     "padded title": lines("Voice study,,,,,", ",,,,,", HEADER, *ROWS),
     "group header": lines("who,,when,clinic,voice,voice", HEADER, *ROWS),
     "units": lines(HEADER, ",,,points,dB,ratio", *ROWS),
+    "units that are dashes": lines(HEADER, ",,-,-,[-],–", *ROWS),
     "comments": lines("# a, b", HEADER, ROWS[0], "# moved, twice", *ROWS[1:], "Made by the clinic"),
     "empty rows": lines(HEADER, "", *ROWS[:2], ",,,,,", *ROWS[2:], "  "),
     "header twice": lines(HEADER, *ROWS[:2], HEADER, *ROWS[2:]),
@@ -158,6 +161,13 @@ def test_a_file_with_no_header_keeps_its_first_row(save):
 
 def test_a_first_row_of_missing_values_is_data(save):
     assert phonara.read(save(lines(HEADER, "009,F,NA,NA,NA,NA", *ROWS))).rows == 5
+
+
+def test_text_that_looks_like_a_formula_comes_back_from_our_own_csv(save):
+    labels = ["+ve", "-ve", "=1+1", "@home", "'+ve", "'tis", "+ve'"]
+    text = csv_text(pd.DataFrame({"id": list("abcdefg"), "+status": labels, "hnr": -1.5}))
+    assert not re.search(r"(^|,)[-+=@]\D", text, re.MULTILINE)
+    assert phonara.read(save(text)).table["+status"].tolist() == labels
 
 
 def test_r_row_names_do_not_shift_the_columns(save):

@@ -27,6 +27,15 @@ class ExactNumber(str):
     __slots__ = ()
 
 
+def cell_name(line: int, position: int) -> str:
+    """'D2' for line 2 and position 3, as a spreadsheet has it."""
+    letters, rest = "", position + 1
+    while rest:
+        rest, letter = divmod(rest - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"{letters}{line}"
+
+
 def check_size(source: str, *, size: int = 0, cells: int = 0, columns: int = 0) -> None:
     if size > MAX_BYTES or cells > MAX_CELLS or columns > MAX_COLUMNS:
         raise PhonaraError(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 
 import numpy as np
@@ -12,12 +12,15 @@ from phonara.cohort.tables.dates import looks_like_date
 from phonara.cohort.tables.grid import Grid
 from phonara.cohort.tables.numbers import MISSING, is_number
 from phonara.errors import PhonaraError
+from phonara.files import as_typed
 from phonara.prose import count, listing, quoted
 
 _MOST_ROWS_ABOVE = 60
+# REDCap's labelled export ends each form so, and its forms may share other labels too.
+_FORM_STATUS = "Complete?"
 _TOTAL = re.compile(r"((grand |sub ?)?totals?|sum):?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(mean|average|avg|median|sd|stdev|std|min|max|count|n):?", re.IGNORECASE)
-_RULE = re.compile(r"[-=_*+|: ]{3,}")
+_RULE = re.compile(r"[-–—=_*+|:()\[\] ]+")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Table:
     separator: str | None = None
     notes: tuple[str, ...] = ()
     sha256: str = ""
+    carried_from: dict[str, np.ndarray] = field(default_factory=dict)
+    """The lines of a column whose cells were taken from other rows."""
 
 
 def lay_out(grid: Grid, source: str, is_known_name: Callable[[str], bool]) -> Table:
@@ -196,6 +201,15 @@ def _summary_rows(rows: list[list[str]]) -> int:
     return len(words) if has_mean and len(set(words)) == len(words) < len(rows) else 0
 
 
+def _unquoted(cells: list[str]) -> list[str]:
+    """Without openSMILE's single quotes, or the one that keeps `+ve` from being a formula."""
+    if "'" not in "".join(cells):
+        return cells
+    if all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells if cell):
+        return [cell[1:-1] for cell in cells]
+    return [as_typed(cell) for cell in cells]
+
+
 def _named_columns(
     titles: list[str], rows: list[list[str]], source: str
 ) -> tuple[dict[str, list[str]], dict[str, int]]:
@@ -207,11 +221,13 @@ def _named_columns(
         cells = [cell.strip() if type(cell) is str else cell for cell in raw]
         if not title and not any(cells):
             continue
-        name = " ".join(title.split()) or f"column_{position + 1}"
+        name = " ".join(_unquoted([title])[0].split()) or f"column_{position + 1}"
+        if name in columns and _FORM_STATUS in titles:
+            name = f"{name} ({position + 1})"
         if name in columns:
             raise PhonaraError(
                 f"{source}: columns {positions[name] + 1} and {position + 1} are both named "
                 f"{quoted(name)}. Rename or remove one."
             )
-        columns[name], positions[name] = cells, position
+        columns[name], positions[name] = _unquoted(cells), position
     return columns, positions

@@ -3,6 +3,7 @@
 import io
 import zipfile
 import zlib
+from xml.parsers.expat import ExpatError
 
 from python_calamine import (
     CalamineError,
@@ -12,6 +13,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from phonara.cohort.tables.extent import check_extents
 from phonara.cohort.tables.grid import ExactNumber, Grid, check_size
 from phonara.cohort.tables.numbers import is_number
 from phonara.errors import PhonaraError
@@ -28,13 +30,14 @@ def read_workbook(data: bytes, source: str, sheet: str | None) -> Grid:
     """The sheet named, or else the first visible one that holds data."""
     try:
         if data.startswith(_ZIP):
-            parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            check_size(source, size=sum(part.file_size for part in parts))
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            check_size(source, size=sum(part.file_size for part in archive.infolist()))
+            check_extents(archive, source, sheet)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = _candidates(book, source, sheet)
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         grid = _first_with_data([_cells(each, source) for each in sheets])
-    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, ExpatError) as error:
         raise PhonaraError(
             f"{source} cannot be opened as a workbook ({error}). If it is an archive, unpack it; "
             "if it is damaged or has a password, save it again as .xlsx or CSV."

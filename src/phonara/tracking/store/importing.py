@@ -9,7 +9,7 @@ import pandas as pd
 from sqlalchemy import Connection, insert
 
 from phonara.cohort.checks import check_table
-from phonara.cohort.cohort import Cohort
+from phonara.cohort.cohort import Cohort, simulated_rows
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.errors import PhonaraError
@@ -92,18 +92,19 @@ def _patient_ids(
         .groupby(cohort.person)
         .first()
     )
-    ids = {}
+    ids, kinds = {}, pd.Series(simulated_rows(cohort.table)).groupby(cohort.person).agg(set)
     for code, born, sex in about.itertuples():
-        if known := patients.patient_with_code(connection, code):
-            if known.is_simulated != cohort.is_simulated:
-                raise PhonaraError(
-                    f"{quoted(code)} would have both simulated and real records. Nothing was added."
-                )
+        known = patients.patient_with_code(connection, code)
+        if len(kinds[code] | ({known.is_simulated} if known else set())) > 1:
+            raise PhonaraError(
+                f"{quoted(code)} would have both simulated and real records. Nothing was added."
+            )
+        if known:
             ids[code] = known.id
             continue
         year, sex = None if np.isnan(born) else round(born), sex if sex in patients.SEXES else None
         ids[code] = patients.save_patient(
-            connection, code, "", year, sex, is_simulated=cohort.is_simulated
+            connection, code, "", year, sex, is_simulated=True in kinds[code]
         )
         done.patients += 1
     return ids

@@ -1,0 +1,266 @@
+"""A REDCap export, whose rows are events and repeated forms, as one row a recording.
+
+A recording gets the other forms of its event, and the facts that were asked once of its person. A
+visit that no recording belongs to stays, as a row without measures.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.columns import ColumnReader
+from phonara.cohort.options import ReadOptions
+from phonara.cohort.roles import Role, is_form_status, person_rank
+from phonara.cohort.tables.layout import Table
+from phonara.cohort.unknown_columns import looks_rated
+from phonara.cohort.vocabulary import names_measure, names_rating, spaced
+from phonara.errors import Finding
+from phonara.prose import count, listing, quoted
+from phonara.voice.glossary import plain_name
+
+Named = Mapping[str, Role | None]
+
+# The raw export's names, or without the prefix the labelled export's.
+_KEY = re.compile(r"(?:redcap)?(eventname|repeatinstrument|repeatinstance)")
+_CHECKBOX = re.compile(r"___\w+$|\(choice=")
+_OTHER_DAYS = re.compile(r"\b(birth\w*|dob|born|diag\w*|dx|onset|surgery|consent\w*)\b")
+
+
+@dataclass(frozen=True)
+class Flattened:
+    table: Table
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """What the export's layout says, over what the names say."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    dated_by: Mapping[str, str] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class _Export:
+    person: pd.Series
+    event: pd.Series
+    instrument: pd.Series
+    visit: pd.Series
+    """A number for each event of each person."""
+    values: pd.DataFrame
+    filled: pd.DataFrame
+    forms: list[list[str]]
+
+    def date_of(self, name: str) -> str | None:
+        """The last date before a column in its form, or else the first after it."""
+        form = next(form for form in self.forms if name in form)
+        at = form.index(name)
+        dates = (each for each in (*form[at::-1], *form[at:]) if self.is_date(each))
+        return next((each for each in dates if not _OTHER_DAYS.search(spaced(each))), None)
+
+    def is_date(self, name: str) -> bool:
+        return bool(self.values[name].dtype.kind == "M")
+
+
+def flatten_redcap(
+    table: Table, options: ReadOptions, named: Named, stated: Mapping[str, Role]
+) -> Flattened:
+    """Any other table comes back as it is."""
+    names = list(table.columns)
+    keys = {key[1]: name for name in names if (key := _KEY.fullmatch(plain_name(name)))}
+    # The record's id stands just before them, whatever the project calls it.
+    place = min(map(names.index, keys.values()), default=0) - 1
+    if place < 0 or (place > 0 and person_rank(names[place]) is None):
+        return Flattened(table)
+    record = names[place]
+    export = _read_export(ColumnReader(table, options), named, record, keys)
+    markers = _recording_columns(export, named, stated)
+    is_recording = export.filled[markers].any(axis=1)
+    recorded = [name for form in export.forms if set(form) & set(markers) for name in form]
+    time = export.date_of(markers[0]) if markers else None
+
+    lasting = _lasting_columns(export, named, is_recording, markers)
+    sources, findings = _sources(export, is_recording, recorded, lasting, time)
+    rows = _kept_rows(export, named, is_recording, sources, lasting)
+    flat = _gathered(table, sources, rows)
+
+    roles = dict.fromkeys([*keys.values(), *filter(_CHECKBOX.search, names)], Role.OTHER)
+    # Another id is believed only if everyone has one, as where one person has two records.
+    roles |= {
+        name: Role.OTHER
+        for name in export.values
+        if named[name] == Role.PERSON and (person_rank(name) != 0 or not all(flat.columns[name]))
+    }
+    roles[record] = Role.PERSON
+    dated_by = {}
+    if time and Role.TIME not in stated.values():
+        dated_by = _visit_dates(export, named, time)
+        roles |= {name: Role.OTHER for name in names if named[name] == Role.TIME}
+        roles[time] = Role.TIME
+        for row in np.flatnonzero(~is_recording[rows]):
+            dates = (flat.columns[name][row] for name in (*dated_by.values(), time))
+            flat.columns[time][row] = next(filter(None, dates), "")
+    elsewhere = [
+        name
+        for name in _unknown_numbers(export, named)
+        if markers and name not in recorded and name not in roles
+    ]
+    note = (
+        f"Read as a REDCap export: its {count(len(table.lines), 'row')} hold "
+        f"{count(int(is_recording.sum()), 'recording')} in "
+        f"{count(export.visit[rows].nunique(), 'event')}."
+    )
+    return Flattened(
+        replace(flat, notes=(*flat.notes, note)),
+        {name: role for name, role in roles.items() if name not in stated},
+        dict.fromkeys(elsewhere, "in another form than the recordings"),
+        dated_by,
+        findings,
+    )
+
+
+def _read_export(
+    reader: ColumnReader, named: Named, record: str, keys: Mapping[str, str]
+) -> _Export:
+    columns = reader.table.columns
+    person = reader.labels(columns[record])
+    event, instrument, instance = (
+        reader.labels(columns[keys[key]] if key in keys else [""] * len(person))
+        for key in ("eventname", "repeatinstrument", "repeatinstance")
+    )
+    # An instance of no instrument is one of a repeating event.
+    visit = person.groupby([person, event, instance.where(instrument.isna())], dropna=False)
+    fields = [name for name in columns if name not in (record, *keys.values())]
+    values = pd.DataFrame({name: reader.read(name, named[name]) for name in fields}, person.index)
+    filled = values.notna()
+    for name, unread in reader.unread.items():
+        filled.loc[list(unread), name] = True
+
+    # A form ends with its status. A report may leave that out, so instruments part forms too.
+    forms: dict[tuple[int, str], list[str]] = {}
+    ended, owner = 0, ""
+    for name in fields:
+        if is_form_status(name) or _CHECKBOX.search(name):
+            filled[name] = False  # these hold a 0 even in a form that nobody opened
+        elif filled[name].any():
+            owner = instrument[filled[name]].fillna("").mode()[0]
+        forms.setdefault((ended, owner), []).append(name)
+        ended += is_form_status(name)
+    return _Export(person, event, instrument, visit.ngroup(), values, filled, list(forms.values()))
+
+
+def _unknown_numbers(export: _Export, named: Named) -> list[str]:
+    numbers = export.values.select_dtypes("float")
+    return [name for name in numbers if named[name] is None and export.filled[name].any()]
+
+
+def _recording_columns(export: _Export, named: Named, stated: Mapping[str, Role]) -> list[str]:
+    """The columns that are filled in a recording's row, and in no other."""
+    unknown = _unknown_numbers(export, named)
+    given = [name for name in export.values if named[name] in (Role.MEASURE, Role.FILE)]
+    known = [name for name in given if name not in stated] + list(filter(names_measure, unknown))
+    likely = {name for name in unknown if not looks_rated(export.values[name].to_numpy())}
+    by_form = ([name for name in form if name in likely] for form in export.forms)
+    return known or given or max(by_form, key=len, default=[])
+
+
+def _lasting_columns(
+    export: _Export, named: Named, is_recording: pd.Series, markers: list[str]
+) -> list[str]:
+    """What holds for every visit: age, sex, a diagnosis, and what was asked only at enrolment."""
+    is_enrolment = ~export.event.isin(export.event[is_recording])
+    lasting = []
+    for name in export.values:
+        filled, role = export.filled[name], named[name]
+        if name in markers or names_rating(name) or export.is_date(name) or not filled.any():
+            continue
+        is_fact = role in (Role.AGE, Role.SEX, Role.PERSON, Role.OUTCOME)
+        is_asked_once = is_enrolment[filled].all() and export.person[filled].is_unique
+        is_constant = export.values[name].groupby(export.person).nunique().max() <= 1
+        if is_constant and (is_fact or is_asked_once or plain_name(name) == "simulated"):
+            lasting.append(name)
+    return lasting
+
+
+def _sources(
+    export: _Export,
+    is_recording: pd.Series,
+    recorded: list[str],
+    lasting: list[str],
+    time: str | None,
+) -> tuple[dict[str, np.ndarray], tuple[Finding, ...]]:
+    """For each column, the row that each row takes its cell from."""
+    own = pd.Series(np.arange(len(is_recording)))
+    sources: dict[str, np.ndarray] = {}
+    unmatched = []
+    for form in (form for form in export.forms if form[0] not in recorded):
+        has_form = export.filled[form].any(axis=1)
+        # Without events, the one instance of a repeating form may be of any day.
+        is_of_visit = export.event.notna() | export.instrument.isna()
+        source = own.where(has_form).fillna(_only_row(has_form & is_of_visit, export.visit))
+        if time and (date := export.date_of(form[0])):
+            day = export.values[date].where(has_form, export.values[time]).dt.floor("D")
+            source = source.fillna(_only_row(has_form, export.visit, day))
+        is_left = is_recording & source.isna() & has_form.groupby(export.visit).transform("any")
+        unmatched += [(name, is_left) for name in filter(names_rating, form) if is_left.any()]
+        sources |= dict.fromkeys(form, source.fillna(own).to_numpy(int))
+    for name in lasting:
+        first = own.where(export.filled[name]).groupby(export.person).transform("first")
+        sources[name] = own.where(export.filled[name], first).fillna(own).to_numpy(int)
+    if not unmatched:
+        return sources, ()
+    message = (
+        f"{count(int(unmatched[0][1].sum()), 'recording')} got no "
+        f"{listing(quoted(name) for name, _ in unmatched)}: that form repeats, and neither the "
+        "event nor the day picks one instance. Export only the instances that belong."
+    )
+    return sources, (Finding("unmatched-visits", message),)
+
+
+def _only_row(is_candidate: pd.Series, *keys: pd.Series) -> pd.Series:
+    """For each row, the candidate with its keys, where there is just one."""
+    rows = is_candidate.index.to_series().where(is_candidate).groupby(list(keys))
+    return rows.transform("first").where(rows.transform("count") == 1)
+
+
+def _kept_rows(
+    export: _Export,
+    named: Named,
+    is_recording: pd.Series,
+    sources: Mapping[str, np.ndarray],
+    lasting: list[str],
+) -> np.ndarray:
+    """The recordings, and each row with a score that no kept row has taken."""
+    kept = is_recording.to_numpy(copy=True)
+    outcomes = [name for name in export.values if named[name] == Role.OUTCOME]
+    for name in (*outcomes, *_unknown_numbers(export, named)):
+        if name not in lasting:
+            taken = sources[name][kept] if name in sources else []
+            kept |= export.filled[name].to_numpy() & ~export.filled.index.isin(taken)
+    if not is_recording.any():  # a sheet of participants, which leaves nobody out
+        kept |= (~export.person.duplicated() & ~export.person.isin(export.person[kept])).to_numpy()
+    return np.flatnonzero(kept)
+
+
+def _visit_dates(export: _Export, named: Named, time: str) -> dict[str, str]:
+    """For each score, the date in its own form, or else the visit's."""
+    dates = (name for name in export.values if named[name] == Role.TIME and export.is_date(name))
+    of_visit = next((name for name in dates if name != time), None)
+    scores = [name for name in export.values if names_rating(name) or named[name] == Role.OUTCOME]
+    found = {
+        name: export.date_of(name) or of_visit
+        for name in (*scores, *_unknown_numbers(export, named))
+    }
+    return {name: date for name, date in found.items() if date and date != time}
+
+
+def _gathered(table: Table, sources: Mapping[str, np.ndarray], rows: np.ndarray) -> Table:
+    taken = {name: source[rows] for name, source in sources.items()}
+    return replace(
+        table,
+        columns={
+            name: [cells[row] for row in taken.get(name, rows)]
+            for name, cells in table.columns.items()
+        },
+        lines=table.lines[rows],
+        carried_from={name: table.lines[source] for name, source in taken.items()},
+    )
