@@ -11,8 +11,8 @@ import phonara
 from phonara import PhonaraError
 from phonara.models.catalogue import CATALOGUE
 from phonara.papers import trials
-from phonara.papers.paper import all_papers
-from phonara.papers.scores import score_run
+from phonara.papers.paper import Method, Problem, all_papers, claims
+from phonara.papers.scores import run_draws
 from phonara.validate.crossval import HeldOut
 from phonara.validate.outcome import define_outcome
 from phonara.validate.scoring import Scorer
@@ -58,6 +58,23 @@ def test_both_figures_are_what_scikit_learn_gets_on_the_same_folds(small_paper):
         nearest["paper_protocol"] / study.y.std()
     )
     assert nearest["beats_baseline"] is False
+
+
+def test_a_rows_verdict_is_on_its_own_metric(small_paper, monkeypatch):
+    """With few simulated people positive, a model can rank them well and call no more rightly."""
+    cohort = phonara.simulate(people=150, recordings=1, effect=0.5)
+    monkeypatch.setattr("phonara.workflows.reproducing.load", lambda _: cohort)
+    problem = Problem("simulated", "motor_UPDRS > 38")
+    claimed = claims("Table 1", problem, "accuracy specificity", {"Bayes": [0.99, 0.99]})
+    paper = small_paper(claims=claimed, methods={"Bayes": Method("naive-bayes")}, variants=[])
+    result = phonara.reproduce(paper, quick=True)
+    accuracy, specificity = result.rows
+    assert result.result(problem, "Bayes").beats_baseline("auc")
+    assert (accuracy["beats_baseline"], specificity["beats_baseline"]) == (False, None)
+    assert accuracy["gain_low"] == pytest.approx(
+        accuracy["new_people_low"] - accuracy["baseline_new_people"]
+    )
+    assert "does not beat the baseline on new people, by accuracy" in result.verdict(problem)
 
 
 def test_the_gap_names_the_nearest_trial_and_a_leak_gets_no_verdict(small_paper, tmp_path):
@@ -112,9 +129,9 @@ def test_class_weighted_scores_are_scikit_learns():
     study = prepare_study(cohort, define_outcome(cohort, "motor_UPDRS", above=25))
     chance = np.random.default_rng(0).random(90) * 0.7 + 0.25 * study.y
     run = trials.Run(HeldOut(chance[None], np.zeros((1, 90), int)))
-    scores = score_run(Scorer(study, 0), run, 1)
+    scores = run_draws(Scorer(study, 0), run, 1)
     expected = precision_recall_fscore_support(study.y, chance > 0.5, average="weighted")[:3]
-    assert [scores[name].value for name in ("precision", "recall", "f1")] == pytest.approx(expected)
+    assert [scores[name][0] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

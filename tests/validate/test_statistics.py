@@ -12,9 +12,10 @@ import phonara
 from phonara.validate.associations import icc, partial_spearman
 from phonara.validate.conformal import half_width
 from phonara.validate.crossval import HeldOut
+from phonara.validate.intervals import simultaneous_tail, wilson
 from phonara.validate.metrics import classification_metrics, regression_metrics
 from phonara.validate.outcome import define_outcome
-from phonara.validate.scoring import Scorer, estimate
+from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 
 SEEDS = st.integers(0, 10_000)
@@ -84,20 +85,21 @@ def test_intervals_count_people_and_not_recordings():
     scorer = scorer_for(people=100, recordings=20)
     errors = np.random.default_rng(0).uniform(1, 9, size=100)
     predicted = (scorer.study.y + errors[scorer.study.person])[None]
-    mae = estimate(scorer.draws(HeldOut(predicted, np.zeros_like(predicted)))["mae"])
+    draws = scorer.draws(HeldOut(predicted, np.zeros_like(predicted)))
+    mae = scorer.estimates(draws, draws, overlap=0)["mae"]
     assert mae.high - mae.low == pytest.approx(2 * 1.96 * errors.std() / 10, rel=0.1)
 
 
 def test_bounds_widen_for_different_models_and_not_for_copies_of_one():
-    scorer = scorer_for(people=200, recordings=1)
-    differences = list(np.random.default_rng(0).normal(size=(10, 1001)))
-    reach = [
-        gain.value - gain.low
-        for gain in (
-            scorer.gains(each)[0] for each in (differences[:1], differences[:1] * 10, differences)
-        )
-    ]
-    assert reach == pytest.approx([1.645, 1.645, stats.norm.isf(1 - 0.95**0.1)], rel=0.08)
+    gains = np.random.default_rng(0).normal(size=(10, 20_000))
+    tails = [simultaneous_tail(each) for each in (gains[:1], gains[[0] * 10], gains)]
+    assert tails == pytest.approx([0.025, 0.025, (1 - 0.95**0.1) / 2], rel=0.1)
+
+
+@pytest.mark.parametrize("hits", [0, 3, 14])
+def test_wilsons_interval_equals_scipys(hits):
+    expected = stats.binomtest(hits, 14).proportion_ci(method="wilson")
+    assert wilson(hits / 14, 14, stats.norm.isf(0.025)) == pytest.approx(tuple(expected), abs=1e-9)
 
 
 def test_conformal_width_is_the_usual_order_statistic_with_one_row_each():

@@ -74,17 +74,18 @@ def test_measures_that_only_carry_age_are_exposed():
 def test_a_bend_in_age_is_not_credited_to_the_measures():
     table = simulate_table(people=150, recordings=1, effect=0)
     table["motor_UPDRS"] = (table["age"] - 66) ** 2 / 12 + table["motor_UPDRS"] / 10
-    it = run(table, model=DecisionTreeRegressor()).models["it"]
-    assert it.added_gain.is_above_zero
+    it = run(table, model=DecisionTreeRegressor(), with_="age").models["it"]
+    assert it.beats_baseline
+    assert not it.added_gain.is_above_zero
     assert not it.adds_to_demographics
 
 
 def test_guessing_the_median_of_a_skewed_score_is_no_success():
     table = simulate_table(people=300, recordings=1, effect=0)
     table["cost"] = np.exp(table["motor_UPDRS"] / 6)
-    it = run(table, "cost", DummyRegressor(strategy="median")).models["it"]
-    assert it.gain.is_above_zero
-    assert not it.beats_baseline
+    plain, _, it = run(table, "cost", DummyRegressor(strategy="median")).models.values()
+    assert it.scores["mae"].value < 0.9 * plain.scores["mae"].value
+    assert (it.gain.value, it.beats_baseline) == (0, False)
 
 
 @pytest.mark.parametrize("split", ["person", "record"])
@@ -143,7 +144,8 @@ def test_exclusions_are_counted_and_missing_cells_imputed():
 def test_a_handful_of_people_earn_no_positive_verdict():
     table = simulate_table(people=8, effect=1, fingerprint=1)
     result = run(table.assign(hnr=table["motor_UPDRS"] + table["ppe"]), model=Ridge())
-    assert result.models["it"].gain.is_above_zero
+    assert result.models["it"].gain.value > 0
+    assert result.models["it"].gain.low is result.models["it"].scores["mae"].low is None
     assert not result.models["it"].beats_baseline
     assert "too-few-people" in messages(result)
 

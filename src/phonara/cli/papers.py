@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from phonara.papers.paper import Problem
     from phonara.papers.reproduction import Reproduction
     from phonara.papers.results import Result
+    from phonara.validate.scoring import Estimate
 
 
 def reproduce(
@@ -76,14 +77,17 @@ def papers(json: Json = False) -> None:
 def _show_problem(reproduction: "Reproduction", problem: "Problem") -> None:
     from phonara.papers.scores import TITLES, shown
 
+    def with_ends(score: "Estimate") -> str:
+        ends = "" if score.low is None else f" ({shown(score.low)} to {shown(score.high)})"
+        return shown(score.value) + ends
+
     def row(result: "Result", metric: str, claimed: str = "") -> tuple[str, ...]:
-        apart = result.new_people[metric]
-        ends = "" if apart.low is None else f" ({shown(apart.low)} to {shown(apart.high)})"
-        figures = (claimed, shown(result.paper_protocol[metric].value), shown(apart.value) + ends)
-        verdict = yes_or_no(result.beats_baseline)
-        if verdict and reproduction.primary(problem) not in metrics:
-            verdict += f" (AUC {shown(result.new_people['auc'].value)})"
-        return (result.title, TITLES[metric], *figures, verdict if metric == metrics[0] else "")
+        by_record, apart = result.paper_protocol[metric], result.new_people[metric]
+        verdict = yes_or_no(result.beats_baseline(metric))
+        if verdict:
+            verdict += f": {with_ends(result.gains[metric])}"
+        figures = (claimed, shown(by_record.value), with_ends(apart))
+        return (result.title, TITLES[metric], *figures, verdict)
 
     metrics, rows = reproduction.metrics(problem), []
     for metric in metrics:
@@ -93,7 +97,13 @@ def _show_problem(reproduction: "Reproduction", problem: "Problem") -> None:
         others += reproduction.of_kind(problem, "variant") if metric == metrics[0] else []
         rows += [row(result, metric) for result in others if metric in result.new_people]
     show()
-    titles = ("metric", "claimed", "paper's\nprotocol", "new people (95% CI)", "beats\nbaseline")
+    titles = (
+        "metric",
+        "claimed",
+        "paper's\nprotocol",
+        "new people (95% CI)",
+        "beats baseline:\ngain (95% CI)",
+    )
     show_table((str(problem), *titles), rows)
     show()
     show(reproduction.verdict(problem), "bold")

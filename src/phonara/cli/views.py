@@ -10,6 +10,7 @@ from phonara.prose import count, count_people, figure, interval, listing, yes_or
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort
+    from phonara.validate.comparison import ModelResult
     from phonara.validate.evaluation import Evaluation
     from phonara.workflows.inspecting import Inspection
 
@@ -57,17 +58,24 @@ def show_evaluation(evaluation: Evaluation) -> None:
     from phonara.validate.metrics import METRICS
 
     study, primary = evaluation.study, evaluation.metric
-    second = "balanced_accuracy" if study.outcome.is_class else "r2"
+
+    def second(result: ModelResult) -> str:
+        if study.outcome.is_class:
+            return figure(result.scores["balanced_accuracy"].value)
+        # An MAE's verdict rests on the paired gain, which its own interval does not show.
+        return interval(result.gain) if result.gain else ""
+
     show(evaluation.verdict, "bold")
     show()
     titles = ["model", f"{METRICS[primary].title} (95% CI)", "per\nperson"]
-    titles += [METRICS[second].title.replace(" ", "\n"), "beats\nbaseline", "adds to\nage, sex"]
+    titles += ["balanced\naccuracy" if study.outcome.is_class else "gain (95% CI)"]
+    titles += ["beats\nbaseline", "adds to\nage, sex"]
     rows = [
         (
             name,
             interval(result.scores[primary]),
             figure(result.person_scores[primary].value),
-            figure(result.scores[second].value),
+            second(result),
             yes_or_no(result.beats_baseline if result.gain else None),
             yes_or_no(result.adds_to_demographics if result.added_gain else None),
         )

@@ -8,10 +8,10 @@ from phonara.models.setting import Setting
 from phonara.papers.gaps import Gap, explain_gap
 from phonara.papers.paper import Claim, Paper, Problem
 from phonara.papers.results import Kind, Result
-from phonara.papers.scores import ERRORS, in_prose, shown
+from phonara.papers.scores import ERRORS, JUDGED, in_prose, shown
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.crossval import Protocol
-from phonara.validate.scoring import primary_metric
+from phonara.validate.scoring import Estimate, primary_metric
 from phonara.validate.study import Study
 
 
@@ -48,9 +48,14 @@ class Reproduction:
             and (result := self.result(claim.problem, claim.method))
         ]
 
-    def primary(self, problem: Problem) -> str:
-        """The metric that verdicts rest on, whether the paper reports it or not."""
-        return primary_metric(self.study(problem))
+    def judged_by(self, problem: Problem) -> str:
+        """The chief claimed metric; or MAE or AUC, if a verdict cannot rest on that."""
+        chief = self.metrics(problem)[0]
+        return chief if chief in JUDGED else primary_metric(self.study(problem))
+
+    def winners(self, problem: Problem) -> list[Result]:
+        metric = self.judged_by(problem)
+        return [each for each in self.of_kind(problem, "method") if each.beats_baseline(metric)]
 
     def metrics(self, problem: Problem) -> list[str]:
         """Those claimed for a problem, the chief one first."""
@@ -82,11 +87,11 @@ class Reproduction:
             key=lambda each: sign * each[0].claimed,
         )
         plain = self.of_kind(problem, "baseline")[0].new_people.get(metric)
-        methods, primary = self.of_kind(problem, "method"), self.primary(problem)
+        methods, judged = self.of_kind(problem, "method"), self.judged_by(problem)
         others, age = self.result(problem, DEMOGRAPHICS), ""
-        if others and others.beats_baseline:
-            age = f"; age and sex alone reach {shown(others.new_people[primary].value)}"
-        winners = sum(bool(each.beats_baseline) for each in methods)
+        if others and others.beats_baseline(judged):
+            age = f"; age and sex alone reach {shown(others.new_people[judged].value)}"
+        winners = len(self.winners(problem))
         standing = f"It {'beats' if winners else 'does not beat'}"
         if len(methods) > 1:
             verb = "beats" if winners < 2 else "beat"
@@ -96,7 +101,7 @@ class Reproduction:
             f"{claim.claimed:g}. It has {shown(result.paper_protocol[metric].value)} under the "
             f"paper's protocol, and {shown(result.new_people[metric].value)} on new people"
             + (f", where no inputs at all give {shown(plain.value)}. " if plain else ". ")
-            + f"{standing} the baseline on new people, by {in_prose(primary)}{age}."
+            + f"{standing} the baseline on new people, by {in_prose(judged)}{age}."
         )
 
     def gaps(self, problem: Problem) -> list[Gap]:
@@ -181,4 +186,6 @@ def _measured(result: Result, metric: str) -> dict[str, Any]:
             measured[f"{name}_standardised"] = (score.value or 0) / result.entry.trial.study.y.std()
     if "auc" in result.new_people:
         measured["new_people_auc"] = result.new_people["auc"].value
-    return measured | {"beats_baseline": result.beats_baseline}
+    gain = result.gains.get(metric, Estimate(None, None, None))
+    measured |= {"gain": gain.value, "gain_low": gain.low, "gain_high": gain.high}
+    return measured | {"beats_baseline": result.beats_baseline(metric)}

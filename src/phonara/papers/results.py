@@ -8,11 +8,12 @@ import numpy as np
 
 from phonara.models.setting import Setting
 from phonara.papers.paper import Paper, Problem, Variant
-from phonara.papers.scores import score_run
+from phonara.papers.scores import JUDGED, run_draws
 from phonara.papers.trials import Run, Trial
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS, MEDIAN
-from phonara.validate.comparison import OWN, REFERENCE, compare, line_up
+from phonara.validate.comparison import OWN, least_gain, line_up
 from phonara.validate.crossval import Entrant, Protocol, Split
+from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import Estimate, Scorer
 from phonara.validate.study import Study
 
@@ -28,14 +29,20 @@ class Entry:
     variant: Variant | None = None
 
 
+_ByEntry = dict[Entry, dict[str, Estimate]]
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     entry: Entry
     paper_protocol: Mapping[str, Estimate]
     new_people: Mapping[str, Estimate]
-    beats_baseline: bool | None
-    """On new people, allowing for all that was compared. None for the baseline and for a leak."""
+    gains: Mapping[str, Estimate]
+    """Over the baseline on new people, by metric. The baseline and a leak have none."""
     runs: Mapping[Split, Run] = field(repr=False)
+
+    def beats_baseline(self, metric: str) -> bool | None:
+        return self.gains[metric].is_above_zero if metric in self.gains else None
 
     @property
     def title(self) -> str:
@@ -78,22 +85,44 @@ def plan_entries(
 
 
 def score_entries(entries: Sequence[Entry], runs: Sequence[Mapping[Split, Run]]) -> list[Result]:
-    """The results for one problem."""
+    """The results for one problem. The intervals of its methods and variants hold all at once."""
     scorer = Scorer(entries[0].trial.study, entries[0].trial.protocol.seed)
-    held = {
-        (entry.title, REFERENCE if entry.kind == "reference" else OWN): run["person"].held_out
+    (by_record, _), (apart, gains) = (
+        _score_split(scorer, entries, [run[split] for run in runs])
+        for split in ("record", "person")
+    )
+    return [
+        Result(entry, by_record[entry], apart[entry], gains.get(entry, {}), run)
         for entry, run in zip(entries, runs, strict=True)
-        if not (entry.variant and entry.variant.is_leak)
+        if entry.kind != "reference"
+    ]
+
+
+def _score_split(
+    scorer: Scorer, entries: Sequence[Entry], runs: Sequence[Run]
+) -> tuple[_ByEntry, _ByEntry]:
+    """Each entry's scores, and its gains over the constants."""
+    sizes = {each: each.trial.entrant.X.shape[1] * (each.title != BASELINE) for each in entries}
+    draws = {
+        entry: run_draws(scorer, run, sizes[entry])
+        for entry, run in zip(entries, runs, strict=True)
     }
-    verdicts = {
-        name: each.beats_baseline for name, each in compare(scorer, held).items() if each.gain
-    }
-    results = []
+    constants = [draws[each] for each in entries if each.title in (BASELINE, MEDIAN)]
+    baseline = constants[0]
+    fair = [each for each in entries if not (each.variant and each.variant.is_leak)]
+    compared = [each for each in fair if each.kind in ("method", "variant")]
+    joint = scorer.tail([draws[each] for each in compared], baseline)
+    scores, gains = {}, {}
     for entry, run in zip(entries, runs, strict=True):
-        if entry.kind != "reference":
-            inputs = 0 if entry.title == BASELINE else entry.trial.entrant.X.shape[1]
-            by_record, apart = (
-                score_run(scorer, run[split], inputs) for split in ("record", "person")
-            )
-            results.append(Result(entry, by_record, apart, verdicts.get(entry.title), run))
-    return results
+        own, tail = draws[entry], joint if entry in compared else TAIL
+        overlap = scorer.overlap(own, baseline, sizes[entry], tail)
+        scores[entry] = scorer.estimates(own, baseline, overlap, tail)
+        if kept := run.held_out.kept:
+            scores[entry]["n_features"] = Estimate.of(np.sum(kept, axis=1).mean(), np.nan, np.nan)
+        if entry in fair and entry.title not in (BASELINE, MEDIAN):
+            gains[entry] = {
+                metric: least_gain(scorer, own, constants, sizes[entry], tail, metric)
+                for metric in JUDGED
+                if metric in own
+            }
+    return scores, gains

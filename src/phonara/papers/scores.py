@@ -4,27 +4,22 @@ import numpy as np
 
 from phonara.papers.trials import Run
 from phonara.validate.metrics import METRICS, weighted_sums
-from phonara.validate.scoring import Estimate, Scorer, estimates
+from phonara.validate.scoring import Draws, Scorer
 
-TITLES = {name: metric.title for name, metric in METRICS.items()} | {
-    "pa": "PA",
-    "recall": "Recall",
-    "n_features": "Inputs kept",
-}
+TITLES = {name: metric.title for name, metric in METRICS.items()} | {"n_features": "Inputs kept"}
 ERRORS = ("mae", "rmse")
 """The metrics that are in the outcome's unit."""
+JUDGED = (*ERRORS, "r2", "adjusted_r2", "auc", "accuracy", "balanced_accuracy", "recall", "mcc")
+"""The metrics with a verdict. On the others, such as specificity, a coin can beat a constant."""
 
 
-def score_run(scorer: Scorer, run: Run, inputs: int) -> dict[str, Estimate]:
+def run_draws(scorer: Scorer, run: Run, inputs: int) -> Draws:
     draws = scorer.draws(run.held_out, inputs)
     more = _class_weighted(scorer, draws) if scorer.study.outcome.is_class else _pa(scorer, run)
-    scores = estimates(draws | more)
-    if run.held_out.kept:
-        scores["n_features"] = Estimate.of(np.sum(run.held_out.kept, axis=1).mean(), np.nan, np.nan)
-    return scores
+    return draws | more
 
 
-def _pa(scorer: Scorer, run: Run) -> dict[str, np.ndarray]:
+def _pa(scorer: Scorer, run: Run) -> Draws:
     """'Prediction accuracy': the predictions' spread about the observed mean, over the scores'."""
     y = scorer.study.y
     terms = [((run.held_out.predicted - y.mean()) ** 2).mean(axis=0), (y - y.mean()) ** 2]
@@ -32,7 +27,7 @@ def _pa(scorer: Scorer, run: Run) -> dict[str, np.ndarray]:
     return {"pa": predicted / observed}
 
 
-def _class_weighted(scorer: Scorer, draws: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _class_weighted(scorer: Scorer, draws: Draws) -> Draws:
     """Precision, recall and F1 as Weka gives them: each class's, weighted by its size."""
     y = scorer.study.y
     sizes = weighted_sums([y, 1 - y], scorer.study.groups, scorer.weights)

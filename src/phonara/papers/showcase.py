@@ -80,7 +80,7 @@ def roc_curves(results: list[Result]) -> Exhibit:
         series = [Series(each.title, *mean_roc(y, each.runs[split].held_out)) for each in results]
         chance = Series("", [0, 1], [0, 1], "guide")
         panels.append(Plot("1 − specificity", "Sensitivity", [*series, chance], title))
-    caption = "Each curve is the mean of its folds' curves."
+    caption = "Each point is one threshold, applied in every fold."
     return Exhibit(f"ROC curves for {results[0].entry.problem}", caption, panels)
 
 

@@ -24,7 +24,9 @@ def demographic_confound(
     if any(result.adds_to_demographics for result in results.values()):
         upshot = "The measures do add to that, but part of a model's score may come from there."
     else:
-        upshot = f"The measures add nothing sure to that, so a model may only be hearing {words}."
+        upshot = (
+            f"The measures give no significant improvement, so a model may only be hearing {words}."
+        )
     yield Finding(
         "demographic-confound",
         f"{quoted(study.outcome.title)} can be predicted from {words} alone: "
@@ -45,9 +47,9 @@ def too_few_people(study: Study) -> Iterator[Finding]:
             shortfall = f"{count_people(fewest)} whose {quoted(outcome.column)} is {name}"
     if shortfall:
         upshot = (
-            "Intervals are wide and rough, and a real effect can be missed"
+            "Intervals are wide, and a real effect can be missed"
             if can_be_judged(study)
-            else "That is too few for any model to be said to beat the baseline"
+            else "That is too few for an interval, or for a model to be said to beat the baseline"
         )
         yield Finding(
             "too-few-people", f"Only {shortfall}. {upshot}; more recordings of them will not help."
@@ -60,12 +62,18 @@ def subgroup_findings(study: Study, best: str, subgroups: Sequence[Subgroup]) ->
         figures = listing(
             f"{figure(each.score.value)} ({each.name}, {count_people(each.people)})"
             for each in bands
+            if each.score.value is not None
         )
+        unscored = listing(each.name for each in bands if each.score.value is None)
         lows = [each.score.low for each in bands if each.score.low is not None]
         highs = [each.score.high for each in bands if each.score.high is not None]
         message = f"By {by}, {best} has {primary_title(study)} {figures}."
+        if not figures:
+            message = f"By {by}, every subgroup has too few people for a score."
+        elif unscored:
+            message += f" Too few people for a score: {unscored}."
         if lows and max(lows) > min(highs):
-            yield Finding("subgroup-gap", f"{message} Their intervals do not overlap.")
+            yield Finding("subgroup-gap", f"{message} The intervals do not overlap.")
         else:
             yield Finding("subgroup-results", message, "note")
 
@@ -73,8 +81,9 @@ def subgroup_findings(study: Study, best: str, subgroups: Sequence[Subgroup]) ->
 def best_of_several(results: Mapping[str, ModelResult]) -> Iterator[Finding]:
     if (models := len(results.keys() - {BASELINE, DEMOGRAPHICS})) > 1:
         message = (
-            f"{count(models, 'model')} were compared. The verdicts allow for that, but the best "
-            "one's score is a little flattered by being chosen."
+            f"{count(models, 'model')} were compared. Their intervals are widened to hold all at "
+            "once, and the verdicts follow them, but the best one's "
+            "score is a little flattered by being chosen."
         )
         yield Finding("best-of-several", message, "note")
 

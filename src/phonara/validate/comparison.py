@@ -1,7 +1,7 @@
 """Models beside the baselines: their scores, and whether they truly do better."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -10,11 +10,17 @@ from phonara.validate import baselines
 from phonara.validate.baselines import BASELINE, CURVED_AGE, DEMOGRAPHICS, MEDIAN
 from phonara.validate.conformal import Coverage
 from phonara.validate.crossval import Entrant, HeldOut
-from phonara.validate.scoring import Estimate, Scorer, estimates
+from phonara.validate.intervals import TAIL
+from phonara.validate.scoring import (
+    PEOPLE_FOR_AN_INTERVAL,
+    Draws,
+    Estimate,
+    Scorer,
+    has_enough_people,
+)
 from phonara.validate.study import Study
 
-PEOPLE_FOR_A_VERDICT = 10
-CLASS_FOR_A_VERDICT = 5
+PEOPLE_FOR_A_VERDICT = PEOPLE_FOR_AN_INTERVAL
 
 Key = tuple[str, str]
 """A model's name, and the part it plays."""
@@ -27,10 +33,10 @@ class ModelResult:
     scores: Mapping[str, Estimate]
     person_scores: Mapping[str, Estimate]
     gain: Estimate | None
-    """How much better than the baseline on the primary metric: MAE, or AUC."""
+    """The AUC over 0.5, or the MAE under that of the better constant: the mean or the median."""
     beats_baseline: bool
     added_gain: Estimate | None
-    """How much better the measures with age and sex are than age and sex alone."""
+    """How much better the measures with age and sex are than the best model without them."""
     adds_to_demographics: bool | None
     """None where the table has neither age nor sex."""
     held_out: HeldOut = field(repr=False)
@@ -61,61 +67,91 @@ def line_up(study: Study, estimators: Mapping[str, BaseEstimator]) -> dict[Key, 
 
 
 def can_be_judged(study: Study) -> bool:
-    """Resampling a handful of people understates chance, so they earn no positive verdict."""
-    classes = (study.people_in(0), study.people_in(1)) if study.outcome.is_class else ()
-    return study.people >= PEOPLE_FOR_A_VERDICT and all(n >= CLASS_FOR_A_VERDICT for n in classes)
+    return has_enough_people(study) and np.ptp(study.y) > 0
 
 
 def compare(
     scorer: Scorer, held: Mapping[Key, HeldOut], by_record: bool = False
 ) -> dict[str, ModelResult]:
-    """Score what `line_up` listed. The baselines come first."""
+    """Score what `line_up` listed. The baselines come first.
+
+    A verdict is read off the interval that is shown. With several models all their intervals are
+    widened, to hold at once.
+    """
     study = scorer.study
     names = [name for name, part in held if part == OWN]
     models = [name for name in names if name not in (BASELINE, DEMOGRAPHICS)]
-    sizes = dict.fromkeys(models, len(study.inputs)) | {DEMOGRAPHICS: len(study.demographics)}
+    sizes = dict.fromkeys(models, len(study.inputs))
+    sizes |= {BASELINE: 0, DEMOGRAPHICS: len(study.demographics)}
     draws = {key: scorer.draws(each, sizes.get(key[0], 0)) for key, each in held.items()}
-    merit = {key: scorer.merit(each) for key, each in draws.items()}
-    constants = [key for key in ((BASELINE, OWN), (MEDIAN, REFERENCE)) if key in held]
+    baseline = draws[BASELINE, OWN]
+    constants = [draws[key] for key in ((BASELINE, OWN), (MEDIAN, REFERENCE)) if key in held]
+    tails = dict.fromkeys(models, scorer.tail([draws[name, OWN] for name in models], baseline))
 
-    def judge(keys: list[Key], rivals: list[Key]) -> dict[str, tuple[Estimate, bool]]:
-        """Each one's gain over the first rival, and whether it surely beats them all."""
-        if not keys:
-            return {}
-        gains = [scorer.gains([merit[key] - merit[rival] for key in keys]) for rival in rivals]
-        return {
-            key[0]: (its[0], can_be_judged(study) and all(gain.is_above_zero for gain in its))
-            for key, its in zip(keys, zip(*gains, strict=True), strict=True)
+    added = {}
+    if study.demographics:
+        part = WITH_DEMOGRAPHICS if any(part == WITH_DEMOGRAPHICS for _, part in held) else OWN
+        keys = ((DEMOGRAPHICS, OWN), (CURVED_AGE, REFERENCE))
+        rivals = [draws[key] for key in keys if key in held] + constants
+        tail = scorer.tail([draws[name, part] for name in models], rivals[0])
+        added = {
+            name: least_gain(scorer, draws[name, part], rivals, sizes[name], tail)
+            for name in models
         }
 
-    beats = judge([(name, OWN) for name in models], constants)
-    adds = {}
-    if study.demographics:
-        beats |= judge([(DEMOGRAPHICS, OWN)], constants)
-        part = WITH_DEMOGRAPHICS if any(part == WITH_DEMOGRAPHICS for _, part in held) else OWN
-        rivals = [key for key in ((DEMOGRAPHICS, OWN), (CURVED_AGE, REFERENCE)) if key in held]
-        adds = judge([(name, part) for name in models], rivals + constants)
-
-    results = {}
-    for name in names:
+    def by_person(name: str) -> Draws:
         own = held[name, OWN]
-        averaged = _as_one_fold(own, held[BASELINE, OWN], study) if by_record else own
-        gain, does_beat = beats.get(name, (None, False))
-        added, does_add = adds.get(name, (None, False if study.demographics else None))
-        person_scores = estimates(scorer.person_draws(averaged, sizes.get(name, 0)))
-        scores = estimates(draws[name, OWN])
+        # A person's rows span folds when recordings are split at random.
+        own = pool_folds(own, held[BASELINE, OWN], study) if by_record else own
+        return scorer.person_draws(own, sizes[name])
+
+    people, results = {name: by_person(name) for name in names}, {}
+    for name in names:
+        own, tail = draws[name, OWN], tails.get(name, TAIL)
+        overlap = scorer.overlap(own, baseline, sizes[name], tail)
+        gain = None if name == BASELINE else least_gain(scorer, own, constants, sizes[name], tail)
+        does_add = name in added and added[name].is_above_zero
         results[name] = ModelResult(
-            name, scores, person_scores, gain, does_beat, added, does_add, own
+            name,
+            scorer.estimates(own, baseline, overlap, tail),
+            scorer.estimates(people[name], people[BASELINE], overlap, tail),
+            gain,
+            gain is not None and gain.is_above_zero,
+            added.get(name),
+            does_add if study.demographics else None,
+            held[name, OWN],
         )
     return results
 
 
-def _as_one_fold(held: HeldOut, baseline: HeldOut, study: Study) -> HeldOut:
-    """When a person's rows span folds, take out each fold's prevalence, and pool them."""
+def least_gain(
+    scorer: Scorer,
+    draws: Draws,
+    rivals: Sequence[Draws],
+    inputs: int,
+    tail: float = TAIL,
+    metric: str | None = None,
+) -> Estimate:
+    """The gain over the best of the rivals. Its interval is above zero only if each one's is."""
+    gains = [astuple(scorer.gain(draws, rival, inputs, tail, metric)) for rival in rivals]
+    return Estimate.of(*np.array(gains, dtype=float).min(axis=0))
+
+
+def pool_folds(held: HeldOut, baseline: HeldOut, study: Study) -> HeldOut:
+    """Probabilities that can be ranked across folds.
+
+    A fold with many positives leaves few to train on, and gets lower probabilities. That is taken
+    out, as far as the model follows its training people's prevalence.
+    """
     if not study.outcome.is_class:
         return held
-    level = held.predicted - baseline.predicted + study.y.mean()
-    return HeldOut(level, np.zeros_like(held.folds))
+    within = baseline.predicted.copy()
+    for label in np.unique(study.y):
+        within[:, study.y == label] -= within[:, study.y == label].mean()
+    spread = (within**2).sum()
+    slope = np.clip((within * held.predicted).sum() / spread, 0, 1) if spread > 1e-12 else 0
+    shift = baseline.predicted - baseline.predicted.mean()
+    return HeldOut(held.predicted - slope * shift, np.zeros_like(held.folds))
 
 
 def best_model(results: Mapping[str, ModelResult]) -> str:

@@ -77,9 +77,7 @@ def recording_confound(
         "": Entrant("recording conditions", baselines.plain_regression(study.outcome.task), X)
     }
     draws = scorer.draws(cross_validate(entrants, study, protocol, Workers(), "")[""])
-    if not scorer.gains([scorer.merit(draws) - scorer.merit(scorer.draws(baseline))])[
-        0
-    ].is_above_zero:
+    if not scorer.gain(draws, scorer.draws(baseline), X.shape[1]).is_above_zero:
         return []
     outcome = pd.Series(study.y).rank()
     likeness = {

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from phonara.validate.crossval import Entrant, Protocol
+from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
 from phonara.workers import Workers
@@ -48,7 +49,9 @@ def permutation_importance(
     _, who, sizes = np.unique(study.groups[rows], return_inverse=True, return_counts=True)
     by_person = np.array([np.bincount(who, column) / sizes for column in rises.T])
     means = by_person.mean(axis=1)
-    reach = stats.t.isf(0.025, len(sizes) - 1) * by_person.std(axis=1, ddof=1) / np.sqrt(len(sizes))
+    # The folds share their training people, which doubles the variance for an input that is noise.
+    errors = np.sqrt(2 * by_person.var(axis=1, ddof=1) / len(sizes))
+    reach = stats.t.isf(TAIL, len(sizes) - 1) * errors
     return tuple(
         Importance(
             study.inputs[i].name, Estimate.of(means[i], means[i] - reach[i], means[i] + reach[i])

@@ -5,6 +5,7 @@ back with one value a weighting.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,14 +17,19 @@ _CELLS_AT_ONCE = 4_000_000
 class Metric:
     title: str
     meaning: str
-    higher_is_better: bool = True
+    scale: Literal["rate", "correlation", "error", "explained"] = "rate"
+    """From 0 to 1; from -1 to 1; from 0 up, where less is better; or 1 less such an error."""
+
+    @property
+    def higher_is_better(self) -> bool:
+        return self.scale != "error"
 
 
 METRICS = {
-    "mae": Metric("MAE", "the usual size of the error", False),
-    "rmse": Metric("RMSE", "like MAE, but large errors count for more", False),
-    "r2": Metric("R²", "the share of the variance explained; 0 or less is none"),
-    "adjusted_r2": Metric("Adjusted R²", "R² less a charge for each input"),
+    "mae": Metric("MAE", "the usual size of the error", "error"),
+    "rmse": Metric("RMSE", "like MAE, but large errors count for more", "error"),
+    "r2": Metric("R²", "the share of the variance explained; 0 or less is none", "explained"),
+    "adjusted_r2": Metric("Adjusted R²", "R² less a charge for each input", "explained"),
     "ia": Metric("IA", "Willmott's index of agreement; 1 is perfect"),
     "auc": Metric("AUC", "how often a positive is ranked above a negative; 0.5 is chance"),
     "accuracy": Metric("Accuracy", "the share called rightly"),
@@ -32,8 +38,11 @@ METRICS = {
     "specificity": Metric("Specificity", "the share of negatives cleared"),
     "precision": Metric("Precision", "the share of positive calls that are right"),
     "f1": Metric("F1", "the harmonic mean of precision and sensitivity"),
-    "mcc": Metric("MCC", "the correlation of calls with the truth; 0 is chance"),
-    "brier": Metric("Brier", "the mean squared error of the probabilities", False),
+    "mcc": Metric("MCC", "the correlation of calls with the truth; 0 is chance", "correlation"),
+    "brier": Metric("Brier", "the mean squared error of the probabilities", "error"),
+    # Only the papers report these.
+    "pa": Metric("PA", "the predictions' variance over the scores'", "error"),
+    "recall": Metric("Recall", "each class's share found, weighted by its size"),
 }
 
 

@@ -10,7 +10,8 @@ from phonara.prose import figure
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import OWN, Key
 from phonara.validate.crossval import Entrant, HeldOut, Protocol, cross_validate
-from phonara.validate.scoring import Estimate, Scorer, estimate, primary_title
+from phonara.validate.intervals import TAIL
+from phonara.validate.scoring import Estimate, Scorer, primary_title
 from phonara.validate.study import Study
 from phonara.workers import Workers
 
@@ -55,12 +56,23 @@ def _gaps(
     matters = _AUC_THAT_MATTERS
     if scorer.primary == "mae":
         matters = _MAE_SHARE_THAT_MATTERS * draws[BASELINE][0]["mae"][0]
-    results = []
+    inputs = len(scorer.study.inputs)
+
+    def scores(side: int) -> dict[str, Estimate]:
+        """As `compare` gives them, so that a score has one interval wherever it is shown."""
+        baseline, found = draws[BASELINE][side], {}
+        joint = scorer.tail([draws[name][side] for name in names if name != BASELINE], baseline)
+        for name in names:
+            own, tail = draws[name][side], TAIL if name == BASELINE else joint
+            overlap = scorer.overlap(own, baseline, inputs, tail)
+            found[name] = scorer.estimates(own, baseline, overlap, tail)[scorer.primary]
+        return found
+
+    own, random, results = scores(0), scores(1), []
     for name in names:
         excess = gaps[name] - gaps[BASELINE]
         is_leak = excess[0] >= matters and np.nanquantile(excess[1:], 0.05) > 0
-        own, random = (estimate(each[scorer.primary]) for each in draws[name])
-        results.append(SplitGap(name, own, random, bool(is_leak)))
+        results.append(SplitGap(name, own[name], random[name], bool(is_leak)))
     return tuple(results)
 
 

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phonara.validate.comparison import pool_folds
 from phonara.validate.crossval import HeldOut
-from phonara.validate.scoring import Estimate, Scorer, estimate
+from phonara.validate.scoring import Estimate, Scorer, has_enough_people
 from phonara.validate.study import Study
-
-_FEWEST_PEOPLE = 5
 
 
 @dataclass(frozen=True)
 class Subgroup:
-    """The primary metric among some of the people."""
+    """The primary metric among some of the people; empty if they are too few."""
 
     by: str
     name: str
@@ -24,16 +23,22 @@ class Subgroup:
 
 
 def subgroup_results(scorer: Scorer, model: HeldOut, baseline: HeldOut) -> tuple[Subgroup, ...]:
+    """Folds are pooled, since few of them hold both classes of a subgroup."""
     study, results = scorer.study, []
+    if not study.demographics:
+        return ()
+    overlap = scorer.overlap(scorer.draws(model), scorer.draws(baseline), len(study.inputs))
+    pooled = [pool_folds(each, baseline, study) for each in (model, baseline)]
     for by, name, rows in _subgroups(study):
-        people = len(np.unique(study.person[rows]))
-        if people >= _FEWEST_PEOPLE:
-            score, plain = (
-                estimate(scorer.draws(h, rows=rows)[scorer.primary]) for h in (model, baseline)
-            )
-            results.append(Subgroup(by, name, people, score, plain))
-        elif people:
-            results.append(Subgroup(by, name, people, *[Estimate(None, None, None)] * 2))
+        people, scores = len(np.unique(study.person[rows])), [Estimate(None, None, None)] * 2
+        if has_enough_people(study, rows):
+            among = Scorer(study, scorer.seed, rows=rows)
+            own, plain = (among.draws(each) for each in pooled)
+            # Only the subgroup's own people are both trained on and scored.
+            share = overlap * people / study.people
+            scores = [among.estimates(each, plain, share)[among.primary] for each in (own, plain)]
+        if people:
+            results.append(Subgroup(by, name, people, *scores))
     return tuple(results)
 
 

@@ -6,6 +6,7 @@ from phonara.errors import Finding
 from phonara.prose import figure
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult, can_be_judged
+from phonara.validate.scoring import Estimate, primary_metric, primary_title
 from phonara.validate.split_gap import SplitGap
 from phonara.validate.study import Study
 
@@ -45,17 +46,29 @@ def _standing(study: Study, results: Mapping[str, ModelResult], name: str, split
                 f"only: its accuracy there is {accuracy}."
             )
         evidence = (
-            f"its AUC for {title} is {figure(model.scores['auc'].value)}, where chance is 0.50"
+            f"its AUC for {title} is {_with_interval(model.scores['auc'])}, where chance is 0.50"
         )
     else:
         own, plain = (figure(results[each].scores["mae"].value) for each in (name, BASELINE))
         evidence = (
             f"its mean error in {title} is {own}, against {plain} for always guessing the mean"
         )
+        if model.gain:
+            gain = _with_interval(model.gain)
+            evidence += f"; its gain over the better of the mean and the median is {gain}"
     if name == BASELINE:
-        return f"Only the baseline was validated: {evidence.split(',')[0]}."
+        metric = primary_metric(study)
+        return (
+            f"Only the baseline was validated: its {primary_title(study)} for {title} is "
+            f"{figure(model.scores[metric].value)}."
+        )
     claim = "beats" if model.beats_baseline else "does not beat"
     return f"{name} {claim} the baseline {_WHOM[split]}: {evidence}{_qualification(study, model)}."
+
+
+def _with_interval(score: Estimate) -> str:
+    ends = "" if score.low is None else f" (95% CI {figure(score.low)} to {figure(score.high)})"
+    return figure(score.value) + ends
 
 
 def _qualification(study: Study, model: ModelResult) -> str:
@@ -64,11 +77,9 @@ def _qualification(study: Study, model: ModelResult) -> str:
             return ""
         if model.adds_to_demographics:
             return f", and the measures add to {study.demographic_words}"
-        return f", but the measures add nothing sure to {study.demographic_words}"
+        return f", but with no significant improvement over {study.demographic_words}"
     if model.gain is None or (model.gain.value or 0) <= 0:
         return ""
     if not can_be_judged(study):
         return ", and there are too few people to trust the difference"
-    if model.gain.is_above_zero:
-        return ", but always guessing the median may do as well"
     return ", a difference that could be chance"

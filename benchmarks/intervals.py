@@ -1,0 +1,184 @@
+"""How often the 95% intervals hold the truth, in simulated cohorts.
+
+    python benchmarks/intervals.py [--model NAME]... [--cohorts N] [--uneven] [--cache FOLDER]
+
+The truth is what the model, fitted to the whole cohort, scores on 6,000 new people. Age and sex
+bear on nothing here, so that is each subgroup's truth too, and a second cohort's. With several
+models, a cohort counts as covered only if all their intervals hold.
+"""
+
+import argparse
+import pickle
+from collections import defaultdict
+from dataclasses import astuple, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import phonara
+from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.models.choosing import build_models
+from phonara.models.setting import Setting
+from phonara.validate.baselines import BASELINE
+from phonara.validate.comparison import OWN, can_be_judged, compare, line_up
+from phonara.validate.crossval import HeldOut, Protocol, cross_validate, model_output
+from phonara.validate.metrics import classification_metrics, regression_metrics
+from phonara.validate.outcome import define_outcome
+from phonara.validate.scoring import Scorer
+from phonara.validate.study import prepare_study
+from phonara.validate.subgroups import subgroup_results
+from phonara.workers import Workers
+
+NEW_PEOPLE, TOP_QUARTER = 6000, 35.5
+CHIEF = ("score", "gain", "subgroups", "second cohort", "beats the baseline")
+
+
+@dataclass(frozen=True)
+class Cell:
+    metric: str
+    people: int
+    effect: float
+    uneven: bool
+    """One recording a person, not five; and a quarter positive, or a skewed score."""
+
+    def table(self, people, *seed):
+        entropy = [*seed, self.metric == "auc", self.people, round(100 * self.effect), self.uneven]
+        table = simulate_table(
+            people=people,
+            recordings=1 if self.uneven else 5,
+            effect=self.effect,
+            seed=int(np.random.SeedSequence(entropy).generate_state(1)[0]),
+        )
+        score, group = table.pop("motor_UPDRS"), table.pop("group")
+        if self.metric == "auc":
+            return table.assign(outcome=1 * (score > TOP_QUARTER if self.uneven else group == "PD"))
+        return table.assign(outcome=np.exp(score / 12) if self.uneven else score)
+
+    def study(self, *seed):
+        """Reading a table takes longer than a quick model's fits, so one study is refilled."""
+        table = self.table(self.people, *seed)
+        return replace(
+            first_study(self),
+            X=table[list(VOICE_MEASURES)].to_numpy(),
+            y=table["outcome"].to_numpy(),
+            age_and_sex=np.column_stack([table["age"], table["sex"] == "M"]),
+        )
+
+
+@cache
+def first_study(cell):
+    table = replace(cell, metric="mae").table(cell.people, 0, 1)
+    if cell.metric == "auc":
+        table["outcome"] = table["person"].factorize()[0] % 2
+    cohort = phonara.read(table, roles={"outcome": "outcome"})
+    return prepare_study(cohort, define_outcome(cohort, "outcome"))
+
+
+@cache
+def new_people(cell):
+    table = cell.table(NEW_PEOPLE, 0, 0)[:: 1 if cell.uneven else 5]
+    return table[list(VOICE_MEASURES)].to_numpy(), table["outcome"].to_numpy()
+
+
+def true_scores(cell, fitted):
+    X, y = new_people(cell)
+    said, one, once = model_output(fitted, X), np.zeros(len(y), int), np.ones((1, 1))
+    if cell.metric == "auc":
+        scores = classification_metrics(y, said, one, one, once)
+    else:
+        scores = regression_metrics(y, said, one, once, 0)
+        del scores["adjusted_r2"]  # it depends on the number of rows, so it has no true value
+    return {name: values[0] for name, values in scores.items()}
+
+
+def fit(study, second, cell, models):
+    """For each entrant: held-out predictions, those for the second cohort, and the truth."""
+    entrants = line_up(
+        replace(study, demographics=()), build_models(models, Setting.of(study, seed=0))
+    )
+    held, fits = cross_validate(entrants, study, Protocol(), Workers(), ""), {}
+    for key, entrant in entrants.items():
+        fitted = entrant.fit(study.y, study.groups, slice(None))
+        outside = model_output(fitted, second.X)[None]
+        fits[key] = astuple(held[key])[:2], outside, true_scores(cell, fitted)
+    return fits
+
+
+def trial(cell, seed, models, folder):
+    """Each interval's kind, and whether it held."""
+    study, second = cell.study(seed, 1), cell.study(seed, 2)
+    if not can_be_judged(study):
+        return
+    path = folder and folder / f"{'-'.join(map(str, (*models, *astuple(cell), seed)))}.pickle"
+    if path and path.exists():
+        fits = pickle.loads(path.read_bytes())
+    else:
+        fits = fit(study, second, cell, models)
+        if path:
+            path.write_bytes(pickle.dumps(fits))
+    held = {key: HeldOut(*each[0]) for key, each in fits.items()}
+    outside = {
+        key: HeldOut(each[1], np.zeros_like(each[1], dtype=int)) for key, each in fits.items()
+    }
+    results = compare(Scorer(replace(study, demographics=()), 0), held)
+    tested = compare(Scorer(replace(second, demographics=()), 0, cross_validated=False), outside)
+    truths = {name: each[2] for (name, _), each in fits.items()}
+    metric, sign = cell.metric, 1 if cell.metric == "auc" else -1
+    constant = max(sign * truths[name][metric] for name in truths.keys() - models)
+
+    def holds(kind, pairs):
+        if all(estimate.low is not None for estimate, _ in pairs):
+            yield kind, all(estimate.low <= truth <= estimate.high for estimate, truth in pairs)
+
+    for name in truths[BASELINE]:
+        pairs = [(results[each].scores[name], truths[each][name]) for each in models]
+        yield from holds("score" if name == metric else name, pairs)
+    gains = [(results[each].gain, sign * truths[each][metric] - constant) for each in models]
+    yield from holds("gain", gains)
+    pairs = [(tested[each].scores[metric], truths[each][metric]) for each in models]
+    yield from holds("second cohort", pairs)
+    for each in subgroup_results(Scorer(study, 0), held[models[0], OWN], held[BASELINE, OWN]):
+        yield from holds("subgroups", [(each.score, truths[models[0]][metric])])
+    yield "beats the baseline", any(results[each].beats_baseline for each in models)
+
+
+def show(tallies):
+    print(f"| metric | people | effect | {' | '.join(CHIEF)} | other metrics |")
+    for cell, tally in tallies.items():
+        chief = [
+            f"{np.mean(tally[kind]):.1%} of {len(tally[kind])}" if tally[kind] else "none"
+            for kind in CHIEF
+        ]
+        others = [f"{kind} {np.mean(tally[kind]):.0%}" for kind in tally if kind not in CHIEF]
+        print("", *astuple(cell)[:3], *chief, ", ".join(others), "", sep=" | ", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", action="append", help="linear unless given")
+    parser.add_argument("--metric", action="append", choices=["auc", "mae"])
+    parser.add_argument("--cohorts", type=int, default=300)
+    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--uneven", action="store_true", help="unbalanced or skewed, 1 recording")
+    parser.add_argument("--cache", type=Path, help="keeps the fits, to try other intervals on")
+    options = parser.parse_args()
+    if options.cache:
+        options.cache.mkdir(exist_ok=True)
+    tallies = {
+        Cell(metric, people, effect, options.uneven): defaultdict(list)
+        for metric in options.metric or ("auc", "mae")
+        for people in (20, 40, 200)
+        for effect in (0.0, 0.6)
+    }
+    try:
+        for seed in range(options.first_seed, options.first_seed + options.cohorts):
+            for cell, tally in tallies.items():
+                for kind, held in trial(cell, seed, options.model or ["linear"], options.cache):
+                    tally[kind].append(held)
+    finally:  # an interrupted run shows what it has
+        show(tallies)
+
+
+if __name__ == "__main__":
+    main()
