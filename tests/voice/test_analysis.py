@@ -191,9 +191,13 @@ def test_a_loud_breath_before_a_hoarse_voice_is_not_a_noisy_room():
 
 def test_a_user_can_choose_the_span_and_the_pitch_range():
     two = (vowel(f0_hz=110, duration_s=3), np.zeros(RATE), vowel(f0_hz=200, duration_s=1))
-    assert measured(*two)["f0_mean"] == pytest.approx(110, rel=0.01)
+    assert "span_start_s" in measured(*two)["reason"]
     row = measured(*two, span_start_s=4.1, span_end_s=4.9, pitch_floor_hz=75, pitch_ceiling_hz=600)
     assert (round(row["f0_mean"]), row["span_start_s"], row["pitch_ceiling_hz"]) == (200, 4.1, 600)
+    assert row["flags"] == "manual"
+    # The sheet may overrule the octave.
+    row = measured(vowel(f0_hz=200), pitch_floor_hz=70, pitch_ceiling_hz=140)
+    assert (round(row["f0_mean"]), row["flags"]) == (100, "manual")
     assert measured(*two, span_start_s=3.1, span_end_s=3.9)["reason"].startswith("Silence")
     assert measured(*two, span_end_s=9)["reason"].startswith("Bad span")
 

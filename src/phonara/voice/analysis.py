@@ -1,27 +1,30 @@
 """A recording to its row of the table: measures, or a reason and none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from parselmouth import PraatError
 
 from phonara.errors import Rejection
-from phonara.voice import nonlinear, pitch, praat, quality
-from phonara.voice.decode import decode
+from phonara.voice import channels, mains, nonlinear, pitch, praat, quality
+from phonara.voice.background import check_background
+from phonara.voice.decode import decode_channels
 from phonara.voice.frames import ANY_VOICE, Frames, look
 from phonara.voice.praat import PitchRange
 from phonara.voice.recipe import RECIPE
-from phonara.voice.recording import HOLD, Recording, decibels
+from phonara.voice.recording import HOLD, Recording, Span, decibels
 from phonara.voice.tremor import tremor_measures
-from phonara.voice.vowel import find_span
+from phonara.voice.vowel import TOO_ROUGH, find_span
 
 Row = dict[str, str | float | None]
 
 _FLAGGED_SUBHARMONICS = 0.05
 _OFFSET_THAT_MATTERS = 0.1
 _WIDEST_QUARTILES_ST = 6
-_UNSTEADY = f"Not a sustained vowel: no steady pitch was found. {HOLD}"
+_CLEAR_PERIODICITY = 0.95
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Overrides:
     channel: int | None = None
     """Counted from 1."""
 
+    @property
+    def is_manual(self) -> bool:
+        return replace(self, channel=None) != AUTOMATIC
+
 
 AUTOMATIC = Overrides()
 
@@ -42,7 +49,7 @@ AUTOMATIC = Overrides()
 def measure_file(path: Path, overrides: Overrides = AUTOMATIC, classic: bool = False) -> Row:
     """Never raises for a bad file. With `classic`, only the 19 measures of the public tables."""
     try:
-        return measure_recording(decode(path, overrides.channel), overrides, classic)
+        return _measure(decode_channels(path, overrides.channel), overrides, classic)
     except Rejection as rejection:
         return {"quality": "rejected", "reason": str(rejection), "recipe": RECIPE}
 
@@ -56,56 +63,72 @@ def measure_recording(
     >>> round(measure_recording(synthesise(f0_hz=210, rate_hz=16_000), classic=True)["f0_mean"])
     210
     """
+    return _measure([recording], overrides, classic)
+
+
+def _measure(sounds: Sequence[Recording], overrides: Overrides, classic: bool) -> Row:
+    """`sounds` are a file's channels, the loudest first."""
+    recording = sounds[0]
     row: Row = {
         "recorded_at": recording.recorded_at,
-        "channel": recording.channel,
         "recipe": RECIPE,
         "codec": recording.codec,
         "kbit_per_s": recording.kbit_per_s,
         "sample_rate": recording.rate_hz,
         "duration_s": recording.duration_s,
+        "channel": overrides.channel,
     }
     try:
-        return row | {"quality": "ok"} | _analyse(recording, overrides, classic)
+        quality.check_sound(recording)
+        heard = [
+            (each, mains.without_mains(each, look(each))) for each in channels.distinct(sounds)
+        ]
+        recording, whole, span = channels.choose(heard, partial(_span, overrides=overrides))
+        row["channel"] = recording.channel
+        return row | {"quality": "ok"} | _analyse(recording, whole, span, overrides, classic)
     except Rejection as rejection:
         return row | {"quality": "rejected", "reason": str(rejection)}
     except PraatError:
-        return row | {"quality": "rejected", "reason": _UNSTEADY}
+        return row | {"quality": "rejected", "reason": TOO_ROUGH}
 
 
-def _analyse(recording: Recording, overrides: Overrides, classic: bool) -> Row:
-    quality.check_sound(recording)
-    whole = look(recording)
-    span = _span(recording, whole, overrides)
+def _analyse(
+    recording: Recording, whole: Frames, span: Span, overrides: Overrides, classic: bool
+) -> Row:
     vowel, first_look, flags = recording.part(*span), whole.part(*span), []
-    quality.check_not_a_tone(vowel, first_look)
     clipped = quality.check_clipping(vowel)
     if abs(vowel.samples.mean()) > _OFFSET_THAT_MATTERS * vowel.samples.std():
         vowel = vowel.centred()  # Praat would count the offset as amplitude, and understate shimmer
         flags.append("offset-removed")
 
-    pitch_range, frames = _pitch_range(vowel, first_look, overrides)
-    measures = praat.voice_report(vowel, pitch_range)
-    if (
-        np.isnan([measures["jitter_local"], measures["shimmer_local"]]).any()
-        or measures["unvoiced_fraction"] > 0.8
-    ):
-        raise Rejection(_UNSTEADY)
-    room = quality.background(recording, whole, span)
-    measures |= {
-        "level_db": float(decibels(vowel.samples.var())),
-        "noise_db": room.level_db,
-    }
-    if quality.check_background(room, measures["level_db"], measures["hnr"]):
+    try:
+        pitch_range, frames = _pitch_range(vowel, first_look, overrides)
+        measures = praat.voice_report(vowel, pitch_range)
+        if (
+            np.isnan([measures["jitter_local"], measures["shimmer_local"]]).any()
+            or measures["unvoiced_fraction"] > 0.8
+        ):
+            raise Rejection(TOO_ROUGH)
+    except Rejection:
+        # The room may be to blame, and not the voice.
+        check_background(recording, whole, span, float(np.nanmedian(first_look.f0_hz)))
+        raise
+    bandwidth = quality.bandwidth_hz(vowel)
+    noise_db, is_noisy = check_background(
+        recording, whole, span, measures["f0_mean"], measures["hnr"]
+    )
+    measures |= {"level_db": float(decibels(vowel.samples.var())), "noise_db": noise_db}
+    if is_noisy:
         flags.append("background-noise")
     f0_hz = praat.pitch_contour(vowel, pitch_range, measures["f0_mean"])
     measures |= nonlinear.rpde_and_dfa(vowel) | {"ppe": nonlinear.ppe(f0_hz)}
     measures["subharmonic_fraction"] = pitch.subharmonic_fraction(vowel, frames)
     if measures["subharmonic_fraction"] >= _FLAGGED_SUBHARMONICS:
         flags.append("subharmonics")
-    if (np.abs(np.log2(first_look.f0_hz / measures["f0_mean"])) > 0.75).mean() > 0.02:
+    if overrides.is_manual:
+        flags.append("manual")
+    elif (np.abs(np.log2(first_look.f0_hz / measures["f0_mean"])) > 0.75).mean() > 0.02:
         flags.append("octave-mended")
-    bandwidth = quality.bandwidth_hz(vowel)
     if not classic:
         measures["cpps"] = praat.cpps(vowel, measures["f0_mean"])
         measures |= tremor_measures(vowel, f0_hz)
@@ -121,15 +144,11 @@ def _analyse(recording: Recording, overrides: Overrides, classic: bool) -> Row:
     } | {name: float(value) for name, value in measures.items() if np.isfinite(value)}
 
 
-def _span(recording: Recording, frames: Frames, overrides: Overrides) -> tuple[float, float]:
+def _span(recording: Recording, frames: Frames, overrides: Overrides) -> Span:
     """The span, on whole samples. One that a user chose need not be steady."""
     if overrides.span_start_s is None and overrides.span_end_s is None:
         quality.check_voice(frames)
-        try:
-            start, end = find_span(frames)
-        except Rejection:
-            quality.check_voice(frames, share=0.4)  # a rumble has scraps of pitch, but is no speech
-            raise
+        start, end = find_span(recording, frames)
     else:
         start, end = overrides.span_start_s or 0.0, overrides.span_end_s or recording.duration_s
         if (
@@ -143,6 +162,8 @@ def _span(recording: Recording, frames: Frames, overrides: Overrides) -> tuple[f
             )
         quality.check_sound(recording.part(start, end))
         quality.check_voice(frames.part(start, end))
+    if quality.is_tone(recording.part(start, end), frames.part(start, end)):
+        raise Rejection(quality.NOT_A_VOICE)
     first, last = (
         min(round(time * recording.rate_hz), len(recording.samples)) for time in (start, end)
     )
@@ -159,12 +180,11 @@ def _pitch_range(
         search = PitchRange(floor or ANY_VOICE.floor_hz / 2, ceiling or 2 * ANY_VOICE.ceiling_hz)
     frames = look(vowel, search)
     if frames.voiced.mean() < 0.2:
-        raise Rejection(_UNSTEADY)
+        raise Rejection(TOO_ROUGH)
     lower, upper = np.nanquantile(frames.f0_hz, [0.25, 0.75])
-    if (
-        replace(overrides, channel=None) == AUTOMATIC
-        and 12 * np.log2(upper / lower) > _WIDEST_QUARTILES_ST
-    ):
-        raise Rejection(f"Not a sustained vowel: the pitch moves as in speech or song. {HOLD}")
+    if not overrides.is_manual and 12 * np.log2(upper / lower) > _WIDEST_QUARTILES_ST:
+        is_clear = np.median(frames.periodicity) > _CLEAR_PERIODICITY
+        song = f"Not a sustained vowel: the pitch moves as in song. {HOLD}"
+        raise Rejection(song if is_clear else TOO_ROUGH)
     found = pitch.fitted_range(frames.f0_hz)
     return PitchRange(floor or found.floor_hz, ceiling or found.ceiling_hz), frames

@@ -1,6 +1,6 @@
 """A first, quick look at a recording: pitch, level and timbre every 10 ms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,19 +25,36 @@ class Frames:
     level_db: np.ndarray
     timbre_db: np.ndarray
     """The level in each of six bands against the frame's own, of shape (frames, 6)."""
+    periodicity: np.ndarray
+    """The share of the power that repeats from cycle to cycle, or 0 where there is no voice."""
+    power: np.ndarray
+    """The spectrum in steps of 25 Hz, of shape (frames, 161)."""
+    mains_db: np.ndarray
+    """The level of a frame that holds only mains hum, and else NaN."""
 
     @property
     def voiced(self) -> np.ndarray:
         return ~np.isnan(self.f0_hz)
 
+    @property
+    def quietest_db(self) -> float:
+        return float(ndimage.median_filter(self.level_db, frame_count(0.3)).min())
+
     def part(self, start_s: float, end_s: float) -> "Frames":
         """The frames of `Recording.part`, timed from its start."""
-        kept = (self.times_s >= start_s) & (self.times_s <= end_s)
-        return Frames(
-            self.times_s[kept] - start_s,
-            self.f0_hz[kept],
-            self.level_db[kept],
-            self.timbre_db[kept],
+        kept = self[(self.times_s >= start_s) & (self.times_s <= end_s)]
+        return replace(kept, times_s=kept.times_s - start_s)
+
+    def __getitem__(self, which: slice | np.ndarray) -> "Frames":
+        return Frames(*(getattr(self, each.name)[which] for each in fields(self)))
+
+    def as_mains(self, which: np.ndarray) -> "Frames":
+        """These frames then count as silent."""
+        return replace(
+            self,
+            f0_hz=np.where(which, np.nan, self.f0_hz),
+            level_db=np.where(which, decibels(0), self.level_db),
+            mains_db=np.where(which, self.level_db, np.nan),
         )
 
 
@@ -73,7 +90,14 @@ def look(recording: Recording, pitch_range: PitchRange = ANY_VOICE) -> Frames:
         f0_hz=np.where(f0 > 0, f0, np.nan),
         level_db=decibels(level),
         timbre_db=decibels(shares + 1e-3),
+        periodicity=np.where(f0 > 0, pitch.selected_array["strength"], 0),
+        power=power.astype(np.float32),
+        mains_db=np.full(len(f0), np.nan),
     )
+
+
+def frame_count(seconds: float) -> int:
+    return round(seconds / FRAME_S)
 
 
 def narrowband(recording: Recording) -> np.ndarray:

@@ -1,24 +1,22 @@
 """Faults of the recording, as against faults of the voice, and the conditions it was made in."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import fft, signal
 
 from phonara.errors import Rejection
-from phonara.voice.frames import Frames, narrowband, power_spectra, runs
+from phonara.voice.frames import Frames, narrowband, power_spectra
 from phonara.voice.recording import HOLD, Recording, decibels
 
 _SILENT_DB = -75
 _FAINT_DB = -55
 _FEWEST_VOICED = 5
-_LEAST_SNR_DB, _GOOD_SNR_DB = 12, 25
 _MOST_CLIPPED = 0.005
 _MOST_NEAR_PEAK = 0.36  # a sine has 0.32
 _LEAST_OVERTONES = 0.003
 _LOWER_RATES_HZ = (8000, 16_000)
 _CLIFF_DB = 20
 
+NOT_A_VOICE = f"Not a voice: it is a beep or a hum. Move away from machines. {HOLD}"
 _SILENCE = f"Silence: nothing was heard. Check that the microphone is on and near. {HOLD}"
 
 
@@ -35,61 +33,17 @@ def check_voice(frames: Frames, share: float = 0.03) -> None:
     voiced = (frames.voiced & (frames.level_db > loudest - 30)).sum()
     if voiced > max(_FEWEST_VOICED, share * (frames.level_db > loudest - 10).sum()):
         return
+    if (~np.isnan(frames.mains_db)).sum() > (frames.level_db > max(loudest - 10, _SILENT_DB)).sum():
+        raise Rejection(NOT_A_VOICE)
     if loudest < _FAINT_DB:
         raise Rejection(_SILENCE)
     raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {HOLD}")
 
 
-@dataclass(frozen=True)
-class Background:
-    """The room, heard before and after the voice: noise within the vowel may be the disease."""
-
-    level_db: float
-    """NaN if the file has no pause."""
-    is_lasting: bool
-    """Alike on both sides of the vowel or, if there is one side, longer than a breath."""
-
-
-def background(recording: Recording, frames: Frames, span: tuple[float, float]) -> Background:
-    held = [
-        frames.times_s[start:end] for start, end in runs(frames.voiced, 10) if end - start >= 40
-    ]
-    times = np.concatenate([span, *held])
-    size = recording.rate_hz // 10
-    power = recording.blocks(size).var(axis=1)
-    starts = np.arange(len(power)) * size / recording.rate_hz
-    before, after = starts + 0.2 < times.min(), starts > times.max() + 0.1
-    pauses = power[before | after]
-    sides = [decibels(np.median(power[side])) for side in (before, after) if side.any()]
-    return Background(
-        level_db=float(decibels(np.quantile(pauses, 0.25))) if len(pauses) >= 3 else np.nan,
-        is_lasting=bool(len(sides) == 2 and np.ptp(sides) < 6)
-        or (len(sides) == 1 and len(pauses) > 12),
-    )
-
-
-def check_background(room: Background, level_db: float, hnr: float) -> bool:
-    """Whether the room's noise may be moving the measures; a rejection if it surely is."""
-    snr_db = level_db - room.level_db
-    # A vowel much cleaner than that shows the noise to have been a breath or a rustle.
-    is_under_the_vowel = hnr < snr_db + 4
-    if is_under_the_vowel and room.is_lasting and snr_db < _LEAST_SNR_DB:
-        raise Rejection(
-            "Noise: the background is nearly as loud as the voice. Go somewhere quiet, hold the "
-            "microphone nearer, and record again."
-        )
-    return bool(is_under_the_vowel and snr_db < _GOOD_SNR_DB)
-
-
-def check_not_a_tone(vowel: Recording, frames: Frames) -> None:
-    power = power_spectra(narrowband(vowel), frames.times_s[::10], 800, 800)
+def is_tone(recording: Recording, frames: Frames) -> bool:
+    power = power_spectra(narrowband(recording), frames.times_s[::10], 800, 800)
     near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
-    is_pure = (power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum()
-    f0_hz = frames.f0_hz[frames.voiced]
-    is_mains = np.abs(np.median(f0_hz) - np.array([50, 60])).min() < 0.3 and f0_hz.std() < 0.3
-    is_low = power[:, :40].sum() > 0.9 * power.sum()  # under 400 Hz: no formant
-    if is_pure or (is_mains and is_low):
-        raise Rejection(f"Not a voice: it is a beep or a hum. Move away from machines. {HOLD}")
+    return bool((power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum())
 
 
 def check_clipping(vowel: Recording) -> float:

@@ -7,6 +7,9 @@ import soxr
 
 HOLD = 'Take a breath and hold one steady "aaah" for at least 3 seconds.'
 
+Span = tuple[float, float]
+"""A start and an end in seconds."""
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:

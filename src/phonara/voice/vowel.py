@@ -1,54 +1,109 @@
 """Finding the steady part of a sustained vowel among silence, breaths and words."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy import ndimage
 
 from phonara.errors import Rejection
-from phonara.voice.frames import Frames, runs
+from phonara.voice.background import check_background
+from phonara.voice.frames import Frames, frame_count, runs
 from phonara.voice.praat import FRAME_S
-from phonara.voice.recording import HOLD
+from phonara.voice.quality import check_voice, is_tone
+from phonara.voice.recording import HOLD, Recording, Span
+from phonara.voice.speakers import SHORTEST_VOICE_S, check_one_speaker
 
 SHORTEST_VOWEL_S = 1.0
 LONGEST_SPAN_S = 4.0
+TOO_ROUGH = (
+    "Too rough to measure: the vowel is so rough or breathy that its pitch cannot be followed. "
+    "If the speaker can, record again in a firmer voice."
+)
 
 _LONGEST_BREAK_S = 0.3
 _EDGE_S = 0.1
 _SHORTEST_EDGE_PIECE_S = 0.5
 _TIMBRE_DB = 5.5
 _FADED_DB = 15
+_WEAKER_DB = 12
 _GONE_DB = 30
 _STEADY_SHARE = 0.6
 _VOICED_SHARE = 0.55
 _SURELY_HELD_S = 2.5
 _HALF_SYLLABLE_S = 0.12
-_SYLLABIC_BAND_DB, _SYLLABIC_LEVEL_DB = 5, 4
+# Changes in half a syllable, of a band and of the level in dB and of the pitch in semitones.
+_SYLLABIC = ((5, 4, 0), (4.2, 3, 0.8))
 _SPEECH = f"Not a sustained vowel: it sounds like speech. Say no words. {HOLD}"
 
 
-def _frames(seconds: float) -> int:
-    return round(seconds / FRAME_S)
-
-
-def find_span(frames: Frames) -> tuple[float, float]:
-    """The start and end in seconds of the middle of the longest vowel, without onset and offset.
+def find_span(recording: Recording, frames: Frames) -> Span:
+    """The start and end in seconds of the middle of the longest strong vowel.
 
     Only loudness and timbre must be steady. Breaks, roughness and a wandering pitch are the
     disease, and stay in.
     """
     voice_db = np.quantile(frames.level_db[frames.voiced], 0.9)
     voiced = frames.voiced & (frames.level_db > voice_db - _GONE_DB)
-    stretches = runs(voiced, _frames(_LONGEST_BREAK_S))
-    start, end = max((_steady_part(frames, voiced, *each) for each in stretches), key=np.ptp)
-    if end - start < _frames(SHORTEST_VOWEL_S):
-        raise _no_vowel(voiced, end - start)
-    # Between words, a noisy room is steady too, and has scraps of pitch.
-    is_room = (
-        voiced[start:end].mean() < 0.75 and np.median(frames.level_db[start:end]) < voice_db - 10
-    )
-    is_short = end - start < _frames(_SURELY_HELD_S)
-    if is_room or (is_short and _is_speech(frames, voiced, start, end)):
+    steady = list(_steady_parts(frames, voiced))
+    held = [each for each in steady if _is_held(frames, voiced, each, voice_db)]
+    held = [each for each in held if not is_tone(recording, frames[each])] or held
+    vowels = [each for each in held if _length(each) >= frame_count(SHORTEST_VOWEL_S)]
+    # A short vowel among far more words is a drawl.
+    if vowels and max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), voiced.sum() / 8):
         raise Rejection(_SPEECH)
-    spare = max(_frames(_EDGE_S), (end - start - _frames(LONGEST_SPAN_S)) // 2)
-    return float(frames.times_s[start + spare]), float(frames.times_s[end - 1 - spare])
+    rough = [
+        each
+        for each in _rough_parts(frames, voiced, vowels)
+        if _is_held(frames, voiced, each, voice_db)
+    ]
+    if not vowels:
+        raise _no_vowel(recording, frames, voiced, steady, rough)
+    lesser = [each for each in held + rough if each not in vowels]
+    vowels = [_unfaded(frames, each) for each in vowels]
+    levels = [np.median(frames.level_db[each]) for each in vowels]
+    strong = (
+        each for each, db in zip(vowels, levels, strict=True) if db > max(levels) - _WEAKER_DB
+    )
+    chosen = max(strong, key=_length)
+    check_one_speaker(
+        recording, frames, chosen, [each for each in vowels + lesser if each != chosen]
+    )
+    spare = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
+    times_s = frames.times_s[chosen]
+    return float(times_s[spare]), float(times_s[-1 - spare])
+
+
+def _length(part: slice) -> int:
+    return part.stop - part.start
+
+
+def _steady_parts(frames: Frames, voiced: np.ndarray) -> Iterator[slice]:
+    """The longest steady part of each stretch of voice, and then of what lies beside that."""
+    stretches = runs(voiced, frame_count(_LONGEST_BREAK_S))
+    while stretches:
+        first, last = stretches.pop()
+        start, end = _steady_part(frames, voiced, first, last)
+        yield slice(start, end)
+        if end - start >= (shortest := frame_count(SHORTEST_VOICE_S)):
+            stretches += [
+                side for side in ((first, start), (end, last)) if np.ptp(side) >= shortest
+            ]
+
+
+def _rough_parts(frames: Frames, voiced: np.ndarray, vowels: list[slice]) -> Iterator[slice]:
+    """Steady sounds, apart from `vowels`, that have a vowel's formants and only scraps of pitch."""
+    # Most of a rumble's power lies below the bands of timbre.
+    free = (10 ** (frames.timbre_db / 10)).sum(axis=1) > 0.5
+    for each in vowels:
+        free[each] = False
+    sounding = np.zeros_like(voiced)
+    for start, end in runs(voiced & free, frame_count(1)):
+        usual_db = np.median(frames.level_db[start:end][voiced[start:end]])
+        near = slice(max(0, start - frame_count(1)), end + frame_count(1))
+        sounding[near] |= free[near] & (frames.level_db[near] > usual_db - 10)
+    for each in _steady_parts(frames, sounding):
+        if voiced[each].any() and voiced[each].mean() < 0.9:
+            yield each
 
 
 def _steady_part(frames: Frames, voiced: np.ndarray, first: int, last: int) -> tuple[int, int]:
@@ -59,14 +114,15 @@ def _steady_part(frames: Frames, voiced: np.ndarray, first: int, last: int) -> t
     best = (0, 0)
     # The stretch's own median may be a mixture of words and vowel, so each second has a turn too.
     seconds = [
-        slice(at, at + _frames(1)) for at in range(0, last - first - _frames(0.5), _frames(1))
+        slice(at, at + frame_count(1))
+        for at in range(0, last - first - frame_count(0.5), frame_count(1))
     ]
     for reference in (slice(None), *seconds[:: 1 + len(seconds) // 30]):
         if not voiced[reference].any():
             continue
         usual = np.median(timbre[reference][voiced[reference]], axis=0)
         alike = np.sqrt(np.mean((timbre - usual) ** 2, axis=1)) < _TIMBRE_DB
-        for start, end in runs(voiced & alike, _frames(_LONGEST_BREAK_S)):
+        for start, end in runs(voiced & alike, frame_count(_LONGEST_BREAK_S)):
             if end - start <= np.ptp(best):
                 continue
             # A hoarse voice may lose its pitch and still sound on.
@@ -82,24 +138,73 @@ def _steady_part(frames: Frames, voiced: np.ndarray, first: int, last: int) -> t
 def _without_loose_ends(steady: np.ndarray) -> tuple[int, int]:
     """Drop short pieces before and after the vowel's body: a word, a cough, a last creak."""
     pieces = runs(steady, bridge=4)
-    solid = [piece for piece in pieces if np.ptp(piece) >= _frames(_SHORTEST_EDGE_PIECE_S)]
+    solid = [piece for piece in pieces if np.ptp(piece) >= frame_count(_SHORTEST_EDGE_PIECE_S)]
     return (solid[0][0], solid[-1][1]) if solid else max(pieces, key=np.ptp, default=(0, 0))
 
 
-def _is_speech(frames: Frames, voiced: np.ndarray, start: int, end: int) -> bool:
-    """Whether a short stretch is one drawl among many words, or is itself a run of syllables."""
-    lag = _frames(_HALF_SYLLABLE_S)
-    timbre, level = frames.timbre_db[start:end], frames.level_db[start:end]
-    band_change = np.abs(timbre[lag:] - timbre[:-lag]).mean(axis=0).max()
-    level_change = np.abs(level[lag:] - level[:-lag]).mean()
-    is_syllabic = band_change > _SYLLABIC_BAND_DB and level_change > _SYLLABIC_LEVEL_DB
-    return bool(is_syllabic or 8 * (end - start) < voiced.sum())
+def _unfaded(frames: Frames, vowel: slice) -> slice:
+    """Without an end that has faded: breath runs out, and a phone turns a steady sound down."""
+    lasting_db = ndimage.median_filter(frames.level_db[vowel], frame_count(1))
+    strong = runs(lasting_db > lasting_db.max() - _FADED_DB)
+    start, end = max(strong, key=np.ptp)
+    if end - start < frame_count(SHORTEST_VOWEL_S):
+        return vowel
+    return slice(vowel.start + start, vowel.start + end)
 
 
-def _no_vowel(voiced: np.ndarray, longest: int) -> Rejection:
-    if longest < 0.5 * voiced.sum():
+def _is_held(frames: Frames, voiced: np.ndarray, part: slice, voice_db: float) -> bool:
+    """Whether a steady part is a held vowel: long enough, and neither the room nor words."""
+    if _length(part) < frame_count(SHORTEST_VOICE_S):
+        return False
+    # Between words, a noisy room is steady too, and has scraps of pitch.
+    if (
+        voiced[part].mean() < 0.75
+        and np.median(frames.level_db[part]) < voice_db - 10
+        and _is_as_quiet_as_the_room(frames, part)
+    ):
+        return False
+    is_most = _length(part) >= max(frame_count(_SURELY_HELD_S), voiced.sum() / 4)
+    return is_most or not _is_syllabic(frames[part])
+
+
+def _is_as_quiet_as_the_room(frames: Frames, part: slice) -> bool:
+    return bool(np.median(frames.level_db[part]) < frames.quietest_db + 10)
+
+
+def _is_syllabic(frames: Frames) -> bool:
+    def change(values: np.ndarray) -> np.ndarray:
+        return values[frame_count(_HALF_SYLLABLE_S) :] - values[: -frame_count(_HALF_SYLLABLE_S)]
+
+    semitones = np.abs((change(12 * np.log2(frames.f0_hz)) + 6) % 12 - 6)  # octaves apart
+    changes = (
+        np.abs(change(frames.timbre_db)).mean(axis=0).max(),
+        np.abs(change(frames.level_db)).mean(),
+        np.nanmedian(np.append(semitones, 0)),
+    )
+    return bool(np.greater_equal(changes, _SYLLABIC).all(axis=1).any())
+
+
+def _no_vowel(
+    recording: Recording,
+    frames: Frames,
+    voiced: np.ndarray,
+    steady: list[slice],
+    rough: list[slice],
+) -> Rejection:
+    longest = max(map(_length, steady))
+    for each in rough:
+        if _length(each) >= max(frame_count(SHORTEST_VOWEL_S), voiced.sum() / 3):
+            # A machine has scraps of pitch too, but it never stops, and is no open vowel.
+            is_open = np.mean(10 ** (frames.timbre_db[each, 1:4] / 10), axis=0).sum() > 0.5
+            if not is_open and _is_as_quiet_as_the_room(frames, each):
+                check_voice(frames, share=0.4)
+            span = frames.times_s[each.start], frames.times_s[each.stop - 1]
+            check_background(recording, frames, span, float(np.nanmedian(frames.f0_hz[each])))
+            return Rejection(TOO_ROUGH)
+    check_voice(frames, share=0.4)  # a rumble has scraps of pitch, but is no speech
+    if longest < 0.5 * voiced.sum() or longest >= frame_count(SHORTEST_VOWEL_S):
         return Rejection(_SPEECH)
-    seconds = longest * FRAME_S
     return Rejection(
-        f"Too short: a word, or a vowel of {seconds:.1f} s, is not a sustained vowel. {HOLD}"
+        f"Too short: a word, or a vowel of {longest * FRAME_S:.1f} s, is not a sustained vowel. "
+        f"{HOLD}"
     )

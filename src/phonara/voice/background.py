@@ -1,0 +1,112 @@
+"""How loud the room and the mains are under the vowel, and whether they spoil it.
+
+The room is heard in the pauses where it can be, since noise within the vowel may be the disease.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import signal
+
+from phonara.errors import Rejection
+from phonara.voice import mains
+from phonara.voice.frames import Frames, frame_count, runs
+from phonara.voice.quality import bandwidth_hz
+from phonara.voice.recording import Recording, Span, decibels
+
+_LEAST_SNR_DB, _GOOD_SNR_DB = 12, 25
+_DIGITAL_SILENCE_DB = -90  # with 16-bit dither
+# In 242 real vowels, what `_unlike_a_voice_db` finds lay at least 17 dB down.
+_NO_BREATH_DB = 16
+_BAND_HZ = 400
+
+
+@dataclass(frozen=True)
+class _Room:
+    level_db: float = np.nan
+    is_lasting: bool = False
+    """Alike on both sides of the vowel or, if there is one side, longer than a breath."""
+
+
+def check_background(
+    recording: Recording, frames: Frames, span: Span, f0_hz: float, hnr: float = -np.inf
+) -> tuple[float, bool]:
+    """Its level, or NaN, and whether it may be moving the measures. A rejection if it surely is."""
+    vowel = recording.part(*span)
+    level_db, mains_db = decibels(vowel.samples.var()), mains.level_under(vowel, f0_hz, frames)
+    if level_db - mains_db < _LEAST_SNR_DB:
+        raise Rejection(
+            "Noise: a mains hum or buzz is nearly as loud as the voice. Move away from machines, "
+            "unplug any charger, and record again."
+        )
+    room, within_db = _in_pauses(recording, frames, span), _unlike_a_voice_db(vowel, f0_hz)
+    # A noise gate empties the pauses, and lets the room through with the voice.
+    if within_db > np.fmax(level_db - _NO_BREATH_DB, room.level_db + 3):
+        room = _Room(within_db, is_lasting=True)
+    snr_db = level_db - room.level_db
+    # A vowel much cleaner than that shows the noise to have been a breath or a rustle.
+    is_under_the_vowel = hnr < snr_db + 4
+    if is_under_the_vowel and room.is_lasting and snr_db < _LEAST_SNR_DB:
+        raise Rejection(
+            "Noise: the background is nearly as loud as the voice. Go somewhere quiet, hold the "
+            "microphone nearer, and record again."
+        )
+    if level_db - mains_db < _GOOD_SNR_DB:
+        return float(np.fmax(room.level_db, mains_db)), True
+    return room.level_db, bool(is_under_the_vowel and snr_db < _GOOD_SNR_DB)
+
+
+def _in_pauses(recording: Recording, frames: Frames, span: Span) -> _Room:
+    # A faded tail has only scraps of pitch, but they are the vowel's own.
+    is_own = np.abs(np.log2(frames.f0_hz / np.nanmedian(frames.part(*span).f0_hz))) < 0.1
+    voice_s = np.concatenate(
+        [span]
+        + [
+            frames.times_s[start:end]
+            for mask, bridge_s, least_s in ((frames.voiced, 0.1, 0.4), (is_own, 0, 0.15))
+            for start, end in runs(mask, frame_count(bridge_s))
+            if end - start >= frame_count(least_s)
+        ]
+    )
+    power, before, after = _pauses(recording, voice_s, 0.1)
+    if (before | after).sum() >= 3:
+        return _heard_in(power, before, after, 12)
+    # A gate may have opened early or closed late.
+    power, before, after = _pauses(recording, voice_s, 0.02)
+    is_gated = (decibels(power) < _DIGITAL_SILENCE_DB).any()
+    if is_gated and (before | after).sum() >= 4 and np.ptp(decibels(power[before | after])) < 9:
+        return _heard_in(power, before, after, 4)
+    return _Room()
+
+
+def _pauses(
+    recording: Recording, voice_s: np.ndarray, block_s: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each block's power, and which blocks before and after the voice hold some sound."""
+    size = int(recording.rate_hz * block_s)
+    power = recording.blocks(size).var(axis=1)
+    starts = np.arange(len(power)) * size / recording.rate_hz
+    is_heard = decibels(power) > _DIGITAL_SILENCE_DB
+    is_heard &= np.r_[True, is_heard[:-1]] & np.r_[is_heard[1:], True]
+    before, after = starts + 2 * block_s < voice_s.min(), starts > voice_s.max() + block_s
+    return power, before & is_heard, after & is_heard
+
+
+def _heard_in(power: np.ndarray, before: np.ndarray, after: np.ndarray, enough: int) -> _Room:
+    pauses = power[before | after]
+    sides = [decibels(np.median(power[side])) for side in (before, after) if side.any()]
+    is_lasting = np.ptp(sides) < 6 if len(sides) == 2 else len(pauses) > enough
+    return _Room(float(decibels(np.quantile(pauses, 0.25))), bool(is_lasting))
+
+
+def _unlike_a_voice_db(vowel: Recording, f0_hz: float) -> float:
+    """Hiss and rumble. Breath has the voice's deep valleys, and nothing far below its pitch."""
+    rate_hz, top_hz = vowel.rate_hz, bandwidth_hz(vowel)
+    hertz, density = signal.welch(vowel.samples, rate_hz, nperseg=rate_hz // 25)
+    hiss = top_hz * min(
+        np.quantile(density[(hertz >= low) & (hertz < low + _BAND_HZ)], 0.3)
+        for low in np.arange(300, min(0.85 * top_hz, 6800) - _BAND_HZ, _BAND_HZ)
+    )
+    hertz, density = signal.welch(vowel.samples, rate_hz, nperseg=rate_hz // 4)
+    rumble = hertz[1] * density[(hertz >= 16) & (hertz < 0.4 * f0_hz)].sum()
+    return float(decibels(max(hiss, rumble)))
