@@ -61,9 +61,14 @@ def test_frames_of_one_recording_do_not_make_it_a_person(save, pattern):
     assert why_rows_look_repeated(phonara.read(path))
 
 
-@pytest.mark.parametrize("name", ["unknown", "noname"])
+@pytest.mark.parametrize("name", ["unknown", "noname", ""])
 def test_the_default_name_is_nobody(save, name):
     assert phonara.read(save(arff([name] * 72))).people is None
+
+
+def test_one_odd_name_does_not_turn_files_into_people(save):
+    text = csv_output(files("S{who:02}_{take}.wav")).replace("'S00_0.wav'", "retake")
+    assert phonara.read(save(text)).roles["name"] == "file"
 
 
 def test_files_numbered_within_each_class_are_different_people(save):

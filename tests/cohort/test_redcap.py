@@ -73,6 +73,9 @@ SAVED = {
     "labels": labelled(EXPORT).to_csv(index=False),
     "from R": EXPORT.to_csv(index=False, na_rep="NA"),
     "a report without statuses": EXPORT.filter(regex="(?<!complete)$").to_csv(index=False),
+    "a spreadsheet's days": EXPORT.assign(
+        **{name: (EXPORT[name] - START).dt.days + 45671 for name in ("visit_date", "rec_date")}
+    ).to_csv(index=False),
     "sorted otherwise": EXPORT.sample(frac=1, random_state=0).to_csv(index=False),
 }
 
@@ -93,6 +96,13 @@ def test_each_recording_gets_its_visit_and_its_person(save, content):
     assert sum(map(len, visits.values())) == 72
     assert list(visits["5"].score) == [5, 15, 25]
     assert list(visits["5"].day - (START - pd.Timestamp(0)).days) == [0, 180, 360]
+
+
+def test_the_order_of_the_columns_does_not_matter():
+    table = EXPORT.rename(columns={"study_no": "record_id"})
+    same, turned = phonara.read(table), phonara.read(table.iloc[:, ::-1])
+    fields = ["record_id", "age", SCORE, "visit_date", "jitter"]
+    pd.testing.assert_frame_equal(turned.table[fields], same.table[fields])
 
 
 def test_evaluate_and_track_use_every_recording():

@@ -20,6 +20,7 @@ NAMES = {
     "other": ["age_at_onset", "Disease duration", "LEDD", "Recording", "site", "date of birth"],
     None: ["voice_onset_time", "phonation_time", "f0_med", "vocal_fold_contact", "group_delay"],
 }
+NAMES[None] += ["dx_mean", "cov_diag_1", "jitter_off_meds", "repetition_count"]
 
 
 @pytest.mark.parametrize(("role", "names"), NAMES.items())
@@ -89,6 +90,12 @@ def test_known_measures_are_inputs_however_coarse():
     table = items_and_noise()
     cohort = phonara.read(table.assign(**dict.fromkeys(names, table["hands"]), x=table["NP3TOT"]))
     assert cohort.measures == ["hnr", "ppe", *names, "x"]
+
+
+def test_hypertension_is_not_the_harmonics_to_noise_ratio():
+    table = items_and_noise()[["person", "ppe"]]
+    assert phonara.read(table.assign(HTN=table["ppe"] * 90)).measures == ["ppe", "HTN"]
+    assert list(phonara.read(table.assign(HTN=table.index % 2)).left_out) == ["HTN"]
 
 
 def test_numbers_added_to_our_own_table_are_used_or_named():

@@ -49,7 +49,8 @@ def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]
     person = read_people(reader, person_column, convention)
     notes = list(table.notes)
     roles = _settle_roles(values, named, stated)
-    left_out = doubtful_measures(values, roles, named, person, is_ours) | dict(flat.left_out)
+    measures = [name for name in roles if roles[name] == Role.MEASURE]
+    left_out = doubtful_measures(values, measures, stated, person, is_ours) | dict(flat.left_out)
     roles |= dict.fromkeys(left_out, Role.OTHER)
 
     recipes, sex_codes = {}, {}

@@ -26,6 +26,7 @@ from phonara.cohort.tables.numbers import (
     read_numbers,
     spell,
 )
+from phonara.cohort.vocabulary import spaced
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import quoted
 
@@ -63,7 +64,8 @@ class ColumnReader:
             # As a diagnosis or a grade, "none" is an answer.
             return self.labels(cells, keep="none" if role == Role.OUTCOME else "")
         values = self._numbers(name, cells)
-        times = dates_from_numbers(values) if role == Role.TIME else None
+        is_date = role == Role.TIME or (role == Role.OTHER and "date" in spaced(name).split())
+        times = dates_from_numbers(values) if is_date else None
         return pd.Series(values) if times is None else times
 
     def labels(self, cells: list[str], keep: str = "") -> pd.Series:

@@ -16,7 +16,7 @@ from phonara.voice.glossary import plain_name
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
 _SOUND_FILE = re.compile(r"\.(wav|flac|mp3|m4a|ogg|opus|aiff?|webm)$", re.IGNORECASE)
 # What openSMILE writes for a name when it is given none.
-_NAMELESS = {"", "unknown", "noname"}
+_NAMELESS = {"unknown", "noname"}
 
 
 def file_name_columns(table: Table) -> list[str]:
@@ -25,8 +25,8 @@ def file_name_columns(table: Table) -> list[str]:
         name
         for name, cells in table.columns.items()
         if plain_name(name) == "name"
-        and any(cells)
-        and all(cell in _NAMELESS or _SOUND_FILE.search(cell) for cell in set(cells))
+        and 2 * sum(cell in _NAMELESS or bool(_SOUND_FILE.search(cell)) for cell in cells)
+        > len(cells)
     ]
 
 
@@ -48,8 +48,9 @@ def choose_person_column(
         distinct = len(set(table.columns[name]))
         return name not in stated, distinct < 3, person_rank(name) or 0, distinct
 
+    filled = (name for name in claimants if name in stated or any(table.columns[name]))
     chosen = min(
-        (name for name in claimants if named[name] == Role.OTHER), key=preference, default=None
+        (name for name in filled if named[name] == Role.OTHER), key=preference, default=None
     )
     if convention and Role.PERSON not in stated.values():
         documented = find_column(convention.signature[0], table.columns, table.source)

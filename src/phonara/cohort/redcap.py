@@ -67,11 +67,9 @@ def flatten_redcap(
     """Any other table comes back as it is."""
     names = list(table.columns)
     keys = {key[1]: name for name in names if (key := _KEY.fullmatch(plain_name(name)))}
-    # The record's id stands just before them, whatever the project calls it.
-    place = min(map(names.index, keys.values()), default=0) - 1
-    if place < 0 or (place > 0 and person_rank(names[place]) is None):
+    record = _record_column(table, keys) if keys else None
+    if record is None:
         return Flattened(table)
-    record = names[place]
     export = _read_export(ColumnReader(table, options), named, record, keys)
     markers = _recording_columns(export, named, stated)
     is_recording = export.filled[markers].any(axis=1)
@@ -116,6 +114,15 @@ def flatten_redcap(
         dated_by,
         findings,
     )
+
+
+def _record_column(table: Table, keys: Mapping[str, str]) -> str | None:
+    """REDCap puts it first, before the keys, whatever the project calls it."""
+    first, *others = table.columns
+    if first not in keys.values() and others[0] in keys.values() and all(table.columns[first]):
+        return first
+    ids = (name for name in table.columns if person_rank(name) is not None)
+    return next((name for name in ids if all(table.columns[name])), None)
 
 
 def _read_export(

@@ -3,7 +3,13 @@
 import re
 from enum import StrEnum
 
-from phonara.cohort.vocabulary import names_classes, names_rating, names_treatment, spaced
+from phonara.cohort.vocabulary import (
+    names_classes,
+    names_measure,
+    names_rating,
+    names_treatment,
+    spaced,
+)
 from phonara.drawing.glossary import MEASURE_NAMES
 from phonara.voice.glossary import find_measure, plain_name
 
@@ -29,6 +35,7 @@ _WHO = (
     "|talker|user|sujeto|paciente|sujet|soggetto|paziente|teilnehmer"
 )
 _NUMBERED = "id|no|nr|num|number|code|name|key|identifier|index|uid|uuid"
+_COUNTED = "visit|session|recording|take|trial|attempt"
 _PERSON_NAMES = (  # surest first
     re.compile(rf"({_NUMBERED})?({_WHO})s?({_NUMBERED})?|pid|usubjid|healthcode|mrn"),
     re.compile("id|name|identifier"),
@@ -50,8 +57,8 @@ _WHOLE_NAMES = {
     r"|sampl(e|ing)(rate|frequency)(hz)?|bandwidthhz|duration(s|sec|ms)?|level(db|dbfs)?"
     r"|noise(db|dbfs|floor|floordb)|clipped(fraction)?|(width|height|spacing)px|filekb",
     Role.OTHER: r"(recording|take|trial|session|visit|repeat|repetition|rep|sample|row|exam|run"
-    rf"|task|item|event|wave|block|attempt|frame|segment|seq|sequence)({_NUMBERED}|count|order)?"
-    r"|(n|num|numberof)(visits|sessions|recordings|takes|trials|attempts)"
+    rf"|task|item|event|wave|block|attempt|frame|segment|seq|sequence)({_NUMBERED}|order)?"
+    rf"|(n|num|numberof)({_COUNTED})s|({_COUNTED})count"
     r"|index|idx|no|nr|order|unnamed\d+|years?|simulated|flags|tracedfraction"
     r"|(span)?(start|end)(time)?(s|sec|ms)?|frametime|(pitch|f0)(floor|ceiling)(hz)?"
     r"|channel|columnroles|fold|split|cent(er|re)|onset"
@@ -84,7 +91,7 @@ def role_from_name(name: str) -> Role | None:
         return Role.OTHER
     if names_rating(name):
         return Role.OUTCOME
-    if names_treatment(name):
+    if names_treatment(name) and not names_measure(name):
         return Role.OTHER
     if names_classes(name):
         return Role.OUTCOME

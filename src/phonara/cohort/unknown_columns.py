@@ -1,15 +1,16 @@
 """Columns of numbers whose names say nothing, and which are unsafe to take for measures."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.roles import Role
+from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.vocabulary import names_measure
 from phonara.errors import Finding
 from phonara.prose import listing, quoted
+from phonara.voice.glossary import find_measure
 
 _HIGHEST_RATING = 10
 _HIGHEST_STAGE = 5
@@ -20,17 +21,18 @@ _MOST_NAMED = 40
 
 def doubtful_measures(
     values: Mapping[str, pd.Series],
-    roles: Mapping[str, Role],
-    named: Mapping[str, Role | None],
+    measures: list[str],
+    stated: Collection[str],
     person: pd.Series | None,
     is_ours: bool,
 ) -> dict[str, str]:
     """Each such column, and why. `is_ours` says that `phonara measure` made the table."""
-    measures = [name for name in roles if roles[name] == Role.MEASURE]
-    unknown = [name for name in measures if not named[name] and not names_measure(name)]
+    unknown = [
+        name
+        for name in measures
+        if name not in stated and not _is_known(name, values[name], is_ours)
+    ]
     if is_ours:
-        # Or a participant sheet's own figure for one of our measures.
-        unknown += [name for name in measures if not named[name] and name.startswith("sheet_")]
         return dict.fromkeys(unknown, "not made by `phonara measure`")
     fixed = _fixed_within_people(values, measures, person) if unknown else set()
     reasons = {}
@@ -55,6 +57,15 @@ def left_out_findings(cohort: Cohort, target: str | None = None) -> list[Finding
         )
         for reason, names in by_reason.items()
     ]
+
+
+def _is_known(name: str, values: pd.Series, is_ours: bool) -> bool:
+    measure = find_measure(name)
+    if measure is None:
+        is_sheets_copy = is_ours and name.startswith("sheet_")
+        return role_from_name(name) == Role.MEASURE or (names_measure(name) and not is_sheets_copy)
+    # HTN is a name for HNR, and in a clinic's table for hypertension.
+    return measure.unit != "dB" or not values.dropna().isin([0, 1]).all() or name == measure.name
 
 
 def looks_rated(values: np.ndarray) -> bool:

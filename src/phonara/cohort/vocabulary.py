@@ -30,7 +30,8 @@ _SCALES = _any_of(
     r"vas|nrs|^q \d+( [a-z])?$|^(total|motor|(disease )?stage|stadium)$",
 )
 _CLASSES = _any_of(
-    r"\w*status|(sub)?class|diag(nos\w*)?|(appr|prim)?dx\w*|primdiag|\w*label|target|outcome",
+    r"\w*status|(sub)?class|diagnos\w*|diag( code)?$|apprdx|primdiag|\w*label|target|outcome",
+    r"dx(?! (mean|median|sd|std|var|min|max|dt)\b)",  # or else a pen's step along x
     r"\w*(group|grp|gruppe|grupo)( (code|id|no|num|number|name))?$|subtype|phenotype",
     r"^((is|has) ?)?(pd|parkinson ?s?( ?disease)?|patient|case)$",
     r"^(y|condition|disease|healthy|severe|cohort|category)$",

@@ -37,6 +37,12 @@ def pair_studies(
         )
     first, findings = _on_shared_inputs(first, other)
     outcome = _same_outcome(first, other, target)
+    if outcome.positive != first.outcome.positive:
+        message = (
+            f"The second cohort's {quoted(outcome.positive)} was taken for the first's "
+            f"{quoted(first.outcome.positive)}. If that is wrong, label the classes alike."
+        )
+        findings.append(Finding("classes-matched", message))
     measures = [each for each in first.inputs if each.kind == "measure"]
     rows, exclusions = usable_rows(other, outcome, list(locate_inputs(other, measures).values()))
 

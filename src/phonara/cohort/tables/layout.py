@@ -205,8 +205,9 @@ def _unquoted(cells: list[str]) -> list[str]:
     """Without openSMILE's single quotes, or the one that keeps `+ve` from being a formula."""
     if "'" not in "".join(cells):
         return cells
-    if all(len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells if cell):
-        return [cell[1:-1] for cell in cells]
+    is_quoted = [len(cell) > 1 and cell[0] == cell[-1] == "'" for cell in cells]
+    if 2 * sum(is_quoted) > sum(map(bool, cells)):
+        return [cell[1:-1] if both else cell for cell, both in zip(cells, is_quoted, strict=True)]
     return [as_typed(cell) for cell in cells]
 
 
