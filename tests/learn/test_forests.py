@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import minmax_scale
+from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -24,21 +24,24 @@ def oblique(rows=900):
     return X, X[:, :3].sum(axis=1) > X[:, 3:].sum(axis=1)
 
 
-def test_each_member_sees_a_different_rotation_in_groups_of_the_allowed_sizes():
-    X = np.random.default_rng(0).normal(size=(60, 30))
+def test_each_member_sees_every_input_in_other_groups_and_the_last_group_is_filled():
+    X = np.random.default_rng(0).normal(size=(60, 31))
     forest = RotationForestClassifier(DecisionTreeClassifier(), max_group=5).fit(X, X[:, 0] > 0)
-    views = list(forest.rotate(X))
-    for view, axes in zip(views, forest.axes_, strict=True):
-        np.testing.assert_allclose(pdist(view), pdist(minmax_scale(X)))
-        assert {len(each) for each in axes[:-1]} <= {3, 4, 5}
-    assert len({view.tobytes() for view in views}) == 10
+    for order, axes in zip(forest.orders_, forest.axes_, strict=True):
+        assert sorted(order[:31]) == list(range(31))
+        assert {len(each) for each in axes} <= {3, 4, 5}
+        assert len(set(order[-len(axes[-1]) :])) == len(axes[-1])
+    assert max(map(len, forest.orders_)) > 31
+    assert len({view.tobytes() for view in forest.rotate(X)}) == 10
 
 
-def test_with_no_rows_removed_the_axes_are_principal():
+def test_with_no_rows_removed_the_axes_are_those_of_pca_on_standardised_inputs():
     X, _ = oblique()
+    X[:, 0] **= 3  # min-max scaling would now weigh it far less than the others
     forest = RotationForestClassifier(DecisionTreeClassifier(), min_group=6, max_group=6, removed=0)
     view = next(forest.fit(X, np.zeros(len(X))).rotate(X))
-    np.testing.assert_allclose(np.corrcoef(view.T), np.eye(6), atol=1e-9)
+    theirs = PCA().fit_transform(scale(X))
+    np.testing.assert_allclose(np.abs(view - view.mean(axis=0)), np.abs(theirs), atol=1e-9)
 
 
 def test_rotating_beats_a_random_forest_on_an_oblique_boundary_and_any_member_will_do():

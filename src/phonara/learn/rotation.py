@@ -67,18 +67,22 @@ class _RotationForest(BaseEstimator):
     def _rotation(
         self, X: np.ndarray, classes: np.ndarray, random: np.random.Generator
     ) -> tuple[np.ndarray, list[np.ndarray]]:
-        """An order of the inputs, and the axes of each group as it comes in that order."""
+        """The groups' inputs in a row, and each group's axes, which standardise them too."""
         inputs = X.shape[1]
         order, axes, start = random.permutation(inputs), [], 0
         while start < inputs:
-            columns = order[start : start + random.integers(self.min_group, self.max_group + 1)]
+            size = random.integers(min(self.min_group, inputs), min(self.max_group, inputs) + 1)
+            if (lacking := start + size - inputs) > 0:
+                order = np.r_[order, random.choice(order[:start], lacking, replace=False)]
+            columns = order[start : start + size]
             chosen = random.random(classes.max() + 1) < 0.5
             chosen[random.integers(len(chosen))] |= not chosen.any()
             rows = np.flatnonzero(chosen[classes])
             rows = random.choice(rows, max(round(len(rows) * (1 - self.removed)), 1), replace=False)
             part = X[np.ix_(rows, columns)]
-            part -= part.mean(axis=0)
-            axes.append(np.linalg.eigh(part.T @ part)[1][:, ::-1])
+            spread = np.where(np.ptp(part, axis=0) > 0, part.std(axis=0), 1)
+            part = (part - part.mean(axis=0)) / spread
+            axes.append(np.linalg.eigh(part.T @ part)[1][:, ::-1] / spread[:, None])
             start += len(columns)
         return order, axes
 
@@ -91,10 +95,13 @@ def _rotated(X: np.ndarray, order: np.ndarray, axes: list[np.ndarray]) -> np.nda
 class RotationForestClassifier(ClassifierMixin, _RotationForest):
     """Each member learns from the inputs turned another way, and their probabilities are averaged.
 
-    For a member, the min-max scaled inputs are dealt into groups of `min_group` to `max_group`.
-    Each group is turned to the principal axes, all of them, of the rows of some classes with the
-    share `removed` taken out. `estimator` is a random forest by default; one with no probabilities
-    votes. Leave its `random_state` unset, and each member gets its own.
+    For a member, the inputs are dealt into groups of `min_group` to `max_group`, and the last group
+    is filled with reused inputs. Each group is standardised and turned to the principal axes, all
+    of them, of the rows of some classes with the share `removed` taken out. `estimator` is a random
+    forest by default; one with no probabilities votes. Leave its `random_state` unset, and each
+    member gets its own.
+
+    Departures from Weka: no group holds an input twice, and the components are not centred.
 
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> X = np.random.default_rng(0).normal(size=(200, 3))

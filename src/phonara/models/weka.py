@@ -1,5 +1,7 @@
 """Near equivalents of Weka's classifiers at their default settings, and its Rotation Forest."""
 
+import math
+
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import (
     AdaBoostClassifier,
@@ -36,7 +38,8 @@ def j48(setting: Setting) -> Pipeline:
 
 
 def random_tree(setting: Setting) -> Pipeline:
-    return make_pipeline(imputer(), _entropy_tree(setting, max_features="log2"))
+    tried = int(math.log2(setting.inputs)) + 1  # scikit-learn's "log2" is one fewer
+    return make_pipeline(imputer(), _entropy_tree(setting, max_features=tried))
 
 
 def naive_bayes(setting: Setting) -> Pipeline:
