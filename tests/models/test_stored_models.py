@@ -1,6 +1,9 @@
 """Files that earlier versions wrote, against what those versions said of them."""
 
 import json
+import re
+import subprocess
+import sys
 import zipfile
 from dataclasses import asdict
 from functools import cache
@@ -12,6 +15,8 @@ import pytest
 import phonara
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.file import FORMAT_VERSION
+from phonara.models.predictors.step import Step
+from phonara.voice.recipe import RECIPE
 
 STORED = Path(__file__).parent / "stored"
 TRUSTED = ["simulated_lab.ShrunkenMeans"]
@@ -34,7 +39,7 @@ def expectations(folder):
 
 @cache
 def new_rows(folder):
-    rows = pd.read_csv(folder / "simulated-rows.csv", float_precision="round_trip")
+    rows = pd.read_csv(folder / "simulated-rows.csv")
     # Format 1 is older than recipes, so its models are for rows that name none.
     return phonara.read(rows.drop(columns="recipe") if folder.name.startswith("v1") else rows)
 
@@ -42,7 +47,9 @@ def new_rows(folder):
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.phonara")), ids=lambda path: path.stem)
 def test_single_stored_models_predict_as_they_always_did(path):
     expected = pd.read_csv(path.with_suffix(".csv"))
-    said = phonara.predict(path, STORED / f"{path.stem.partition('-')[0]}-simulated-rows.csv")
+    model = phonara.open_model(path)
+    assert not model.card.tied_to_versions
+    said = phonara.predict(model, STORED / f"{path.stem.partition('-')[0]}-simulated-rows.csv")
     pd.testing.assert_frame_equal(said[list(expected)], expected, rtol=1e-9)
 
 
@@ -52,6 +59,7 @@ def test_stored_models_keep_their_cards_numbers_and_refusals(path):
     model = phonara.open_model(path, trusted=TRUSTED)
     card = json.loads(json.dumps(asdict(model.card)))
     assert {key: card[key] for key in cards[path.stem]} == cards[path.stem]
+    assert model.card.tied_to_versions == path.stem.startswith("own-")
 
     own = predictions[predictions["model"] == path.stem].dropna(axis=1, how="all")
     if not model.card.outcome.is_class:
@@ -67,6 +75,40 @@ def test_stored_models_keep_their_cards_numbers_and_refusals(path):
             check_dtype=False,
             rtol=1e-9,
         )
+
+
+def test_older_models_of_the_catalogue_open_without_building_any_object():
+    script = """
+import sys, phonara
+from sklearn.base import BaseEstimator
+sys.modules["skops"] = BaseEstimator.__setstate__ = None
+print(len([phonara.open_model(path) for path in sys.argv[1:]]))
+"""
+    paths = [path for path in STORED.glob("v[12]-*/*.phonara") if not path.stem.startswith("own-")]
+    done = subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True)
+    assert (done.stderr, done.stdout.strip()) == ("", str(len(paths)))
+
+
+def test_a_model_of_the_first_voice_recipe_answers_for_todays():
+    path = STORED / "v2-ea4b743/random-forest-regression.phonara"
+    rows = pd.read_csv(path.parent / "simulated-rows.csv")[:3]
+    assert phonara.open_model(path).card.conditions["recipe"] == ("phonara-voice-1",) != (RECIPE,)
+    said = phonara.predict(path, rows.assign(recipe=RECIPE))
+    assert said["prediction"].notna().all()
+    pd.testing.assert_frame_equal(said, phonara.predict(path, rows))
+
+
+def test_every_kind_of_step_is_in_a_stored_file():
+    def kinds(step):
+        own = {step.model_fields["kind"].default} if "kind" in step.model_fields else set()
+        return own.union(*map(kinds, step.__subclasses__()))
+
+    text = ""
+    for path in STORED.glob("v3*/*.phonara"):
+        with zipfile.ZipFile(path) as archive:
+            if "predictor.json" in archive.namelist():
+                text += archive.read("predictor.json").decode()
+    assert set(re.findall(r'"kind": "(\w+)"', text)) == kinds(Step)
 
 
 def test_every_format_has_stored_models_and_every_model_is_stored():

@@ -73,6 +73,7 @@ def train(
     assert model.evaluation is not None
     _present(model, model.evaluation, report, json)
     tell(f"Saved {model.card.name} as {output}")
+    _tell_if_tied(model)
 
 
 @with_options(reading=read_options)
@@ -92,6 +93,10 @@ def predict(
     prevalence: Annotated[
         float | None, Option(metavar="SHARE", help="The share of positives to assume, as 0.02.")
     ] = None,
+    trusted: Annotated[
+        list[str] | None,
+        Option(metavar="MODULE.CLASS", help="A class of your own that the model file may hold."),
+    ] = None,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
@@ -105,7 +110,8 @@ def predict(
         [output],
         [model_file, people, *(each.path for each in (find_recordings(audio) if audio else ()))],
     )
-    model = phonara.open_model(model_file)
+    model = phonara.open_model(model_file, trusted=trusted or ())
+    _tell_if_tied(model)
     cohorts = {each: _read(each, reading, [output]) for each in inputs if each not in audio}
     if audio:
         with progress_bar() as progress:
@@ -182,6 +188,14 @@ def demo(
     ]
     show_table(("a new person's file", "motor_UPDRS", "90% interval", ""), rows)
     show(f"\nOpen {result.folder / 'report.html'}. The recordings, tables and model are beside it.")
+
+
+def _tell_if_tied(model: "TrainedModel") -> None:
+    if model.card.tied_to_versions:
+        tell(
+            "This model's file holds objects, so it is tied to its libraries' versions: "
+            f"scikit-learn {model.card.versions.get('scikit-learn')} and the others in its card."
+        )
 
 
 def _read(data: str, reading: ReadOptions, outputs: Sequence[Path | None]) -> "Cohort":

@@ -13,6 +13,14 @@ from phonara.learn.groups import group_codes, two_classes
 from phonara.learn.tuning import TwoClassMixin
 
 
+def route_rows(
+    X: np.ndarray, labels: np.ndarray, clusters: np.ndarray, means: np.ndarray
+) -> np.ndarray:
+    """Each label's place in `clusters`; or, if it has none, that of the row's nearest mean."""
+    kept = np.isin(labels, clusters)
+    return np.where(kept, np.searchsorted(clusters, labels), nearest_centre(X, means))
+
+
 class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
     def __init__(
         self, clusterer: BaseEstimator, estimator: BaseEstimator, *, min_rows: int = 10
@@ -42,11 +50,7 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
 
     def routes(self, X: np.ndarray) -> np.ndarray:
         """Each row's place in `clusters_` and `estimators_`."""
-        labels = self.clusterer_.predict(X)
-        kept = np.isin(labels, self.clusters_)
-        return np.where(
-            kept, np.searchsorted(self.clusters_, labels), nearest_centre(X, self.means_)
-        )
+        return route_rows(X, self.clusterer_.predict(X), self.clusters_, self.means_)
 
     def _outputs(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)

@@ -78,6 +78,21 @@ def _vote(patterns: np.ndarray, sizes: np.ndarray, parts: int) -> np.ndarray:
     return reference
 
 
+def place_patterns(
+    new: np.ndarray, patterns: np.ndarray, sizes: np.ndarray, labels: np.ndarray
+) -> np.ndarray:
+    """A cluster for each row of members' labels, given the `sizes` and `labels` of those seen."""
+
+    def place(pattern: np.ndarray) -> int:
+        agreed = (patterns == pattern).sum(axis=1)
+        if agreed.max() == len(pattern):
+            return int(labels[agreed.argmax()])
+        return int((np.bincount(labels, agreed * sizes) / np.bincount(labels, sizes)).argmax())
+
+    distinct, pattern_of = np.unique(new, axis=0, return_inverse=True)
+    return np.array([place(pattern) for pattern in distinct])[pattern_of.ravel()]
+
+
 class ConsensusClusters(ClusterMixin, MetaEstimatorMixin, BaseEstimator):
     """Fits each of `clusterers`, which need a `predict`, and reconciles them.
 
@@ -125,15 +140,7 @@ class ConsensusClusters(ClusterMixin, MetaEstimatorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         labels = self._members_labels(validate_data(self, X, dtype=float, reset=False))
-        patterns, pattern_of = np.unique(labels, axis=0, return_inverse=True)
-        return np.array([self._place(pattern) for pattern in patterns])[pattern_of]
+        return place_patterns(labels, self.patterns_, self.pattern_sizes_, self.pattern_labels_)
 
     def _members_labels(self, X: np.ndarray) -> np.ndarray:
         return np.column_stack([each.predict(X) for each in self.clusterers_])
-
-    def _place(self, pattern: np.ndarray) -> int:
-        agreed = (self.patterns_ == pattern).sum(axis=1)
-        if agreed.max() == len(pattern):
-            return int(self.pattern_labels_[agreed.argmax()])
-        shared = np.bincount(self.pattern_labels_, agreed * self.pattern_sizes_)
-        return int((shared / np.bincount(self.pattern_labels_, self.pattern_sizes_)).argmax())

@@ -11,6 +11,24 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 _VARIANCE_KEPT = 0.95
 
 
+def fill_low_rank(
+    X: np.ndarray, mean: np.ndarray, scale: np.ndarray, axes: np.ndarray, shrinkage: np.ndarray
+) -> np.ndarray:
+    """The cells at which `SVDImputer`'s repetition would stop, from a small linear system a row."""
+    rows, weighted = X.copy(), axes.T * shrinkage
+    gaps = np.flatnonzero(np.isnan(rows).any(axis=1))
+    standard = np.nan_to_num((rows[gaps] - mean) / scale)
+    for index, pull in zip(gaps, standard @ axes.T, strict=True):
+        lost = np.isnan(rows[index])
+        left, right = weighted[lost], axes[:, lost]
+        if len(left) <= len(right):
+            filled = np.linalg.solve(np.eye(len(left)) - left @ right, left @ pull)
+        else:  # the same, from the smaller system
+            filled = left @ np.linalg.solve(np.eye(len(right)) - right @ left, pull)
+        rows[index, lost] = mean[lost] + scale[lost] * filled
+    return rows
+
+
 class SVDImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Fills cells with a low-rank SVD of the standardised table, and repeats until they settle.
 
@@ -61,19 +79,8 @@ class SVDImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        rows = validate_data(
-            self, X, dtype=float, ensure_all_finite="allow-nan", reset=False, copy=True
-        )
-        gaps = np.flatnonzero(np.isnan(rows).any(axis=1))
-        standard = np.nan_to_num((rows[gaps] - self.mean_) / self.scale_)
-        weighted = self.components_.T * self.shrinkage_
-        # The cells at which `fit`'s repetition would stop solve a small linear system.
-        for index, pull in zip(gaps, standard @ self.components_.T, strict=True):
-            lost = np.isnan(rows[index])
-            among = np.eye(lost.sum()) - weighted[lost] @ self.components_[:, lost]
-            filled = np.linalg.solve(among, weighted[lost] @ pull)
-            rows[index, lost] = self.mean_[lost] + self.scale_[lost] * filled
-        return rows
+        rows = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        return fill_low_rank(rows, self.mean_, self.scale_, self.components_, self.shrinkage_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

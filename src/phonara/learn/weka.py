@@ -51,6 +51,15 @@ class LogitBoostClassifier(TwoClassMixin, BaseEstimator):
         )
 
 
+def gaussian_shares(
+    X: np.ndarray, weights: np.ndarray, centres: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    """Each Gaussian's share of each row, in a mixture with diagonal covariances."""
+    pairs = zip(centres, widths, strict=True)
+    squares = np.transpose([(((X - centre) / width) ** 2).sum(axis=1) for centre, width in pairs])
+    return softmax(np.log(weights) - np.log(widths).sum(axis=1) - squares / 2, axis=1)
+
+
 class RBFNetworkClassifier(TwoClassMixin, BaseEstimator):
     """Gaussian units from k-means within each class, normalised, under a logistic regression.
 
@@ -85,8 +94,4 @@ class RBFNetworkClassifier(TwoClassMixin, BaseEstimator):
         return self.output_.predict_proba(self._activations(rows))
 
     def _activations(self, X: np.ndarray) -> np.ndarray:
-        pairs = zip(self.centres_, self.widths_, strict=True)
-        squares = np.transpose(
-            [(((X - centre) / width) ** 2).sum(axis=1) for centre, width in pairs]
-        )
-        return softmax(np.log(self.sizes_) - np.log(self.widths_).sum(axis=1) - squares / 2, axis=1)
+        return gaussian_shares(X, self.sizes_, self.centres_, self.widths_)

@@ -25,6 +25,10 @@ def describe_model(name: str, estimator: BaseEstimator | None) -> str:
     return getattr(estimator, "_catalogue_description", None) or " ".join(repr(estimator).split())
 
 
+def is_from_catalogue(estimator: BaseEstimator) -> bool:
+    return hasattr(estimator, "_catalogue_description")
+
+
 def build_models(choices: ModelChoices, setting: Setting) -> dict[str, BaseEstimator]:
     """Estimators by name, each able to take missing values and, for classes, give probabilities."""
     if choices is None or (isinstance(choices, Sequence | Mapping) and not choices):

@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
-from threadpoolctl import threadpool_limits
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.errors import PhonaraError
 from phonara.learn.sigmoid import log_odds
-from phonara.models.trained import Calibration, Interval, ModelCard, TrainedModel
+from phonara.models.card import Calibration, Interval, ModelCard
+from phonara.models.trained import TrainedModel
 from phonara.prose import listing, quoted
 from phonara.validate.conditions import unlike_conditions
-from phonara.validate.crossval import model_output
 from phonara.validate.inputs import input_matrix, locate_inputs, mismatch
 
 _MOST_MISSING = 1 / 3
@@ -31,10 +30,10 @@ def predict_cohort(
 
     output = np.full(cohort.rows, np.nan)
     if answered.any():
-        with threadpool_limits(1):
-            output[answered] = model_output(
-                model.estimator, np.clip(X[answered], -_LARGEST, _LARGEST)
-            )
+        output[answered] = model.outputs(np.clip(X[answered], -_LARGEST, _LARGEST))[:, -1]
+    overflowed = answered & ~np.isfinite(output)
+    output[overflowed], unusable[overflowed] = np.nan, "the model gives no finite value"
+    answered &= ~overflowed
     if isinstance(card.uncertainty, Interval):
         answers = _with_intervals(output, card.uncertainty)
     else:

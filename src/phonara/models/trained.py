@@ -1,88 +1,84 @@
 """A model fitted to a whole cohort, with what must travel with it."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from threadpoolctl import threadpool_limits
 
 from phonara.errors import PhonaraError
 from phonara.learn.groups import group_weights
 from phonara.learn.sigmoid import fit_sigmoid, log_odds
+from phonara.models.card import Calibration, Interval, ModelCard, Score, Validation
+from phonara.models.choosing import is_from_catalogue
+from phonara.models.export import NoExport, export
+from phonara.models.predictors.composite import Chain
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import PEOPLE_FOR_A_VERDICT
 from phonara.validate.conditions import conditions_seen
 from phonara.validate.conformal import LEVEL, half_width
 from phonara.validate.crossval import Entrant
 from phonara.validate.evaluation import Evaluation
-from phonara.validate.inputs import Input
-from phonara.validate.outcome import Outcome
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
 
-LIBRARIES = ("phonara", "scikit-learn", "numpy", "scipy", "pandas")
+LIBRARIES = ("phonara", "scikit-learn", "numpy", "scipy", "pandas", "praat-parselmouth")
 
-
-@dataclass(frozen=True)
-class Interval:
-    level: float
-    half_width: float
-    floor: float | None
-    """0 for a UPDRS score, below which nothing is predicted."""
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """A sigmoid on the model's log odds, fitted to held-out people."""
-
-    slope: float
-    intercept: float
-    prevalence: float
-
-
-@dataclass(frozen=True)
-class Validation:
-    """Totals and scores only: findings' messages may name people, so only their codes are kept."""
-
-    verdict: str
-    split: str
-    rows: int
-    people: int
-    beats_baseline: bool
-    adds_to_demographics: bool | None
-    scores: Mapping[str, Estimate]
-    person_scores: Mapping[str, Estimate]
-    baseline_scores: Mapping[str, Estimate]
-    findings: tuple[str, ...]
-    seed: int
-    data_sha256: str
-    simulated: bool
-
-
-@dataclass(frozen=True)
-class ModelCard:
-    """Everything about a model but its fitted estimator. These fields are the file's format."""
-
-    name: str
-    outcome: Outcome
-    inputs: tuple[Input, ...]
-    uncertainty: Interval | Calibration
-    validation: Validation
-    versions: Mapping[str, str]
-    conditions: Mapping[str, tuple[str, ...]] = field(
-        default_factory=lambda: {"recipe": ("unknown",)}
-    )
-    """The recipes, bandwidths and compressions of the training rows. Format 1 knew of none."""
+_ROWS_COMPARED = 200
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
     card: ModelCard
     estimator: Any = field(repr=False)
+    """The fitted estimator; a `StoredEstimator` if a file held it as data."""
     evaluation: Evaluation | None = field(default=None, repr=False)
     """The full result that it was trained with. It holds the cohort, so it is never saved."""
+    predictor: Chain | None = field(default=None, repr=False)
+    """The estimator as data, which is what predicts and is saved. None for a user's own."""
+
+    def outputs(self, X: np.ndarray) -> np.ndarray:
+        """Before calibration: one column for a score, or each class's probability."""
+        with threadpool_limits(1):
+            return _own_outputs(self.estimator, X) if self.predictor is None else self.predictor(X)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredEstimator:
+    """scikit-learn's two ways to predict, for an array of the card's inputs."""
+
+    predictor: Chain = field(repr=False)
+
+    def predict(self, X: Any) -> np.ndarray:
+        outputs = self._outputs(X)
+        return outputs[:, 0] if self.predictor.outputs == 1 else outputs.argmax(axis=1)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        if self.predictor.outputs == 1:
+            raise PhonaraError("This model predicts a score, so it has no probabilities.")
+        return self._outputs(X)
+
+    def _outputs(self, X: Any) -> np.ndarray:
+        rows = np.asarray(X, dtype=float)
+        if rows.shape[1:] != (self.predictor.inputs,):
+            raise PhonaraError(
+                f"This model takes rows of the {self.predictor.inputs} inputs in its card, not an "
+                f"array of shape {rows.shape}."
+            )
+        return self.predictor(rows)
+
+
+def agree(outputs: np.ndarray, expected: np.ndarray) -> bool:
+    return outputs.shape == expected.shape and np.allclose(outputs, expected, rtol=1e-6, atol=1e-9)
+
+
+def _own_outputs(estimator: Any, X: np.ndarray) -> np.ndarray:
+    said = estimator.predict_proba(X) if is_classifier(estimator) else estimator.predict(X)
+    return np.reshape(np.asarray(said, dtype=float), (len(X), -1))
 
 
 def check_trainable(study: Study, models: Mapping[str, object]) -> None:
@@ -102,6 +98,7 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
     with threadpool_limits(1):
         entrant = Entrant(name, evaluation.estimators[name], study.X)
         fitted = entrant.fit(study.y, study.groups, slice(None))
+        predictor = _as_data(fitted, study.X) if is_from_catalogue(entrant.estimator) else None
     validation = Validation(
         verdict=evaluation.verdict,
         split=evaluation.split,
@@ -109,9 +106,9 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         people=evaluation.study.people,
         beats_baseline=result.beats_baseline,
         adds_to_demographics=result.adds_to_demographics,
-        scores=result.scores,
-        person_scores=result.person_scores,
-        baseline_scores=evaluation.models[BASELINE].scores,
+        scores=_scores(result.scores),
+        person_scores=_scores(result.person_scores),
+        baseline_scores=_scores(evaluation.models[BASELINE].scores),
         findings=tuple(dict.fromkeys(f.code for f in evaluation.findings if f.level == "warning")),
         seed=evaluation.protocol.seed,
         data_sha256=study.cohort.origin.sha256,
@@ -124,14 +121,39 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         study.inputs,
         uncertainty,
         validation,
-        library_versions(),
+        library_versions() | _other_versions(fitted),
         conditions_seen(study),
+        tied_to_versions=predictor is None,
     )
-    return TrainedModel(card, fitted, evaluation)
+    return TrainedModel(card, fitted, evaluation, predictor)
+
+
+def _as_data(fitted: Any, X: np.ndarray) -> Chain | None:
+    """None if a new scikit-learn keeps its fit in another way: objects are then the safe form."""
+    try:
+        predictor = export(fitted)
+    except NoExport:
+        return None
+    rows = X[:: 1 + len(X) // _ROWS_COMPARED]
+    return predictor if agree(predictor(rows), _own_outputs(fitted, rows)) else None
+
+
+def _scores(estimates: Mapping[str, Estimate]) -> dict[str, Score]:
+    return {name: Score(each.value, each.low, each.high) for name, each in estimates.items()}
 
 
 def library_versions() -> dict[str, str]:
-    return {library: version(library) for library in LIBRARIES}
+    from parselmouth import PRAAT_VERSION
+
+    return {library: version(library) for library in LIBRARIES} | {"praat": PRAAT_VERSION}
+
+
+def _other_versions(estimator: Any) -> dict[str, str]:
+    """Of the further packages that an estimator's parts come from."""
+    parts = estimator, *estimator.get_params().values()
+    packages = {type(part).__module__.partition(".")[0] for part in parts} - {"sklearn", *LIBRARIES}
+    found = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(packages)}
+    return {name: own for name, own in found.items() if isinstance(own, str)}
 
 
 def _uncertainty(study: Study, held_out: np.ndarray) -> Interval | Calibration:

@@ -1,68 +1,95 @@
-"""Opening a stored estimator without running anything that it brings."""
+"""A user's own estimator, which is kept as objects and opened without running what it brings."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import InconsistentVersionWarning
 
+from phonara import learn
 from phonara.errors import PhonaraError
+from phonara.models.archive import Archive, Damaged
+from phonara.models.skops_records import SCHEMA, read_schema
 from phonara.prose import listing
 
-# Beyond scikit-learn's own estimators, which skops trusts. Files name these paths, so a class that
-# moves or changes its fitted attributes needs a new format version and a migration.
-TRUSTED_TYPES = (
+# Beyond scikit-learn's own estimators, which skops trusts.
+_TRUSTED = (
+    *(f"{vars(learn)[name].__module__}.{name}" for name in learn.__all__ if name[0].isupper()),
     "numpy.dtype",
-    "phonara.learn.anfis.estimators.ANFISClassifier",
-    "phonara.learn.anfis.estimators.ANFISRegressor",
-    "phonara.learn.belief.DeepBeliefRegressor",
-    "phonara.learn.clusterwise.ClusterWiseClassifier",
-    "phonara.learn.clusterwise.ClusterWiseRegressor",
-    "phonara.learn.consensus.ConsensusClusters",
-    "phonara.learn.elimination.ForestRFE",
-    "phonara.learn.em.EMClusters",
-    "phonara.learn.householder.SparseLSSVR",
-    "phonara.learn.imputing.SVDImputer",
-    "phonara.learn.kelm.KernelELMClassifier",
-    "phonara.learn.kelm.KernelELMRegressor",
-    "phonara.learn.rotation.RotationForestClassifier",
-    "phonara.learn.rotation.RotationForestRegressor",
-    "phonara.learn.scree.ScreePCA",
-    "phonara.learn.search.selecting.SearchSelector",
-    "phonara.learn.search.tuning.SearchTunedClassifier",
-    "phonara.learn.search.tuning.SearchTunedRegressor",
-    "phonara.learn.som.SOMClusters",
-    "phonara.learn.svr.machine.KernelSVR",
-    "phonara.learn.svr.search.SVREnsemble",
-    "phonara.learn.svr.search.SVRSearch",
-    "phonara.learn.tuning.PersonTunedClassifier",
-    "phonara.learn.tuning.PersonTunedRegressor",
-    "phonara.learn.weka.LogitBoostClassifier",
-    "phonara.learn.weka.RBFNetworkClassifier",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
 )
 
 
+class NotRebuilt(Exception):
+    """skops, or a class that it built, failed."""
+
+
 def dump_estimator(estimator: Any) -> bytes:
     from skops import io  # slow to import
 
-    return bytes(io.dumps(estimator))
+    try:
+        return bytes(io.dumps(estimator))
+    except (io.exceptions.UnsupportedTypeException, TypeError, RecursionError) as error:
+        raise PhonaraError(
+            f"This estimator has a part that cannot be saved ({error}). Remove that part from it."
+        ) from error
 
 
 def load_estimator(data: bytes, source: str, also_trusted: Sequence[str]) -> Any:
     from skops import io
 
-    trusted = [*TRUSTED_TYPES, *also_trusted]
-    if unknown := sorted(set(io.get_untrusted_types(data=data)) - set(trusted)):
+    _check_archive(Archive(data))
+    trusted = [*_TRUSTED, *also_trusted]
+    with running_objects():
+        named = set(io.get_untrusted_types(data=data))
+    if unknown := sorted(named - set(trusted)):
         raise PhonaraError(
             f"{source} holds {listing(unknown, most=10)}, which Phonara does not know to be safe. "
-            "If that is your own code, pass those names as `trusted` in Python."
+            "If that is your own code, give each name to `phonara predict --trusted`, or as "
+            "`trusted` in Python."
         )
-    estimator = io.loads(data, trusted=trusted)
-    for part, inputs in _parts(estimator, 0, set()):
-        _check_tree(part, inputs)
+    for name in sorted(named):
+        _check_importable(name, source)
+    with running_objects(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", InconsistentVersionWarning)  # the probe settles it
+        estimator = io.loads(data, trusted=trusted)
+        is_sound = all(_is_sound(*each) for each in _parts(estimator, 0, set()))
+    if not is_sound:
+        raise Damaged("a tree points outside itself")
     return estimator
+
+
+@contextmanager
+def running_objects() -> Iterator[None]:
+    """The file chose these classes and their state, so they may fail with any error at all."""
+    try:
+        yield
+    except Exception as error:
+        raise NotRebuilt(f"{type(error).__name__}: {error!s:.200}") from error
+
+
+def _check_archive(archive: Archive) -> None:
+    """skops would take as much memory as a part's header asked for."""
+    read_schema(archive)
+    for name in archive.names:
+        if name != SCHEMA:
+            (archive.array if name.endswith(".npy") else archive.read)(name)
+
+
+def _check_importable(name: str, source: str) -> None:
+    module, _, attribute = name.rpartition(".")
+    try:
+        getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise PhonaraError(
+            f"{source} needs {name}, which cannot be imported ({error}). Install the module that "
+            "defines it, or put its folder on PYTHONPATH."
+        ) from error
 
 
 def _parts(thing: Any, inputs: int, seen: set[int]) -> Iterator[tuple[Any, int]]:
@@ -83,7 +110,7 @@ def _parts(thing: Any, inputs: int, seen: set[int]) -> Iterator[tuple[Any, int]]
         yield from _parts(part, inputs, seen)
 
 
-def _check_tree(part: Any, inputs: int) -> None:
+def _is_sound(part: Any, inputs: int) -> bool:
     """scikit-learn follows a tree's indices unchecked, which is why skops distrusts trees."""
     if type(part).__name__ == "Tree":
         left, right, feature = part.children_left, part.children_right, part.feature
@@ -92,8 +119,7 @@ def _check_tree(part: Any, inputs: int) -> None:
         left, right, feature = (part.nodes[name] for name in ("left", "right", "feature_idx"))
         splits = part.nodes["is_leaf"] == 0
     else:
-        return
+        return True
     own = np.arange(len(left))
     leads_on = (np.minimum(left, right) > own) & (np.maximum(left, right) < len(own))
-    if not len(own) or not (leads_on & (feature >= 0) & (feature < inputs))[splits].all():
-        raise ValueError("a tree points outside itself")
+    return len(own) > 0 and (leads_on & (feature >= 0) & (feature < inputs))[splits].all()

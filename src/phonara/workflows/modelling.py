@@ -86,13 +86,15 @@ def predict(
     *,
     extrapolate: bool = False,
     prevalence: float | None = None,
+    trusted: Sequence[str] = (),
 ) -> pd.DataFrame:
     """For each row or recording, a prediction with its uncertainty, or a reason for none.
 
     `extrapolate` gives a number even for a row unlike the training data. `prevalence` is the share
-    of positives where the model is used, if that is not the training cohort's.
+    of positives where the model is used, if that is not the training cohort's. `trusted` names any
+    classes of your own in the model's file, as `module.Class`.
     """
-    trained = model if isinstance(model, TrainedModel) else open_model(model)
+    trained = model if isinstance(model, TrainedModel) else open_model(model, trusted=trusted)
     if isinstance(data, list | tuple) or (
         isinstance(data, str | os.PathLike) and needs_measuring(data)
     ):

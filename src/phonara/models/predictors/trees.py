@@ -1,0 +1,100 @@
+"""The sum of some decision trees' leaves."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from phonara.learn.kernels import blocks
+from phonara.models.predictors.step import Indices, Matrix, Step, Vector, require, within
+
+LEAF = -1
+
+_CELLS_IN_CACHE = 2**15
+# So little work is done before numba could be imported.
+_FEW_WALKS, _FEW_NODES = 1000, 200_000
+
+
+class Trees(Step):
+    """All the trees' nodes in a row. Each tree runs from its root to the next tree's."""
+
+    kind: Literal["trees"] = "trees"
+    width: int
+    single_precision: bool
+    """Whether inputs are rounded to 32 bits, as they were when the thresholds were chosen."""
+    roots: Indices
+    columns: Indices
+    thresholds: Vector
+    left: Indices
+    right: Indices
+    values: Matrix
+
+    @property
+    def inputs(self) -> int:
+        return self.width
+
+    @property
+    def outputs(self) -> int:
+        return self.values.shape[1]
+
+    def check(self) -> None:
+        nodes = len(self.values)
+        lengths = {len(each) for each in (self.columns, self.thresholds, self.left, self.right)}
+        require(lengths == {nodes}, "a tree's arrays differ in length")
+        require(len(self.roots) and within(self.roots, nodes), "a tree has no root")
+        sizes = np.diff(self.roots, append=nodes)
+        require(self.roots[0] == 0 and (sizes > 0).all(), "trees overlap")
+        # Children come after their parent, so every walk ends.
+        splits, ends = self.columns != LEAF, np.repeat(self.roots + sizes, sizes)
+        leads_on = np.minimum(self.left, self.right) > np.arange(nodes)
+        stays = np.maximum(self.left, self.right) < ends
+        is_sound = (leads_on & stays)[splits].all() and within(self.columns[splits], self.width)
+        require(is_sound, "a tree points outside itself")
+
+    def apply(self, X: np.ndarray) -> np.ndarray:
+        rows = np.ascontiguousarray(X.astype(np.float32) if self.single_precision else X, float)
+        is_little = len(X) * len(self.roots) <= _FEW_WALKS and len(self.values) <= _FEW_NODES
+        total = np.zeros((len(X), self.outputs))
+        nodes = self.columns, self.thresholds, self.left, self.right, self.values
+        walk = _walk if is_little else _compiled_walk()
+        for some in blocks(len(X), self.width, _CELLS_IN_CACHE):
+            walk(rows[some], self.roots, *nodes, total[some])
+        return total
+
+
+def _walk(
+    X: np.ndarray,
+    roots: np.ndarray,
+    columns: np.ndarray,
+    thresholds: np.ndarray,
+    left: np.ndarray,
+    right: np.ndarray,
+    values: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    """All rows go down a tree together, a level at a time, which leaves no branch to mispredict."""
+    at, walking = np.empty(len(X), np.int64), np.empty(len(X), np.int64)
+    for root in roots:
+        for row in range(len(X)):
+            at[row], walking[row] = root, row
+        count = len(X) if columns[root] != LEAF else 0
+        while count:
+            going_on = 0
+            for row in walking[:count]:
+                node = at[row]
+                is_left = X[row, columns[node]] <= thresholds[node]
+                at[row] = node = right[node] + is_left * (left[node] - right[node])
+                walking[going_on] = row
+                going_on += columns[node] != LEAF
+            count = going_on
+        for row in range(len(X)):
+            for output in range(values.shape[1]):
+                total[row, output] += values[at[row], output]
+
+
+@cache
+def _compiled_walk() -> Callable[..., None]:
+    from numba import njit
+
+    return njit(cache=True, nogil=True)(_walk)
