@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import re
 import socket
 import stat
@@ -104,6 +105,19 @@ def test_a_link_needs_consent_only_adds_never_counts_twice_and_can_be_revoked(se
         f"{link[3:]}|{old[3:]}|Secret|L1|nurse|{server.password}", server.log.read_text()
     )
     assert "POST /r/{token}/recordings 200" in server.log.read_text()
+
+
+def test_a_take_that_meets_a_bug_is_not_stored_as_rejected(serve, vowel, tmp_path, monkeypatch):
+    # The measuring processes are spawned, so the bug is planted as each interpreter starts.
+    (tmp_path / "sitecustomize.py").write_text("import av\nav.open = lambda *_, **__: 1 + ''\n")
+    with monkeypatch.context() as patched:
+        patched.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        broken = serve()
+    link = broken.staff.link_for(broken.staff.add_patient("B1"))
+    answer = broken.send(link, vowel(), accept="application/json")
+    assert answer.status_code == 500 and "Phonara" in answer.json()["problem"]
+    assert "B1" not in broken.staff.submit("/export/recordings").text
+    broken.stop()
 
 
 def test_a_visit_is_checked_corrected_and_kept_and_names_stay_text(server):
