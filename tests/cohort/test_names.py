@@ -38,7 +38,8 @@ def owners(names, ids, pattern=None, given=()):
         (["064F", "72E"], {"AH_064F_7AB034C9-72E4-438B-A9B3-AD7FDA1596C5.wav": "064F"}),
         (FEW, {"P1_2025-03-02.wav": "1", "P1_2025-03-03.wav": "1", "P2_2025-03-01.wav": "2"}),
         (FEW, {"visit1/1.wav": "1", "visit1/2.wav": "2", "visit2/1.wav": "1"}),
-        (FEW, {"2025/03/01/2.wav": "2", "2025/03/02/9.wav": None}),
+        (FEW, {"2025/03/01/P2.wav": "2", "2025/03/02/P9.wav": None}),
+        (MANY, {"1-03-04-25.wav": None, "2-03-04-12.wav": None}),
         (FEW, {"3 March 2025 at 02.01.03 2 (1).wav": "2"}),
         (FEW, {"1_16k_2nd.wav": "1", "2_16k_1st.wav": "2"}),
         (FEW, {"1_take2.wav": "1", "9_take2.wav": None, "New Recording 3.m4a": None}),
@@ -67,6 +68,9 @@ def test_an_id_is_found_where_one_reading_is_clear(ids, expected):
         (MANY, [f"{who}/{take}.wav" for who in ("ab", "cd") for take in (1, 2, 3)]),
         (MANY, [f"{who}_{week}.wav" for who in (1, 2) for week in range(1, 21)]),
         (["PD01", "HC01"], ["PD01/HC01.wav", "HC01/HC01.wav"]),
+        (FEW, ["rec_1_1.wav", "rec_1_2.wav", "rec_2_1.wav"]),
+        (FEW, ["2025/03/1_1.wav", "2025/03/1_2.wav", "2025/03/2_1.wav"]),
+        (MANY, [f"{number + 1}_{number // 2 + 1}.wav" for number in range(18)]),
         (["S1", "S2"], ["S1_s1.wav", "S3_s1.wav"]),
     ],
 )
@@ -111,7 +115,7 @@ def test_a_pattern_without_one_id_is_refused(pattern):
 DATES = ["%Y-%m-%d", "%Y%m%d", "%Y_%m_%d", "%d.%m.%Y", "%d-%m-%y", "%m-%d-%Y", "%d%b%Y", "%Y/%m/%d"]
 CLOCKS = ["", "", "_%H-%M-%S", "T%H%M%S", " %H.%M", "_%H%M", "_%Hh%M"]
 TAKES = ["{}", "{:02}", "take{}", "take {}", "visit_{}", "ses-{:02}", "a{}", "V{}", "({})", "day{}"]
-IDS = ["{}", "{:02}", "{:03}", "P{}", "S{:02}", "sub-{:02}", "PD{:03}", "Patient {}"]
+IDS = ["{}", "{:02}", "{:03}", "P{}", "S{:02}", "sub-{:02}", "PD{:03}", "Patient {}", "rec_{}"]
 
 
 def made_up_study(rng):

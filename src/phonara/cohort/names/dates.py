@@ -88,7 +88,11 @@ def doubtful_spans(name: str) -> list[Span]:
     clocks = [(at.start("h"), at.end()) for _, end in dates if (at := _CLOCK.match(name, end))]
     for start, end in (spelled := date_spans(name)):
         name = name[:start] + "\0" * (end - start) + name[end:]
-    others = [each.span() for form in _LIKE_A_TIME for each in form.finditer(name)]
+    # From every start, since 1-03-04-25 holds two.
+    starts = [word.start() for word in re.finditer(r"\d+|[^\W\d_]+", name)]
+    others = [
+        each.span() for form in _LIKE_A_TIME for at in starts if (each := form.match(name, at))
+    ]
     return [each for each in (*dates, *clocks, *others) if each not in spelled]
 
 

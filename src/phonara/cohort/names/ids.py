@@ -52,11 +52,11 @@ def ids_in_names(names: FileNames, roster: Roster) -> dict[int, WrittenId]:
     rivals = [pair for pair in permutations(readings, 2) if pair[0].disagreements(pair[1])]
     beaten = {loser for winner, loser in rivals if _is_clearer(winner, loser, roster.size)}
     for one, other in rivals:
-        if not {one, other} & beaten and max(one.label, other.label) > Label.COUNTER:
+        if not {one, other} & beaten and max(one.label, other.label) >= Label.VAGUE:
             _ask_which(one, other, names)
     chosen = _Reading()
     for reading in readings:
-        if reading not in beaten and reading.label != Label.COUNTER:
+        if reading not in beaten and reading.label >= Label.VAGUE:
             chosen.found = reading.found | chosen.found
     chosen = _without_strays(chosen)
     _check_numbers_are_ids(chosen, names, roster.size)
@@ -96,12 +96,16 @@ def _is_clearer(one: _Reading, other: _Reading, people: int) -> bool:
     """It needs two of three signs: a better label, coming first, and accounting for the sheet."""
     index = one.disagreements(other)[0]
     is_first = one.found[index].span < other.found[index].span
-    if other.label == Label.COUNTER and (is_first or one.label == Label.PERSON):
-        return one.label > Label.COUNTER
-    if one.label == Label.COUNTER or _explains(other, one, people):
+    if one.label < Label.VAGUE:
         return False
-    if other.label == Label.COUNTER:
+    if other.label < Label.VAGUE and one.label == Label.PERSON:
         return True
+    if other.label == Label.UNSURE:
+        return is_first and _explains(one, other, people)
+    if other.label == Label.COUNTER:
+        return is_first or not _explains(other, one, people)
+    if _explains(other, one, people):
+        return False
     signs = one.label > other.label, is_first, _explains(one, other, people)
     return sum(signs) >= 2 and one.label >= other.label
 
@@ -109,10 +113,15 @@ def _is_clearer(one: _Reading, other: _Reading, people: int) -> bool:
 def _explains(one: _Reading, other: _Reading, people: int) -> bool:
     """Whether `one` accounts for most people and files, and `other` counts a few takes."""
     matched = sum(bool(each.person) for each in one.found.values())
+    # Most people share a take's number. In 1_8, 2_8, 3_9, 4_9 it is the first that counts.
+    shared = one.found.keys() & other.found.keys()
+    pairs = {(one.found[index].tokens, other.found[index].tokens) for index in shared}
+    sharing = max(Counter(take for _, take in pairs).values())
     return (
         len(one.people) >= max(_MOST * people, 2 * len(other.people), 3)
         and matched >= _MOST * len(one.found)
         and other.is_consecutive
+        and sharing > len({who for who, _ in pairs}) / 2
     )
 
 

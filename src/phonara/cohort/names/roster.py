@@ -15,9 +15,10 @@ PERSON_WORDS = re.compile(
 VISIT_WORDS = "visit|vis|session|sess?|timepoint|tp|day|week|wk|month|year|followup|fu|phase"
 _COUNTER_WORDS = re.compile(
     f"{VISIT_WORDS}|take|run|trial|rep|repeat|repetition|try|attempt|part|block|round|task|site"
-    "|cent(er|re)|batch|mic|ch|channel|age|copy|version|rec|recording|track|memo|zoom|img|dsc"
-    "|scan|page"
+    "|cent(er|re)|batch|mic|ch|channel|age|copy|version"
 )
+# A device numbers its files after these, but so do people who mean the id.
+_FILE_WORDS = re.compile("rec|recording|track|memo|zoom|img|dsc|scan|page")
 # As in a2 or v1: more often a take or a visit than a person.
 _VAGUE_WORDS = re.compile("[aeiouvtwdr]|aa+h*|vowel|voice|audio|sample|file|test|sp|mea")
 _UNITS = re.compile(
@@ -34,9 +35,11 @@ class Label(IntEnum):
     """What the word before a number says of it."""
 
     COUNTER = 0
-    VAGUE = 1
-    NONE = 2
-    PERSON = 3
+    UNSURE = 1
+    """An id only if the user says so, but enough to contest a bare number."""
+    VAGUE = 2
+    NONE = 3
+    PERSON = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +103,14 @@ class Roster:
             is_whole = person and not is_number and path[slice(*span)].isalnum()
             hidden = [*checksums, *(() if is_whole else dates)]
             if any(_overlap(span, each) and not (person and _holds(span, each)) for each in hidden):
+                # In 2025/03/07/1, the 07 may be a person's folder.
+                ends_a_date = any(span[1] == end for _, end in dates)
+                if length and ends_a_date and path[span[0] - 1] == "/" and not ordinal:
+                    yield Candidate(span, own, person, ("/",), Label.UNSURE, "", stem, False)
                 continue
             word = _word_before(path, before, span[0]) if is_number else ""
             label = _label(word, path, span) if is_number else Label.NONE
-            is_counter = label == Label.COUNTER
+            is_counter = label < Label.VAGUE
             around = [each for each in doubtful if _overlap(span, each) and not is_whole]
             if length:
                 yield Candidate(
@@ -117,7 +124,7 @@ class Roster:
                     is_number and (bool(around) or span in dates),
                 )
             ordinal += not is_counter and bool(length or is_number)
-            if not (is_counter or around or _COUNTER_WORDS.fullmatch(own[0])):
+            if not (is_counter or around or _label(own[0], path, span) < Label.VAGUE):
                 stem += own
 
     def _length_at(self, tokens: Tokens, path: str, words: list[re.Match[str]]) -> int:
@@ -159,5 +166,7 @@ def _label(word: str, path: str, span: Span) -> Label:
         return Label.PERSON
     if is_copy or _COUNTER_WORDS.fullmatch(word) or _UNITS.match(path, span[1]):
         return Label.COUNTER
+    if _FILE_WORDS.fullmatch(word):
+        return Label.UNSURE
     is_vague = _VAGUE_WORDS.fullmatch(word) and path.endswith(word, 0, span[0])
     return Label.VAGUE if is_vague else Label.NONE
