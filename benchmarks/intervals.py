@@ -15,6 +15,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import sklearn
 
 import phonara
 from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
@@ -81,13 +82,15 @@ def new_people(cell):
     return table[list(VOICE_MEASURES)].to_numpy(), table["outcome"].to_numpy()
 
 
-def true_scores(cell, fitted):
+def true_scores(cell, fitted, prevalence):
     X, y = new_people(cell)
-    said, one, once = model_output(fitted, X), np.zeros(len(y), int), np.ones((1, 1))
+    said, one = model_output(fitted, X), np.zeros(len(y), int)
     if cell.metric == "auc":
-        scores = classification_metrics(y, said, one, one, once)
+        # Precision and the like hold at the cohort's share of positives, which a study chooses.
+        weights = np.array([[1 - prevalence, prevalence]]) / np.bincount(y)
+        scores = classification_metrics(y, said, one, y, weights)
     else:
-        scores = regression_metrics(y, said, one, once, 0)
+        scores = regression_metrics(y, said, one, np.ones((1, 1)), 0)
         del scores["adjusted_r2"]  # it depends on the number of rows, so it has no true value
     return {name: values[0] for name, values in scores.items()}
 
@@ -101,7 +104,7 @@ def fit(study, second, cell, models):
     for key, entrant in entrants.items():
         fitted = entrant.fit(study.y, study.groups, slice(None))
         outside = model_output(fitted, second.X)[None]
-        fits[key] = astuple(held[key])[:2], outside, true_scores(cell, fitted)
+        fits[key] = astuple(held[key])[:2], outside, true_scores(cell, fitted, study.y.mean())
     return fits
 
 
@@ -163,6 +166,7 @@ def main():
     parser.add_argument("--uneven", action="store_true", help="unbalanced or skewed, 1 recording")
     parser.add_argument("--cache", type=Path, help="keeps the fits, to try other intervals on")
     options = parser.parse_args()
+    sklearn.set_config(assume_finite=True, skip_parameter_validation=True)  # only for speed
     if options.cache:
         options.cache.mkdir(exist_ok=True)
     tallies = {

@@ -1,9 +1,12 @@
 """No person is on both sides of any split, nested ones too."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.ensemble import HistGradientBoostingRegressor, StackingRegressor
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingRegressor, StackingClassifier, StackingRegressor
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -34,7 +37,7 @@ PERSON_OF = dict(zip(TABLE["jitter_local"], TABLE["person"], strict=True))
 OVERLAPS = []
 
 
-class Spy(RegressorMixin, BaseEstimator):
+class Spy(BaseEstimator):
     """Knows each row's person by its first measure, and notes anyone it is asked about twice."""
 
     def __init__(self, knob=0):
@@ -42,57 +45,94 @@ class Spy(RegressorMixin, BaseEstimator):
 
     def fit(self, X, y):
         self.seen_ = {PERSON_OF[value] for value in X[:, 0]}
+        if is_classifier(self):
+            self.classes_ = np.unique(y)
         return self
 
     def predict(self, X):
         # Ranking the inputs puts training people's values into a few rows, in one large batch.
         if len(X) <= len(TABLE):
             OVERLAPS.append(self.seen_ & {PERSON_OF[value] for value in X[:, 0]})
-        return np.full(len(X), 30.0)
+        return np.ones(len(X), dtype=int)
+
+
+class ScoreSpy(RegressorMixin, Spy):
+    pass
+
+
+class ClassSpy(ClassifierMixin, Spy):
+    def predict_proba(self, X):
+        return np.outer(self.predict(X), [0.4, 0.6])
+
+
+def nestings(spy, tuned, stacking):
+    grid = {"knob": [0, 1]}
+    return {
+        "plain": spy,
+        "grid search": GridSearchCV(spy, grid, cv=3),
+        "search in a pipeline": make_pipeline("passthrough", GridSearchCV(spy, grid)),
+        "stacking": stacking([("spy", spy)], cv=3),
+        "tuned": tuned(spy, grid),
+        "tuned twice": tuned(tuned(spy, grid)),
+        "search inside tuning": tuned(GridSearchCV(spy, grid, cv=2)),
+    }
 
 
 NESTINGS = {
-    "plain": Spy(),
-    "grid search": GridSearchCV(Spy(), {"knob": [0, 1]}, cv=3),
-    "search in a pipeline": make_pipeline("passthrough", GridSearchCV(Spy(), {"knob": [0, 1]})),
-    "stacking": StackingRegressor([("spy", Spy())], cv=3),
-    "tuned": PersonTunedRegressor(Spy(), {"knob": [0, 1]}),
-    "tuned twice": PersonTunedRegressor(PersonTunedRegressor(Spy(), {"knob": [0, 1]})),
-    "search inside tuning": PersonTunedRegressor(GridSearchCV(Spy(), {"knob": [0, 1]}, cv=2)),
-    "tuned in clusters": ClusterWiseRegressor(EMClusters(2), PersonTunedRegressor(Spy())),
+    "score": nestings(ScoreSpy(), PersonTunedRegressor, StackingRegressor)
+    | {"tuned in clusters": ClusterWiseRegressor(EMClusters(2), PersonTunedRegressor(ScoreSpy()))},
+    "class": nestings(ClassSpy(), PersonTunedClassifier, StackingClassifier)
+    | {"calibrated": CalibratedClassifierCV(ClassSpy(), cv=3, ensemble=False)},
 }
+NESTED = [(kind, name) for kind, some in NESTINGS.items() for name in some]
+TARGETS = {"regression": "motor_UPDRS", "classification": "group"}
 
 
 def overlaps(estimator, monkeypatch, **options):
     # The audit of a random split mixes people on purpose, and is tested by its own finding.
     monkeypatch.setattr("phonara.validate.evaluation.measure_split_gaps", lambda *_: ())
     OVERLAPS.clear()
-    phonara.evaluate(TABLE, "motor_UPDRS", models=estimator, folds=3, repeats=2, **options)
+    target = "group" if is_classifier(estimator) else "motor_UPDRS"
+    phonara.evaluate(TABLE, target, models=estimator, folds=3, repeats=2, **options)
     return list(OVERLAPS)
 
 
-@pytest.mark.parametrize("name", NESTINGS)
-def test_no_model_is_asked_about_someone_it_was_trained_on(name, monkeypatch):
-    found = overlaps(NESTINGS[name], monkeypatch)
+@pytest.mark.parametrize(("kind", "name"), NESTED)
+def test_no_model_is_asked_about_someone_it_was_trained_on(kind, name, monkeypatch):
+    found = overlaps(NESTINGS[kind][name], monkeypatch)
     assert len(found) >= (12 if name == "plain" else 36)
     assert not any(found)
 
 
-def test_the_spy_does_catch_a_split_of_recordings(monkeypatch):
-    assert all(overlaps(Spy(), monkeypatch, split="record"))
+@pytest.mark.parametrize("kind", NESTINGS)
+def test_the_spy_does_catch_a_split_of_recordings(kind, monkeypatch):
+    assert all(overlaps(NESTINGS[kind]["plain"], monkeypatch, split="record"))
+
+
+@pytest.mark.parametrize("kind", NESTINGS)
+def test_the_spy_does_catch_inner_folds_that_are_not_told_the_people(kind, monkeypatch):
+    monkeypatch.setattr("phonara.learn.apart._groups_keywords", lambda _: [])
+    assert any(overlaps(NESTINGS[kind]["tuned"], monkeypatch))
 
 
 UNTUNED = {"random-forest", "gradient-boosting", "mlr", "nn", "pca-nn", "dbn", "rotation-forest"}
 UNTUNED |= {"j48", "random-tree", "naive-bayes", "rbf-network", "adaboost", "logitboost", "bagging"}
-NAMES = [name for name in CATALOGUE if not name[-1].isdigit()]
+MODELS = [
+    (name, task)
+    for name, model in CATALOGUE.items()
+    if not name[-1].isdigit()
+    for task in model.tasks
+]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, monkeypatch):
-    cohort, task = phonara.read(TABLE), CATALOGUE[name].tasks[0]
-    study = prepare_study(
-        cohort, define_outcome(cohort, "group" if task == "classification" else "motor_UPDRS")
-    )
+def study_of(table, task):
+    cohort = phonara.read(table)
+    return prepare_study(cohort, define_outcome(cohort, TARGETS[task]))
+
+
+@pytest.mark.parametrize(("name", "task"), MODELS)
+def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, task, monkeypatch):
+    study = study_of(TABLE, task)
     told, assign = [], PersonKFold.assign
     monkeypatch.setattr(
         PersonKFold, "assign", lambda s, y, groups: told.append(groups) or assign(s, y, groups)
@@ -108,25 +148,44 @@ def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, monkeypatc
     assert all(len(set(groups)) <= min(24, len(groups) - 1) for groups in told)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_persons_own_outcome_and_other_rows_never_reach_their_prediction(name):
+def before_and_after(name, task, monkeypatch):
+    """Held-out predictions, as they are and with another outcome and other rows for person 0."""
     table = simulate_table(people=40, recordings=4, effect=1).drop(columns=["age", "sex"])
     table.loc[0, "hnr"] = np.nan  # so that imputing matters
-    changed, task = table.copy(), CATALOGUE[name].tasks[0]
-    changed.loc[:3, "motor_UPDRS"] += 40
-    changed.loc[1:3, ["hnr", "nhr"]] *= 3
+    study, protocol = study_of(table, task), Protocol(folds=2, repeats=1)
+    X, y = study.X.copy(), study.y.copy()
+    X[1:4] *= 1.5
+    y[:4] = y[:4] + 40 if task == "regression" else 1 - y[:4]
+    # Stratified folds would be dealt anew for the changed class.
+    folds = protocol.assign(study)
+    monkeypatch.setattr(Protocol, "assign", lambda *_: folds)
+    estimator = CATALOGUE[name].build(Setting(task, 160, 0, quick=True))
+    return [
+        cross_validate({name: Entrant(name, estimator, each.X)}, each, protocol, Workers(), "")[
+            name
+        ].predicted[0]
+        for each in (study, replace(study, X=X, y=y))
+    ]
 
-    def held_out(each):
-        cohort = phonara.read(each)
-        outcome = define_outcome(cohort, "motor_UPDRS" if task == "regression" else "group")
-        study = prepare_study(cohort, outcome)
-        entrant = Entrant(name, CATALOGUE[name].build(Setting(task, 160, 0, quick=True)), study.X)
-        protocol = Protocol(folds=2, repeats=1)
-        return cross_validate({name: entrant}, study, protocol, Workers(), "")[name].predicted[0]
 
-    before, after = held_out(table), held_out(changed)
+@pytest.mark.parametrize(("name", "task"), MODELS)
+def test_a_persons_own_outcome_and_other_rows_never_reach_their_prediction(name, task, monkeypatch):
+    before, after = before_and_after(name, task, monkeypatch)
     assert before[0] == after[0]
     assert (before[4:] != after[4:]).any()
+
+
+@pytest.mark.parametrize("task", TARGETS)
+def test_a_planted_leak_of_the_outcome_alone_does_reach_it(task, monkeypatch):
+    fit, first = Entrant.fit, []
+
+    def on_everyone(entrant, y, groups, rows):
+        first.append(entrant)  # its inputs are the unchanged ones
+        return fit(first[0], y, groups, slice(None))
+
+    monkeypatch.setattr(Entrant, "fit", on_everyone)
+    before, after = before_and_after("linear", task, monkeypatch)
+    assert before[0] != after[0]
 
 
 def test_ids_that_may_be_one_person_stay_together():

@@ -1,0 +1,173 @@
+"""Intervals cover, verdicts follow them, and curves and subgroups show what can be had.
+
+Every cohort here is simulated, except minsk-als.
+"""
+
+from dataclasses import astuple, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import mean_absolute_error, roc_auc_score, roc_curve
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import phonara
+from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.validate.baselines import BASELINE
+from phonara.validate.comparison import OWN, compare
+from phonara.validate.crossval import HeldOut, Protocol
+from phonara.validate.outcome import define_outcome
+from phonara.validate.roc import mean_roc
+from phonara.validate.scoring import Scorer
+from phonara.validate.study import prepare_study
+from phonara.validate.subgroups import subgroup_results
+
+LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
+RIDGE = make_pipeline(StandardScaler(), Ridge(10))
+
+
+def study_of(table, target):
+    cohort = phonara.read(table)
+    return prepare_study(cohort, define_outcome(cohort, target))
+
+
+def arrays(table, target):
+    y = 1 * (table["group"] == "PD") if target == "group" else table[target]
+    return np.log(table[list(VOICE_MEASURES)].to_numpy()), y.to_numpy()
+
+
+def ridge(X, y):
+    """In closed form, since thousands are fitted."""
+    centred = X - X.mean(axis=0)
+    slopes = np.linalg.solve(centred.T @ centred + 2 * np.eye(X.shape[1]), centred.T @ y)
+    return lambda rows: y.mean() + (rows - X.mean(axis=0)) @ slopes
+
+
+def coverage(target, effect, cohorts, **scoring):
+    """How often the interval holds the score, on new people, of the whole cohort's model."""
+    settings = {"people": 40, "recordings": 2, "effect": effect}
+    first = replace(study_of(simulate_table(**settings), target), demographics=())
+    new_X, new_y = arrays(simulate_table(people=3000, recordings=1, effect=effect), target)
+    metric, score = ("auc", roc_auc_score) if target == "group" else ("mae", mean_absolute_error)
+    covered = []
+    for seed in range(1, 1 + cohorts):
+        X, y = arrays(simulate_table(**settings, seed=seed), target)
+        study = replace(first, X=X, y=y)
+        folds = Protocol(folds=5, repeats=1).assign(study)
+        own, plain = (HeldOut(np.empty(folds.shape), folds) for _ in range(2))
+        for fold in range(5):
+            train = folds[0] != fold
+            own.add(0, fold, ridge(X[train], y[train])(X[~train]), None)
+            plain.add(0, fold, y[train].mean(), None)
+        results = compare(Scorer(study, 0, **scoring), {(BASELINE, OWN): plain, ("it", OWN): own})
+        found = results["it"].scores[metric]
+        covered.append(found.low <= score(new_y, ridge(X, y)(new_X)) <= found.high)
+    return np.mean(covered)
+
+
+@pytest.fixture
+def few_resamples(monkeypatch):
+    monkeypatch.setattr("phonara.validate.scoring.RESAMPLES", 100)
+
+
+@pytest.mark.parametrize("effect", [0, 0.6])
+@pytest.mark.parametrize("target", ["group", "motor_UPDRS"])
+def test_intervals_cover_the_score_on_new_people(target, effect, few_resamples):
+    # Three standard errors about 95%.
+    assert 0.905 <= coverage(target, effect, 200) <= 0.995
+
+
+def test_they_would_not_without_allowing_for_shared_training_people(few_resamples):
+    assert coverage("group", 0, 200, cross_validated=False) < 0.905
+
+
+@pytest.mark.parametrize("external", [False, True])
+@pytest.mark.parametrize("target", ["group", "motor_UPDRS"])
+def test_every_verdict_is_what_its_interval_shows(target, external):
+    models = {"a": LOGISTIC, "b": GaussianNB()}
+    if target != "group":
+        models = {"a": RIDGE, "b": make_pipeline(StandardScaler(), KNeighborsRegressor(15))}
+    verdicts = set()
+    for seed, effect in enumerate((0.1, 0.3, 0.5, 0.9)):
+        table = simulate_table(people=120, recordings=2, effect=effect, seed=seed)
+        test = table[120:] if external else None
+        result = phonara.evaluate(table[:120], target, models=models, folds=3, repeats=1, test=test)
+        for name in models:
+            model, sentence = result.models[name], result.as_dict()["models"][name]["verdict"]
+            assert model.beats_baseline == (model.gain.low > 0) == (" beats the " in sentence)
+            assert model.adds_to_demographics == (model.added_gain.low > 0)
+            if "could be chance" in sentence:
+                assert model.gain.low <= 0 < model.gain.value
+            if target == "group":
+                assert astuple(model.scores["auc"]) == pytest.approx(
+                    np.add(astuple(model.gain), 0.5)
+                )
+            verdicts.add(model.beats_baseline)
+        for gap in result.split_gaps:
+            assert gap.apart == result.models[gap.model].scores[result.metric]
+    assert verdicts == {True, False}
+
+
+def test_each_point_of_a_roc_curve_is_what_a_threshold_gives():
+    random = np.random.default_rng(0)
+    y, folds = np.arange(60) % 2, np.arange(60)[None] // 6
+    said = random.normal(y, 1)
+    said[0] = 9  # a control above everyone, in one fold of the ten
+    alarms, hits = mean_roc(y, HeldOut(said[None], folds))
+    attainable = np.column_stack(roc_curve(y, said, drop_intermediate=False)[:2])
+    assert all(
+        np.isclose(attainable, each).all(axis=1).any() for each in zip(alarms, hits, strict=True)
+    )
+    assert hits[alarms == 0].max() == 0
+    assert np.trapezoid(hits, alarms) == pytest.approx(roc_auc_score(y, said))
+
+
+@pytest.mark.parametrize("strategy", ["prior", "uniform"])
+def test_a_constant_stays_at_chance_where_folds_are_pooled(strategy):
+    table = simulate_table(people=67, recordings=1)
+    result = phonara.evaluate(table, "group", models={"it": DummyClassifier(strategy=strategy)})
+    assert np.ptp(result.models[BASELINE].held_out.predicted) > 0
+    alarms, hits = mean_roc(result.study.y, result.models["it"].held_out)
+    assert hits == pytest.approx(alarms)
+    assert {each.score.value for each in result.subgroups} - {None} == {0.5}
+
+
+def test_a_perfect_subgroup_is_not_certain_and_a_small_one_has_no_score():
+    table = simulate_table(people=40, recordings=1).drop(columns="age")
+    table["group"] = np.tile(["HC", "PD"], 20)
+    table["sex"] = "M"
+    table.loc[:13, "sex"] = "F"
+
+    def women(table):
+        study = study_of(table, "group")
+        folds = Protocol(repeats=1).assign(study)
+        perfect, plain = HeldOut(1.0 * study.y[None], folds), HeldOut(folds * 0 + 0.5, folds)
+        found = subgroup_results(Scorer(study, 0), perfect, plain)
+        return next(each for each in found if each.name == "female")
+
+    fourteen = women(table)
+    assert (fourteen.people, fourteen.score.value) == (14, 1)
+    assert fourteen.score.low < 0.8
+    table.loc[[1, 3, 5], "group"] = "HC"
+    assert astuple(women(table).score) == (None, None, None)
+
+
+def test_age_and_sex_in_minsk_als_give_no_flattering_curve_or_subgroup(data):
+    people = pd.read_csv(data / "minsk-als/people.csv")
+    table = people.assign(hnr=np.random.default_rng(0).normal(20, 3, len(people)))
+    cohort = phonara.read(table.drop(columns="id"), one_row_per_person=True)
+    result = phonara.evaluate(cohort, "group", models={"it": LOGISTIC}, with_="age,sex", repeats=1)
+    held, y = result.models["demographics"].held_out, result.study.y
+    alarms, hits = mean_roc(y, held)
+    assert hits[alarms == 0].max() == 0
+    sexes = [each.score.value for each in result.subgroups if each.by == "sex"]
+    pooled = [
+        roc_auc_score(y[rows], result.models["it"].held_out.predicted[0, rows])
+        for rows in (result.study.demographic("sex") == code for code in (0, 1))
+    ]
+    assert sexes == pytest.approx(pooled, abs=0.05)
