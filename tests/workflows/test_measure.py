@@ -287,3 +287,18 @@ def test_rejections_that_fall_on_the_patients_are_found():
     result = phonara.evaluate(table, "group", models=LOGISTIC, **QUICK)
     assert "uneven-rejections" in [finding.code for finding in result.findings]
     assert len(result.study.y) == (table["quality"] == "ok").sum()
+
+
+def test_track_asks_about_a_folders_names_as_measure_does_and_says_how_it_matched(tmp_path, save):
+    (tmp_path / "voices").mkdir()
+    for seed, name in enumerate(["1_2_04-03-2025", "2_1_05-03-2025", "2_2_06-03-2025", "stray"]):
+        save(encode(synthesise(duration_s=1.3, rate_hz=8000, seed=seed)), f"voices/{name}.wav")
+    visits = save("id,date,motor_UPDRS\n1,2025-03-01,20\n2,2025-03-01,30\n")
+    with pytest.raises(PhonaraError, match="two ways"):
+        phonara.track(tmp_path / "voices", "motor_UPDRS", visits=visits)
+    result = phonara.track(
+        tmp_path / "voices", "motor_UPDRS", visits=visits, file_pattern="{id}_*", dates="dmy"
+    )
+    told = {each.code: each.message for each in result.findings}
+    assert "3 of 4 files" in told["matched"] and "stray.wav" in told["unmatched-files"]
+    assert "unclear-dates" not in told

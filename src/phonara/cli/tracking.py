@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 import phonara
 from phonara.cli.options import (
+    Channel,
+    FilePattern,
     Jobs,
     Json,
     People,
@@ -40,6 +42,8 @@ def track(
         Option(metavar="SHEET", help="The scores: person, date or day, and the target."),
     ] = None,
     people: People = None,
+    file_pattern: FilePattern = None,
+    channel: Channel = None,
     on: Annotated[str | None, Option(metavar="DATE", help="Forecast for this date or day.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="CSV", help="Write each person's forecast.")
@@ -66,6 +70,8 @@ def track(
             target,
             visits=visits,
             people=people,
+            file_pattern=file_pattern,
+            channel=channel,
             on=on,
             seed=seed,
             jobs=jobs,

@@ -27,6 +27,8 @@ def track(
     *,
     visits: Data | None = None,
     people: PathLike | None = None,
+    file_pattern: str | None = None,
+    channel: int | None = None,
     on: str | float | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -37,7 +39,8 @@ def track(
     """Forecast each person's next score, check the past forecasts, and flag changes of voice.
 
     `data` is a table of dated measures, or a folder of recordings. The scores are in it, or in the
-    sheet `visits`. `on` is the date or day to forecast for. The other options are those of `read`.
+    sheet `visits`. `on` is the date or day to forecast for. `people`, `file_pattern` and `channel`
+    are those of `measure`, and the other options those of `read`.
 
     >>> import phonara
     >>> track(phonara.simulate_course(people=30), "motor_UPDRS").skill.voice_helped
@@ -48,9 +51,10 @@ def track(
         raise PhonaraError(f"--seed must be from 0 to {2**32 - 1}.")
     either = replace(options, where_present=visits is not None)
     is_folder = isinstance(data, str | os.PathLike) and needs_measuring(data)
-    if people is not None and not is_folder:
+    if (people, file_pattern, channel) != (None, None, None) and not is_folder:
         raise PhonaraError(
-            "--people says whose recordings are whose. For a table's scores, use --visits."
+            "--people, --file-pattern and --channel are for a folder of recordings. For a table's "
+            "scores, use --visits."
         )
     sheet = None
     if visits is not None:
@@ -59,27 +63,32 @@ def track(
         )
         sheet.find(target)
     if isinstance(data, str | os.PathLike) and is_folder:
-        cohort = _measured(data, sheet, people, workers)
+        from phonara.workflows.measuring import measure  # slow to import
+
+        measured = measure(
+            data,
+            people=_roster(sheet) if people is None else people,
+            file_pattern=file_pattern,
+            channel=channel,
+            classic=True,
+            dates=options.dates,
+            **vars(workers),
+        )
+        cohort, of_files = measured.cohort, measured.findings
     else:
-        cohort = as_cohort(data, either)
+        cohort, of_files = as_cohort(data, either), ()
     gathered = gather(cohort, target, sheet)
+    gathered = replace(gathered, findings=[*of_files, *gathered.findings])
     day = None if on is None else _day(on, days_of(cohort)[1])
     return follow(gathered, cohort.origin.source, cohort.is_simulated, day, seed, workers)
 
 
-def _measured(
-    folder: PathLike, sheet: Cohort | None, people: PathLike | None, workers: Workers
-) -> Cohort:
-    from phonara.workflows.measuring import measure  # slow to import
-
-    who: PathLike | pd.DataFrame | None = people
-    if who is None and sheet is not None:
-        days_of(sheet)
-        assert sheet.person is not None
-        who = pd.DataFrame({"person": sheet.person.dropna().unique()})
-    if who is None:
+def _roster(visits: Cohort | None) -> pd.DataFrame:
+    if visits is None:
         raise PhonaraError("Recordings need scores. Give a sheet of them with --visits.")
-    return measure(folder, people=who, classic=True, **vars(workers)).cohort
+    days_of(visits)  # so that a sheet without people or days stops before any measuring
+    assert visits.person is not None
+    return pd.DataFrame({"person": visits.person.dropna().unique()})
 
 
 def _day(on: str | float, is_dated: bool) -> float:
