@@ -224,10 +224,12 @@ def test_shared_ids_are_shared_people_unless_the_user_says_otherwise():
 
 
 def test_a_second_cohort_may_code_its_classes_otherwise_or_have_one():
-    coded = SECOND.assign(group=SECOND["group"].map({"HC": 1, "PD": 2}))
+    with pytest.raises(PhonaraError, match="Label them alike"):
+        run(FIRST, "group", test=SECOND.assign(group=SECOND["group"].map({"HC": 2, "PD": 1})))
+    coded = SECOND.assign(group=SECOND["group"].map({"HC": 0, "PD": 1}))
     result = run(FIRST, "group", LOGISTIC, test=coded)
     assert (result.study.y == (SECOND["group"] == "PD")).all()
-    assert "'2' was taken for the first's 'PD'" in messages(result)["classes-matched"]
+    assert "'1' was taken for the first's 'PD'" in messages(result)["classes-matched"]
     scores = run(FIRST, "group", LOGISTIC, test=SECOND[SECOND["group"] == "PD"]).models["it"].scores
     assert scores["auc"].value is None
     assert scores["sensitivity"].value == scores["accuracy"].value > 0.5

@@ -90,9 +90,10 @@ def define_outcome(
             f"({listing(map(quoted, labels))}). {remedy}, or set one class against the rest with "
             "--positive LABEL."
         )
-    chosen = (
-        usual_positive(labels) if positive is None else _stated(positive, labels, column, source)
-    )
+    if positive is None:
+        chosen = ill_class(labels) or labels[-1]
+    else:
+        chosen = _stated(positive, labels, column, source)
     rest = [label for label in labels if label != chosen]
     return Outcome(
         column, "classification", None, chosen, rest[0] if len(rest) == 1 else f"not {chosen}"
@@ -103,13 +104,12 @@ def labels_of(cohort: Cohort, column: str) -> list[str]:
     return list(as_labels(cohort.table[column].dropna().drop_duplicates().sort_values()))
 
 
-def usual_positive(labels: list[str]) -> str:
-    """The word for illness, or the one that is not a word for health, or the greater."""
-
-    def illness(label: str) -> int:
-        return bool(_ILL.fullmatch(plain_name(label))) - bool(_WELL.fullmatch(plain_name(label)))
-
-    return max(reversed(labels), key=illness)
+def ill_class(labels: list[str]) -> str | None:
+    """Of two labels, the word for illness, or the one that is not a word for health."""
+    first, second = (
+        bool(_ILL.fullmatch(each)) - bool(_WELL.fullmatch(each)) for each in map(plain_name, labels)
+    )
+    return None if first == second else labels[second > first]
 
 
 def _stated(positive: str, labels: list[str], column: str, source: str) -> str:

@@ -15,7 +15,7 @@ from phonara.errors import Finding, PhonaraError
 from phonara.prose import count, count_people, listing, quoted
 from phonara.validate.conditions import other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
-from phonara.validate.outcome import Outcome, labels_of, usual_positive
+from phonara.validate.outcome import Outcome, ill_class, labels_of
 from phonara.validate.study import Study, assemble_study, usable_rows
 
 _FEWEST_PEOPLE = 3
@@ -121,11 +121,9 @@ def _same_outcome(first: Study, other: Cohort, target: str | None) -> Outcome:
     ours, theirs = labels_of(first.cohort, outcome.column), labels_of(other, column)
     if set(map(label_key, theirs)) <= set(map(label_key, ours)):
         return replace(outcome, column=column)
-    if len(ours) == len(theirs) == 2:
-        ill, well = sorted(theirs, key=lambda label: label != usual_positive(theirs))
-        positive, negative = (
-            (ill, well) if outcome.positive == usual_positive(ours) else (well, ill)
-        )
+    if len(ours) == len(theirs) == 2 and ill_class(ours) and ill_class(theirs):
+        ill, well = sorted(theirs, key=lambda label: label != ill_class(theirs))
+        positive, negative = (ill, well) if outcome.positive == ill_class(ours) else (well, ill)
         return replace(outcome, column=column, positive=positive, negative=negative)
     raise PhonaraError(
         f"{source}: {quoted(column)} has the classes {listing(map(quoted, theirs))}, where the "
