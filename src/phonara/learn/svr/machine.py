@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from phonara.learn.kernels import Gamma, Kernel, resolve_gamma
 from phonara.learn.svr.solver import Solver
@@ -65,7 +65,7 @@ class KernelSVR(SupportVectorModel):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
-        given = _check_sample_weight(sample_weight, rows, ensure_non_negative=True)
+        given = _row_weights(sample_weight, len(rows))
         # Equal rows become one, so that a weight of 2 and a repeated row are exactly alike.
         table, copy_of = np.unique(np.c_[rows, outcome][given > 0], axis=0, return_inverse=True)
         rows, outcome, weights = table[:, :-1], table[:, -1], np.bincount(copy_of, given[given > 0])
@@ -74,3 +74,12 @@ class KernelSVR(SupportVectorModel):
         solution = solver.solve(weights, np.array([[self.C, self.epsilon]]))
         self._keep(rows, solution.beta, solution.intercept)
         return self
+
+
+def _row_weights(given: ArrayLike | None, rows: int) -> np.ndarray:
+    if given is None or np.isscalar(given):
+        given = np.full(rows, 1 if given is None else given)
+    weights = check_array(given, ensure_2d=False, dtype=float, ensure_non_negative=True)
+    if weights.shape != (rows,) or not weights.any():
+        raise ValueError("sample_weight needs a weight for each row, and they cannot all be zero.")
+    return weights
