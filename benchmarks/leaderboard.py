@@ -1,10 +1,11 @@
 """The whole catalogue on every public data set, with people kept apart.
 
-    python benchmarks/leaderboard.py > docs/leaderboard.md
+    python benchmarks/leaderboard.py [--intervals] > docs/leaderboard.md
 
 An interrupted run resumes.
 """
 
+import sys
 from itertools import islice
 
 import phonara
@@ -13,7 +14,7 @@ from phonara.cohort.datasets import DATASETS
 from phonara.models.catalogue import CATALOGUE, suitable_models
 from phonara.models.setting import Setting
 from phonara.papers.trials import Trial, journal_name, run_trials
-from phonara.prose import interval
+from phonara.prose import figure, interval
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import OWN, compare, line_up
 from phonara.validate.crossval import Entrant, Protocol
@@ -30,10 +31,10 @@ Every model of the [catalogue](models.md) on every [public data set](datasets.md
 cross-validation with people kept apart. `python benchmarks/leaderboard.py` writes this page, and
 `phonara evaluate DATA --target COLUMN --model all` compares the catalogue on your own table.
 
-**The top score of many is flattered by the choosing.** The models differ by far less than their
-intervals, so another deal of the people would crown another, and the winner is likely to do worse
-on the next cohort. Brackets hold 95% intervals. **Bold** beats the baseline, allowing for the
-number of models. That does not say that it adds to age and sex: see the `demographics` row.
+**The top score of many is flattered by the choosing.** The leading models differ by far less than
+their uncertainty, so another deal of the people would crown another, and the winner is likely to do
+worse on the next cohort. With `--intervals` the script adds 95% intervals that hold for all the
+models at once, and marks those that beat the baseline. Compare each with the `demographics` row too.
 
 In the NewHandPD tables many patients share rows, and so must share a fold. That leaves few separate
 patients to tune on, and the `-okelm` searches, which count errors, often settle on calling everyone
@@ -58,6 +59,8 @@ def table(title, columns, metric):
         return name not in (BASELINE, DEMOGRAPHICS), mean if metric == "mae" else -mean
 
     def cell(result):
+        if result and "--intervals" not in sys.argv:
+            return figure(result.scores[metric].value)
         text = interval(result.scores[metric]).replace(" to ", "–") if result else ""
         return f"**{text}**" if result and result.beats_baseline else text
 

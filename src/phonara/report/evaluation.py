@@ -15,7 +15,7 @@ from phonara.report import figures
 from phonara.report.cohort_table import cohort_table, source_name
 from phonara.report.exhibits import draw_panels
 from phonara.report.page import render
-from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
+from phonara.validate.baselines import DEMOGRAPHICS
 from phonara.validate.evaluation import Evaluation
 from phonara.validate.metrics import METRICS
 from phonara.validate.scoring import RESAMPLES
@@ -69,13 +69,16 @@ def _figures(evaluation: Evaluation) -> dict[str, Markup]:
     predicted = best.held_out.predicted[0]
     drawn = {}
     if best.scores[metric].value is not None:
+        # What the verdicts rest on: an AUC against chance, and an MAE's paired gain against zero.
+        is_class = study.outcome.is_class
         rows = [
-            (name, each.scores[metric], name in evaluation.estimators)
+            (name, shown, name in evaluation.estimators)
             for name, each in models.items()
+            if (shown := each.scores[metric] if is_class else each.gain)
         ]
-        better = "higher" if METRICS[metric].higher_is_better else "lower"
-        label = f"{METRICS[metric].title} ({better} is better)"
-        drawn["scores"] = figures.intervals(rows, label, models[BASELINE].scores[metric].value)
+        label, reference = ("AUC", 0.5) if is_class else ("Gain in MAE", 0)
+        if rows:
+            drawn["scores"] = figures.intervals(rows, f"{label} (higher is better)", reference)
     if not study.outcome.is_class:
         drawn["agreement"] = figures.predicted_against_observed(study, predicted)
         drawn["bland_altman"] = figures.bland_altman(study, predicted)
