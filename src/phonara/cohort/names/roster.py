@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
+from phonara.cohort.columns import label_key
 from phonara.cohort.names.dates import Span, date_spans, doubtful_spans
 
 PERSON_WORDS = re.compile(
@@ -69,7 +70,7 @@ class Roster:
     def __init__(self, ids: Iterable[str]) -> None:
         self._owners: dict[Tokens, list[str]] = defaultdict(list)
         for person in ids:
-            self._owners[_tokens(person.lower())].append(person)
+            self._owners[_tokens(label_key(person))].append(person)
         self.size = len(self._owners)
         self._forms = {_form(tokens) for tokens in self._owners if tokens}
         self._lengths = sorted({len(form) for form in self._forms}, reverse=True)
@@ -77,7 +78,7 @@ class Roster:
     def find(self, written: str) -> str | None:
         people = self._owners.get(_tokens(written), [])
         if len(people) > 1:  # 7 and 007 are both in the sheet: only the very spelling will do
-            people = [person for person in people if person.lower() == written]
+            people = [person for person in people if label_key(person) == written]
         return people[0] if len(people) == 1 else None
 
     def regex(self) -> str:
