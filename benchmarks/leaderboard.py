@@ -34,7 +34,7 @@ cross-validation with people kept apart. `python benchmarks/leaderboard.py` writ
 **The top score of many is flattered by the choosing.** The leading models differ by far less than
 their uncertainty, so another deal of the people would crown another, and the winner is likely to do
 worse on the next cohort. With `--intervals` the script adds 95% intervals that hold for all the
-models at once, and marks those that beat the baseline. Compare each with the `demographics` row too.
+models at once, and marks those that beat the baseline. See the `demographics` row too.
 
 In the NewHandPD tables many patients share rows, and so must share a fold. That leaves few separate
 patients to tune on, and the `-okelm` searches, which count errors, often settle on calling everyone
