@@ -18,16 +18,13 @@ class Metric:
     title: str
     meaning: str
     scale: Literal["rate", "correlation", "error", "explained"] = "rate"
-    """From 0 to 1; from -1 to 1; from 0 up, where less is better; or 1 less such an error."""
-
-    @property
-    def higher_is_better(self) -> bool:
-        return self.scale != "error"
+    """From 0 to 1; from -1 to 1; from 0 up; or 1 less such an error."""
+    higher_is_better: bool = True
 
 
 METRICS = {
-    "mae": Metric("MAE", "the usual size of the error", "error"),
-    "rmse": Metric("RMSE", "like MAE, but large errors count for more", "error"),
+    "mae": Metric("MAE", "the usual size of the error", "error", False),
+    "rmse": Metric("RMSE", "like MAE, but large errors count for more", "error", False),
     "r2": Metric("R²", "the share of the variance explained; 0 or less is none", "explained"),
     "adjusted_r2": Metric("Adjusted R²", "R² less a charge for each input", "explained"),
     "ia": Metric("IA", "Willmott's index of agreement; 1 is perfect"),
@@ -39,7 +36,7 @@ METRICS = {
     "precision": Metric("Precision", "the share of positive calls that are right"),
     "f1": Metric("F1", "the harmonic mean of precision and sensitivity"),
     "mcc": Metric("MCC", "the correlation of calls with the truth; 0 is chance", "correlation"),
-    "brier": Metric("Brier", "the mean squared error of the probabilities", "error"),
+    "brier": Metric("Brier", "the mean squared error of the probabilities", "rate", False),
     # Only the papers report these.
     "pa": Metric("PA", "the predictions' variance over the scores'", "error"),
     "recall": Metric("Recall", "each class's share found, weighted by its size"),
