@@ -14,6 +14,7 @@ from phonara.learn import (
     RBFNetworkClassifier,
     RotationForestClassifier,
 )
+from phonara.learn.logistic import logistic_penalty
 from phonara.learn.selection import selection_stability
 
 
@@ -85,7 +86,7 @@ def test_logitboost_takes_newton_steps_to_the_logistic_regression():
     random = np.random.default_rng(0)
     X = random.integers(2, size=(600, 3))
     y = random.logistic(size=600) < X @ [0.5, -0.6, 0.3]
-    theirs = LogisticRegression(C=1e9, tol=1e-9).fit(X, y).predict_proba(X)
+    theirs = LogisticRegression(**logistic_penalty(1e9), tol=1e-9).fit(X, y).predict_proba(X)
     np.testing.assert_allclose(
         LogitBoostClassifier(40).fit(X, y).predict_proba(X), theirs, atol=1e-4
     )

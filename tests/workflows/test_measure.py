@@ -14,13 +14,14 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.simulate import simulate_table
 from phonara.cohort.simulate_voices import simulate_voices
+from phonara.learn.logistic import logistic_penalty
 from phonara.voice.encode import encode
 from phonara.voice.glossary import CLASSIC
 from phonara.voice.synthesis import synthesise
 from phonara.workflows import measuring
 
 QUICK = {"folds": 4, "repeats": 1}
-LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression(C=0.1))
+LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression(**logistic_penalty(0.1)))
 SHEET = """Voice study
 ID;Group;Age;Date;Medication;Grip;HNR;Pitch floor
 P1;PD;61,5;13.02.2024;=ON;007;5;

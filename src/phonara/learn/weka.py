@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.groups import two_classes
+from phonara.learn.logistic import logistic_penalty
 from phonara.learn.sigmoid import both_classes
 from phonara.learn.tuning import TwoClassMixin
 
@@ -85,7 +86,8 @@ class RBFNetworkClassifier(TwoClassMixin, BaseEstimator):
         self.centres_ = np.array([each.mean(axis=0) for each in units])
         self.widths_ = np.maximum([each.std(axis=0) for each in units], _NARROWEST)
         self.sizes_ = np.array([len(each) for each in units])
-        self.output_ = LogisticRegression(C=100).fit(self._activations(rows), coded)
+        output = LogisticRegression(**logistic_penalty(C=100))
+        self.output_ = output.fit(self._activations(rows), coded)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:

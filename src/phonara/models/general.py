@@ -23,6 +23,7 @@ from phonara.learn import (
     PersonTunedRegressor,
     SparseLSSVR,
 )
+from phonara.learn.logistic import logistic_penalty
 from phonara.models import learners
 from phonara.models.learners import on_standard_scores
 from phonara.models.setting import Setting
@@ -34,7 +35,11 @@ _ROWS_A_TREE = 2000
 def linear(setting: Setting) -> BaseEstimator:
     shared: dict[str, Any] = {"preparation": standardiser(), "random_state": setting.seed}
     if setting.is_class:
-        grid = {"C": [0.1, 1, 0.01, 0.001]}
+        grid = [
+            {name: [value]}
+            for C in (0.1, 1, 0.01, 0.001)
+            for name, value in logistic_penalty(C).items()
+        ]
         return PersonTunedClassifier(LogisticRegression(max_iter=300), grid, **shared)
     penalties = [
         {"l1_ratio": [0.01], "alpha": [0.3, 0.03, 1.5, 10]},
