@@ -32,20 +32,19 @@ def check_background(
     recording: Recording, frames: Frames, span: Span, f0_hz: float, hnr: float = -np.inf
 ) -> tuple[float, bool]:
     """Its level, or NaN, and whether it may be moving the measures. A rejection if it surely is."""
-    vowel = recording.part(*span)
-    level_db, mains_db = decibels(vowel.samples.var()), mains.level_under(vowel, f0_hz, frames)
+    vowel, room = recording.part(*span), _in_pauses(recording, frames, span)
+    level_db = decibels(vowel.samples.var())
+    mains_db = mains.level_under(vowel, f0_hz, room.level_db)
     if level_db - mains_db < _LEAST_SNR_DB:
-        raise Rejection(
-            "Noise: a mains hum or buzz is nearly as loud as the voice. Move away from machines, "
-            "unplug any charger, and record again."
-        )
-    room, within_db = _in_pauses(recording, frames, span), _unlike_a_voice_db(vowel, f0_hz)
+        raise Rejection(mains.TOO_LOUD)
+    within_db = _unlike_a_voice_db(vowel, f0_hz)
     # A noise gate empties the pauses, and lets the room through with the voice.
     if within_db > np.fmax(level_db - _NO_BREATH_DB, room.level_db + 3):
         room = _Room(within_db, is_lasting=True)
     snr_db = level_db - room.level_db
-    # A vowel much cleaner than that shows the noise to have been a breath or a rustle.
-    is_under_the_vowel = hnr < snr_db + 4
+    # A vowel much cleaner than that shows the noise to have been a breath or a rustle. Mains
+    # near the voice's harmonics leaves it looking clean.
+    is_under_the_vowel = hnr < snr_db + 4 or not np.isnan(frames.mains_db).all()
     if is_under_the_vowel and room.is_lasting and snr_db < _LEAST_SNR_DB:
         raise Rejection(
             "Noise: the background is nearly as loud as the voice. Go somewhere quiet, hold the "

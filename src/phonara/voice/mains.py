@@ -6,11 +6,15 @@ from scipy import fft, ndimage, signal
 from phonara.voice.frames import RATE_HZ, Frames, narrowband
 from phonara.voice.recording import Recording, decibels
 
+TOO_LOUD = (
+    "Noise: a mains hum or buzz is nearly as loud as the voice. Move away from machines, unplug "
+    "any charger, and record again."
+)
+
 _MAINS_HZ = np.outer([50, 60], np.linspace(0.994, 1.006, 481)).ravel()
 _WINDOW_S, _HOP_S, _LONG_LAG_S = 0.8, 0.2, 0.4
 _FINE = 8
-_FIRST_FORMANTS_HZ = (400, 1400)
-_SAME_LEVEL_DB = 3
+_ALIKE_DB = 3
 _HUM_HZ, _HIGHEST_LINE_HZ = 200, 1500
 _BESIDE_A_LINE_HZ = 8
 
@@ -20,17 +24,27 @@ def without_mains(recording: Recording, frames: Frames) -> Frames:
     found = np.zeros(len(frames.times_s), bool)
     rumble = signal.butter(2, 40, "highpass", fs=RATE_HZ, output="sos")
     samples, size = signal.sosfilt(rumble, narrowband(recording)), round(_WINDOW_S * RATE_HZ)
+    end = RATE_HZ // 100
+    ends_db = float(decibels(max(samples[:end].var(), samples[-end:].var())))
     for start in range(0, len(samples) - size + 1, round(_HOP_S * RATE_HZ)):
         apart_s = np.abs(frames.times_s - (start + size / 2) / RATE_HZ)
-        inside = apart_s < _WINDOW_S / 2
-        if frames.voiced[inside].any() and _is_mains(samples[start : start + size]):
-            is_level = np.abs(frames.level_db - np.median(frames.level_db[inside])) < _SAME_LEVEL_DB
-            found |= is_level & (apart_s < _WINDOW_S / 2 + _HOP_S)
+        inside, window = apart_s < _WINDOW_S / 2, samples[start : start + size]
+        if not frames.voiced[inside].any() or (lag := _exact_lag(window)) is None:
+            continue
+        if not _is_simulated_vowel(window, lag, ends_db):
+            # Where the mains drifts, or a click falls on it, it is known by its sound.
+            timbre_db = frames.timbre_db - np.median(frames.timbre_db[inside], axis=0)
+            is_alike = np.sqrt(np.mean(timbre_db**2, axis=1)) < _ALIKE_DB / 2
+            is_level = np.abs(frames.level_db - np.median(frames.level_db[inside])) < _ALIKE_DB
+            found |= is_level & (is_alike | (apart_s < _WINDOW_S / 2 + _HOP_S))
     return frames.as_mains(found)
 
 
-def _is_mains(samples: np.ndarray) -> bool:
-    """The mains repeats as exactly after 0.4 s as after one cycle. No voice does."""
+def _exact_lag(samples: np.ndarray) -> int | None:
+    """The mains repeats as exactly after 0.4 s as after one cycle. No living voice does.
+
+    The lag is in samples at `_FINE` times the rate.
+    """
     size, long = len(samples), round(_LONG_LAG_S * RATE_HZ)
     energy = np.cumsum(samples**2)
     products = fft.irfft(np.abs(fft.rfft(samples, 2 * size)) ** 2)[1 : long + 64]
@@ -38,24 +52,31 @@ def _is_mains(samples: np.ndarray) -> bool:
     pieces = energy[::-1][1 : long + 64] * (energy[-1] - energy[: long + 63])
     likeness = np.r_[1, products / np.sqrt(pieces + 1e-30)]
     if likeness[long - 32 : long + 32].max() < 0.3:
-        return False
+        return None
     fine = signal.resample_poly(likeness, _FINE, 1)
     cycles = np.round(np.outer(_MAINS_HZ.round(-1), [0.02, 0.1, _LONG_LAG_S]))
     lags = np.round(_FINE * RATE_HZ * cycles / _MAINS_HZ[:, None]).astype(int)
     repeats = fine[lags].min(axis=1)
     at_best = fine[_FINE * RATE_HZ // 100 : _FINE * RATE_HZ // 40].max()
     if at_best - repeats.max() > min(0.01 + 0.3 * (1 - at_best), 0.08 * at_best):
+        return None
+    return int(lags[repeats.argmax(), -1])
+
+
+def _is_simulated_vowel(samples: np.ndarray, lag: int, ends_db: float) -> bool:
+    """One can be as steady. But it starts and stops, and what does not repeat has its formants."""
+    if ends_db > decibels(samples.var()) - 10:
         return False
-    # A simulated /a/ can be as steady, but what does not repeat in it has its formants too.
-    upsampled, lag = signal.resample_poly(samples, _FINE, 1), lags[repeats.argmax(), -1]
-    rest = (upsampled[lag:] - upsampled[:-lag])[::_FINE]
-    frequencies, power = signal.periodogram(rest, RATE_HZ, "hann")
-    low, high = _FIRST_FORMANTS_HZ
-    return bool(power[(frequencies > low) & (frequencies < high)].sum() < 0.5 * power.sum())
+    upsampled = signal.resample_poly(samples, _FINE, 1)
+    whole, rest = (
+        signal.welch(each, RATE_HZ, nperseg=RATE_HZ // 200)[1]
+        for each in (samples, (upsampled[lag:] - upsampled[:-lag])[::_FINE])
+    )
+    return bool(rest[whole > whole.max() / 30].sum() > max(0.6 * rest.sum(), 1e-5 * whole.sum()))
 
 
-def level_under(vowel: Recording, f0_hz: float, whole: Frames) -> float:
-    """The level in dB of the mains within the vowel. `whole` is the recording around it."""
+def level_under(vowel: Recording, f0_hz: float, room_db: float) -> float:
+    """The level in dB of the mains within the vowel. `room_db` is that of the pauses, or NaN."""
     samples = narrowband(vowel)
     size = fft.next_fast_len(4 * len(samples), real=True)
     taper = signal.windows.hann(len(samples))
@@ -68,15 +89,13 @@ def level_under(vowel: Recording, f0_hz: float, whole: Frames) -> float:
     # Hum can halve the pitch that is found, and would then pass for the voice's own harmonics.
     voice_hz = f0_hz * (2 if f0_hz < 70 else 1)
     is_voice = _is_multiple(lines_hz, voice_hz, 0.03)
-    # Subharmonics have the voice's formants, and hum is strong below them.
-    is_voice |= _is_multiple(lines_hz, voice_hz / 2, 0.01) & (lines_hz > _HUM_HZ)
-    level_db = decibels((lines * ((lines > 0.7 * around[bins]) & ~is_voice)).sum(axis=1).max())
-    # Lines that the voice's harmonics hide are known by their level in the pauses.
-    is_hidden = _is_multiple(f0_hz, 50, 0.05) or _is_multiple(f0_hz, 60, 0.05)
-    if is_hidden and not np.isnan(whole.mains_db).all():
-        level_db = max(level_db, np.nanmedian(whole.mains_db))
-    return float(level_db)
+    # Halfway between them, only a low line that lasts through the pauses is no subharmonic.
+    is_voice |= _is_multiple(lines_hz, voice_hz / 2, 0.01) & (
+        (lines_hz > _HUM_HZ) | (decibels(lines) > room_db + _ALIKE_DB)
+    )
+    is_line = (lines > 0.7 * around[bins]) & ~is_voice
+    return float(decibels((lines * is_line).sum(axis=1).max()))
 
 
-def _is_multiple(hertz: np.ndarray | float, of_hz: float, within: float) -> np.ndarray:
+def _is_multiple(hertz: np.ndarray, of_hz: float, within: float) -> np.ndarray:
     return np.abs(hertz / (of_hz * np.maximum(np.round(hertz / of_hz), 1)) - 1) < within

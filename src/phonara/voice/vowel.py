@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from phonara.errors import Rejection
+from phonara.voice import mains
 from phonara.voice.background import check_background
 from phonara.voice.frames import Frames, frame_count, runs
 from phonara.voice.praat import FRAME_S
@@ -191,6 +192,8 @@ def _no_vowel(
     steady: list[slice],
     rough: list[slice],
 ) -> Rejection:
+    if (frames.mains_db > np.median(frames.level_db[voiced]) - 6).any():
+        return Rejection(mains.TOO_LOUD)
     longest = max(map(_length, steady))
     for each in rough:
         if _length(each) >= max(frame_count(SHORTEST_VOWEL_S), voiced.sum() / 3):
