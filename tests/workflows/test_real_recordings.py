@@ -16,13 +16,18 @@ def test_whole_files_at_praats_range_give_praats_own_figures(data):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "code"),
-    [("uams", "demographic-confound"), ("italian", "recording-confound"), ("minsk-als", None)],
+    ("name", "least", "code"),
+    [
+        ("uams", 79, "demographic-confound"),
+        ("italian", 99, "recording-confound"),
+        ("minsk-als", 64, None),
+    ],
 )
-def test_real_vowels_are_measured_in_every_group_and_their_traps_found(data, name, code):
+def test_real_vowels_are_measured_in_every_group_and_their_traps_found(data, name, least, code):
     measured = phonara.measure(data / name, people=data / name / "people.csv", classic=True)
     table = measured.table
     assert table["id"].notna().all()
+    assert (table["quality"] == "ok").sum() >= least
     assert (table["quality"] == "ok").groupby(table["group"]).mean().min() >= 0.95
     assert (table["f0_max"] / table["f0_min"] > 1.9).mean() < 0.05
     if name == "uams":

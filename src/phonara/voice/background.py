@@ -16,7 +16,7 @@ from phonara.voice.recording import Recording, Span, decibels
 
 _LEAST_SNR_DB, _GOOD_SNR_DB = 12, 25
 _DIGITAL_SILENCE_DB = -90  # with 16-bit dither
-# In 242 real vowels, what `_unlike_a_voice_db` finds lay at least 17 dB down.
+# In 242 real vowels, what could be hiss lay at least 18 dB down.
 _NO_BREATH_DB = 16
 _BAND_HZ = 400
 
@@ -37,8 +37,8 @@ def check_background(
     mains_db = mains.level_under(vowel, f0_hz, room.level_db)
     if level_db - mains_db < _LEAST_SNR_DB:
         raise Rejection(mains.TOO_LOUD)
-    within_db = _unlike_a_voice_db(vowel, f0_hz)
     # A noise gate empties the pauses, and lets the room through with the voice.
+    within_db = max(_hiss_db(vowel), _rumble_db(vowel, f0_hz) if _is_gated(recording) else -np.inf)
     if within_db > np.fmax(level_db - _NO_BREATH_DB, room.level_db + 3):
         room = _Room(within_db, is_lasting=True)
     snr_db = level_db - room.level_db
@@ -56,26 +56,30 @@ def check_background(
 
 
 def _in_pauses(recording: Recording, frames: Frames, span: Span) -> _Room:
-    # A faded tail has only scraps of pitch, but they are the vowel's own.
-    is_own = np.abs(np.log2(frames.f0_hz / np.nanmedian(frames.part(*span).f0_hz))) < 0.1
-    voice_s = np.concatenate(
-        [span]
-        + [
-            frames.times_s[start:end]
-            for mask, bridge_s, least_s in ((frames.voiced, 0.1, 0.4), (is_own, 0, 0.15))
-            for start, end in runs(mask, frame_count(bridge_s))
-            if end - start >= frame_count(least_s)
-        ]
-    )
+    voice_s = _voice_times(frames, span)
     power, before, after = _pauses(recording, voice_s, 0.1)
     if (before | after).sum() >= 3:
         return _heard_in(power, before, after, 12)
     # A gate may have opened early or closed late.
     power, before, after = _pauses(recording, voice_s, 0.02)
-    is_gated = (decibels(power) < _DIGITAL_SILENCE_DB).any()
-    if is_gated and (before | after).sum() >= 4 and np.ptp(decibels(power[before | after])) < 9:
+    heard_db = decibels(power[before | after])
+    if len(heard_db) >= 4 and np.ptp(heard_db) < 9 and _is_gated(recording):
         return _heard_in(power, before, after, 4)
     return _Room()
+
+
+def _voice_times(frames: Frames, span: Span) -> np.ndarray:
+    vowel = frames.part(*span)
+    # A faded tail has only scraps of pitch, but they are the vowel's own.
+    is_own_pitch = np.abs(np.log2(frames.f0_hz / np.nanmedian(vowel.f0_hz))) < 0.1
+    # A very rough vowel sounds on where it has none.
+    is_aphonic = (frames.openness > 0.5) & (frames.level_db > np.median(vowel.level_db) - 10)
+    found = [
+        *runs(frames.voiced, frame_count(0.1), frame_count(0.4)),
+        *runs(is_own_pitch, 0, frame_count(0.15)),
+        *runs(is_aphonic & (vowel.voiced.mean() < 0.9), frame_count(0.1), frame_count(0.4)),
+    ]
+    return np.concatenate([span, *(frames.times_s[start:end] for start, end in found)])
 
 
 def _pauses(
@@ -98,14 +102,24 @@ def _heard_in(power: np.ndarray, before: np.ndarray, after: np.ndarray, enough: 
     return _Room(float(decibels(np.quantile(pauses, 0.25))), bool(is_lasting))
 
 
-def _unlike_a_voice_db(vowel: Recording, f0_hz: float) -> float:
-    """Hiss and rumble. Breath has the voice's deep valleys, and nothing far below its pitch."""
-    rate_hz, top_hz = vowel.rate_hz, bandwidth_hz(vowel)
-    hertz, density = signal.welch(vowel.samples, rate_hz, nperseg=rate_hz // 25)
-    hiss = top_hz * min(
+def _is_gated(recording: Recording) -> bool:
+    power = recording.blocks(recording.rate_hz // 50).var(axis=1)
+    return bool(decibels(power.min()) < _DIGITAL_SILENCE_DB)
+
+
+def _hiss_db(vowel: Recording) -> float:
+    """The most white noise that could lie under the vowel. Breath has the voice's deep valleys."""
+    top_hz = bandwidth_hz(vowel)
+    hertz, density = signal.welch(vowel.samples, vowel.rate_hz, nperseg=vowel.rate_hz // 25)
+    floors = [
         np.quantile(density[(hertz >= low) & (hertz < low + _BAND_HZ)], 0.3)
         for low in np.arange(300, min(0.85 * top_hz, 6800) - _BAND_HZ, _BAND_HZ)
-    )
-    hertz, density = signal.welch(vowel.samples, rate_hz, nperseg=rate_hz // 4)
-    rumble = hertz[1] * density[(hertz >= 16) & (hertz < 0.4 * f0_hz)].sum()
-    return float(decibels(max(hiss, rumble)))
+    ]
+    return float(decibels(min(floors) * top_hz))
+
+
+def _rumble_db(vowel: Recording, f0_hz: float) -> float:
+    """Heard below the voice's pitch, and taken to go on under its first harmonics."""
+    hertz, density = signal.welch(vowel.samples, vowel.rate_hz, nperseg=vowel.rate_hz // 4)
+    below = density[(hertz >= 16) & (hertz < 0.75 * np.clip(f0_hz, 50, 120))]
+    return float(decibels(np.median(below) * _BAND_HZ))

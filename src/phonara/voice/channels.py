@@ -7,10 +7,14 @@ from scipy import signal
 
 from phonara.errors import Rejection
 from phonara.prose import listing
-from phonara.voice.frames import RATE_HZ, Frames, narrowband
-from phonara.voice.recording import Recording, Span
+from phonara.voice.frames import RATE_HZ, Frames, frame_count, narrowband
+from phonara.voice.quality import is_tone
+from phonara.voice.recording import Recording, Span, decibels
+
+Heard = tuple[Recording, Frames]
 
 _COPY = 0.98
+_CROSSTALK_DB = 35
 _LONGEST_DELAY_S = 0.5
 _SAME_PITCH = 0.02
 _SAME_TIMBRE_DB = 5
@@ -26,7 +30,7 @@ def distinct(channels: Sequence[Recording]) -> list[Recording]:
 
 
 def choose(
-    heard: Sequence[tuple[Recording, Frames]], span_of: Callable[[Recording, Frames], Span]
+    heard: Sequence[Heard], span_of: Callable[[Recording, Frames], Span]
 ) -> tuple[Recording, Frames, Span]:
     """The first channel with a vowel, unless another has some other voice."""
     spans, rejections = {}, []
@@ -42,10 +46,7 @@ def choose(
     rivals = [
         each[0].channel
         for index, each in enumerate(heard)
-        # A channel too bad to measure may still be the microphone, beside a clean glottograph.
-        if index != first
-        and (index in spans or each[1].part(*span).voiced.sum() > 50 * (span[1] - span[0]))
-        and not (_is_same_sound(chosen, each, span) and _overlap(span, spans.get(index, span)))
+        if index != first and _is_rival(each, spans.get(index), chosen, span)
     ]
     if rivals:
         numbers = listing(map(str, sorted([chosen[0].channel, *rivals])))
@@ -56,13 +57,22 @@ def choose(
     return *chosen, span
 
 
-def _overlap(one: Span, other: Span) -> bool:
-    return max(one[0], other[0]) < min(one[1], other[1])
+def _is_rival(other: Heard, own_span: Span | None, chosen: Heard, span: Span) -> bool:
+    channel, frames = other
+    if decibels(channel.samples.var()) < decibels(chosen[0].samples.var()) - _CROSSTALK_DB:
+        return False
+    if own_span is None:
+        # A channel too bad to measure may still be the microphone, beside a clean glottograph.
+        during = frames.part(*span)
+        is_voiced = during.voiced.sum() > frame_count(span[1] - span[0]) / 2
+        if not is_voiced or is_tone(channel.part(*span), during):
+            return False
+    elif max(span[0], own_span[0]) >= min(span[1], own_span[1]):
+        return True
+    return not _is_same_sound(chosen, other, span)
 
 
-def _is_same_sound(
-    one: tuple[Recording, Frames], other: tuple[Recording, Frames], span: Span
-) -> bool:
+def _is_same_sound(one: Heard, other: Heard, span: Span) -> bool:
     """Whether two microphones heard one voice alike, or one channel is a noisy copy."""
     first, second = one[1].part(*span), other[1].part(*span)
     if not second.voiced.any():

@@ -37,6 +37,11 @@ class Frames:
         return ~np.isnan(self.f0_hz)
 
     @property
+    def openness(self) -> np.ndarray:
+        """The share of the power from 500 to 1,750 Hz, where an /a/ has its first two formants."""
+        return (10 ** (self.timbre_db[:, 1:4] / 10)).sum(axis=1)
+
+    @property
     def quietest_db(self) -> float:
         return float(ndimage.median_filter(self.level_db, frame_count(0.3)).min())
 
@@ -113,12 +118,13 @@ def power_spectra(samples: np.ndarray, times_s: np.ndarray, width: int, size: in
     return np.abs(fft.rfft(windows * taper, size)) ** 2 * 2 / (size * (taper**2).sum())
 
 
-def runs(mask: np.ndarray, bridge: int = 0) -> list[tuple[int, int]]:
+def runs(mask: np.ndarray, bridge: int = 0, least: int = 1) -> list[tuple[int, int]]:
     """The start and end of each run of True, joining runs that are at most `bridge` apart."""
     starts, ends = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
     apart = starts[1:] - ends[:-1] > bridge
     firsts, lasts = np.append(starts[:1], starts[1:][apart]), np.append(ends[:-1][apart], ends[-1:])
-    return list(zip(firsts.tolist(), lasts.tolist(), strict=True))
+    is_long = lasts - firsts >= least
+    return list(zip(firsts[is_long].tolist(), lasts[is_long].tolist(), strict=True))
 
 
 def _audible(recording: Recording) -> tuple[int, int]:

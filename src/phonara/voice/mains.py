@@ -79,13 +79,13 @@ def level_under(vowel: Recording, f0_hz: float, room_db: float) -> float:
     """The level in dB of the mains within the vowel. `room_db` is that of the pauses, or NaN."""
     samples = narrowband(vowel)
     size = fft.next_fast_len(4 * len(samples), real=True)
-    taper = signal.windows.hann(len(samples))
-    power = 2 * np.abs(fft.rfft(samples * taper, size)) ** 2
+    power, *halves = (_line_powers(each, size) for each in (samples, *np.array_split(samples, 2)))
     width = round(2 * _BESIDE_A_LINE_HZ * size / RATE_HZ)
-    around = ndimage.uniform_filter1d(power, width) * width / (size * (taper**2).sum())
+    # A Hann window spreads a line over 1.5 bins.
+    around = ndimage.uniform_filter1d(power, width) * width / (1.5 * size / len(samples))
     lines_hz = np.outer(_MAINS_HZ, np.arange(1, _HIGHEST_LINE_HZ // 50))
     bins = np.round(lines_hz * size / RATE_HZ).astype(int)
-    lines = power[bins] / taper.sum() ** 2
+    lines = power[bins]
     # Hum can halve the pitch that is found, and would then pass for the voice's own harmonics.
     voice_hz = f0_hz * (2 if f0_hz < 70 else 1)
     is_voice = _is_multiple(lines_hz, voice_hz, 0.03)
@@ -93,8 +93,14 @@ def level_under(vowel: Recording, f0_hz: float, room_db: float) -> float:
     is_voice |= _is_multiple(lines_hz, voice_hz / 2, 0.01) & (
         (lines_hz > _HUM_HZ) | (decibels(lines) > room_db + _ALIKE_DB)
     )
-    is_line = (lines > 0.7 * around[bins]) & ~is_voice
+    is_line = (lines > 0.7 * around[bins]) & (np.minimum(*halves)[bins] > 0.4 * lines) & ~is_voice
     return float(decibels((lines * is_line).sum(axis=1).max()))
+
+
+def _line_powers(samples: np.ndarray, size: int) -> np.ndarray:
+    """The power of a steady tone at each frequency."""
+    taper = signal.windows.hann(len(samples))
+    return 2 * np.abs(fft.rfft(samples * taper, size)) ** 2 / taper.sum() ** 2
 
 
 def _is_multiple(hertz: np.ndarray, of_hz: float, within: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Whether the vowels in a recording are one speaker's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import fft, ndimage
@@ -12,35 +12,41 @@ from phonara.voice.recording import Recording, decibels
 
 SHORTEST_VOICE_S = 0.8
 
-# A decibel of envelope or of HNR counts as this many semitones. Two takes of one real speaker lay
-# within the limit in each of 49 pairs, and two speakers beyond it in about 9 pairs of 10.
-_ENVELOPE_WEIGHT, _HNR_WEIGHT, _ONE_SPEAKER_ST = 0.7, 0.3, 4.6
-_PITCH_STEP_ST, _ENVELOPE_STEP_DB = 2.5, 5.5
+# A decibel of envelope, of HNR and of level counts as this many semitones. Two takes of one real
+# speaker lay within the limit in 47 pairs of 49, and two speakers beyond it in about 9 of 10.
+_WEIGHTS, _ONE_SPEAKER_ST = np.array([0.7, 0.3, 0.15]), 4.6
+_LEAP_ST = 2.5
+_LOWEST_FORMANT_HZ, _LONGEST_BREATH_S = 320, 2.0
 _PAUSE_DB, _PAUSE_S = 15, 0.1
 _ENVELOPE_BINS = slice(6, 140)  # 150 to 3,500 Hz
 
 
 def check_one_speaker(
-    recording: Recording, frames: Frames, chosen: slice, others: Sequence[slice]
+    recording: Recording, frames: Frames, chosen: slice, held: Sequence[slice]
 ) -> None:
-    """`chosen` and `others` are the frames of each held vowel."""
-    own, *rest = sorted(_notes(frames, chosen), key=lambda each: each.start - each.stop) or [chosen]
-    for other in (*rest, *(note for each in others for note in _notes(frames, each))):
+    """`held` are the frames of each held vowel, and `chosen` those that would be measured."""
+    notes = [note for each in held for note in _notes(frames, each)] or [chosen]
+    own = max(notes, key=lambda each: min(each.stop, chosen.stop) - max(each.start, chosen.start))
+    for other in (each for each in notes if each != own):
         first, second = sorted([own, other], key=lambda each: each.start)
         pair = frames[first], frames[second]
         pitches = [_pitch_hz(recording, each) for each in pair]
         step_st = abs(12 * np.log2(pitches[0] / pitches[1]))
-        envelope_db = _envelope_difference_db(*pair)
-        # Within a breath, one voice can glide, break or fade, but seldom leaps in pitch and timbre.
-        if _is_one_breath(frames, first, second) and not (
-            step_st > _PITCH_STEP_ST
-            and envelope_db > _ENVELOPE_STEP_DB
-            and _leaps(frames[first.start : second.stop], 0.06).any()
-        ):
-            continue
-        hnr_db = _hnr_db(pair[0]) - _hnr_db(pair[1])
-        differences = step_st, _ENVELOPE_WEIGHT * envelope_db, _HNR_WEIGHT * hnr_db
-        if np.linalg.norm(differences) > _ONE_SPEAKER_ST:
+        differences_db = (
+            _envelope_difference_db(*pair),
+            _hnr_db(pair[0]) - _hnr_db(pair[1]),
+            np.median(pair[0].level_db) - np.median(pair[1].level_db),
+        )
+        unlike_st = np.linalg.norm(_WEIGHTS * differences_db)
+        if _is_one_breath(frames, first, second):
+            # One voice can glide, fade or break, but seldom leaps in pitch and timbre at once,
+            # unless to a subharmonic.
+            ratio = max(pitches) / min(pitches)
+            least_st = _ONE_SPEAKER_ST if abs(ratio / round(ratio) - 1) < 0.05 else _LEAP_ST
+            leaps = _leaps(frames[first.start : second.stop], 0.06).any()
+            if not leaps or step_st < _LEAP_ST or unlike_st < least_st:
+                continue
+        if np.hypot(step_st, unlike_st) > _ONE_SPEAKER_ST:
             one, another = (
                 f"{hz:.0f} Hz from {max(each.times_s[0], 0):.1f} to {each.times_s[-1]:.1f} s"
                 for hz, each in zip(pitches, pair, strict=True)
@@ -51,13 +57,15 @@ def check_one_speaker(
             )
 
 
-def _notes(frames: Frames, vowel: slice) -> Iterator[slice]:
+def _notes(frames: Frames, vowel: slice) -> list[slice]:
     """The pieces of a vowel between its pauses and its lasting steps of pitch."""
     own = frames[vowel]
-    is_loud = own.level_db > np.median(own.level_db) - _PAUSE_DB
-    for start, end in runs(is_loud & ~_leaps(own, 0.2), bridge=4):
-        if end - start >= frame_count(SHORTEST_VOICE_S) and own.voiced[start:end].any():
-            yield slice(vowel.start + start, vowel.start + end)
+    is_loud = own.level_db > ndimage.median_filter(own.level_db, frame_count(1.5)) - _PAUSE_DB
+    pieces = [
+        slice(vowel.start + start, vowel.start + end)
+        for start, end in runs(is_loud & ~_leaps(own, 0.2), 4, frame_count(SHORTEST_VOICE_S))
+    ]
+    return [each for each in pieces if _is_voice(frames[each])] or [vowel] * _is_voice(own)
 
 
 def _leaps(frames: Frames, within_s: float) -> np.ndarray:
@@ -65,7 +73,16 @@ def _leaps(frames: Frames, within_s: float) -> np.ndarray:
     at, half = np.arange(len(frames.f0_hz)), frame_count(within_s / 2)
     semitones = np.interp(at, at[frames.voiced], 12 * np.log2(frames.f0_hz[frames.voiced]))
     usual = np.pad(ndimage.median_filter(semitones, frame_count(0.5)), half, "edge")
-    return np.abs(usual[2 * half :] - usual[: -2 * half]) > _PITCH_STEP_ST
+    return np.abs(usual[2 * half :] - usual[: -2 * half]) > _LEAP_ST
+
+
+def _is_voice(frames: Frames) -> bool:
+    """A loud breath in has a vowel's formants, and their ringing can pass for a high pitch."""
+    if not frames.voiced.any():
+        return False
+    is_ringing = np.nanmedian(frames.f0_hz) > _LOWEST_FORMANT_HZ
+    is_clear = _hnr_db(frames) > (10 if is_ringing else 2)
+    return is_clear or len(frames.times_s) > frame_count(_LONGEST_BREATH_S)
 
 
 def _is_one_breath(frames: Frames, first: slice, second: slice) -> bool:

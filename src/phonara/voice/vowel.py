@@ -24,7 +24,7 @@ TOO_ROUGH = (
 _LONGEST_BREAK_S = 0.3
 _EDGE_S = 0.1
 _SHORTEST_EDGE_PIECE_S = 0.5
-_TIMBRE_DB = 5.5
+_TIMBRE_DB, _ONE_SHAPE_DB = 5.5, 2.6
 _FADED_DB = 15
 _WEAKER_DB = 12
 _GONE_DB = 30
@@ -52,23 +52,20 @@ def find_span(recording: Recording, frames: Frames) -> Span:
     # A short vowel among far more words is a drawl.
     if vowels and max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), voiced.sum() / 8):
         raise Rejection(_SPEECH)
+    if not vowels:
+        raise _no_vowel(recording, frames, voiced, steady)
     rough = [
         each
         for each in _rough_parts(frames, voiced, vowels)
         if _is_held(frames, voiced, each, voice_db)
     ]
-    if not vowels:
-        raise _no_vowel(recording, frames, voiced, steady, rough)
-    lesser = [each for each in held + rough if each not in vowels]
     vowels = [_unfaded(frames, each) for each in vowels]
     levels = [np.median(frames.level_db[each]) for each in vowels]
     strong = (
         each for each, db in zip(vowels, levels, strict=True) if db > max(levels) - _WEAKER_DB
     )
     chosen = max(strong, key=_length)
-    check_one_speaker(
-        recording, frames, chosen, [each for each in vowels + lesser if each != chosen]
-    )
+    check_one_speaker(recording, frames, chosen, held + rough)
     spare = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
     times_s = frames.times_s[chosen]
     return float(times_s[spare]), float(times_s[-1 - spare])
@@ -185,25 +182,32 @@ def _is_syllabic(frames: Frames) -> bool:
     return bool(np.greater_equal(changes, _SYLLABIC).all(axis=1).any())
 
 
+def _rough_vowel(frames: Frames) -> slice | None:
+    """Most of the sound, if the mouth keeps one shape through it and its pitch is unclear."""
+    loud = frames.level_db > np.quantile(frames.level_db, 0.9) - _FADED_DB
+    sound = slice(*max(runs(loud, frame_count(_LONGEST_BREAK_S / 2)), key=np.ptp))
+    own = frames[sound]
+    if _length(sound) < max(frame_count(SHORTEST_VOWEL_S), 0.6 * loud.sum()):
+        return None
+    timbre = ndimage.uniform_filter1d(own.timbre_db, 8, axis=0)
+    spread_db = np.sqrt(np.mean((timbre - np.median(timbre, axis=0)) ** 2, axis=1)).mean()
+    # A machine has scraps of pitch too, but it never stops, and is no open vowel.
+    is_open = own.openness.mean() > 0.5
+    is_machine = not is_open and own.voiced.mean() < 0.6 and _is_as_quiet_as_the_room(frames, sound)
+    is_rough = own.voiced.any() and np.median(own.periodicity) < 0.9
+    return sound if is_rough and spread_db < _ONE_SHAPE_DB and not is_machine else None
+
+
 def _no_vowel(
-    recording: Recording,
-    frames: Frames,
-    voiced: np.ndarray,
-    steady: list[slice],
-    rough: list[slice],
+    recording: Recording, frames: Frames, voiced: np.ndarray, steady: list[slice]
 ) -> Rejection:
     if (frames.mains_db > np.median(frames.level_db[voiced]) - 6).any():
         return Rejection(mains.TOO_LOUD)
     longest = max(map(_length, steady))
-    for each in rough:
-        if _length(each) >= max(frame_count(SHORTEST_VOWEL_S), voiced.sum() / 3):
-            # A machine has scraps of pitch too, but it never stops, and is no open vowel.
-            is_open = np.mean(10 ** (frames.timbre_db[each, 1:4] / 10), axis=0).sum() > 0.5
-            if not is_open and _is_as_quiet_as_the_room(frames, each):
-                check_voice(frames, share=0.4)
-            span = frames.times_s[each.start], frames.times_s[each.stop - 1]
-            check_background(recording, frames, span, float(np.nanmedian(frames.f0_hz[each])))
-            return Rejection(TOO_ROUGH)
+    if sound := _rough_vowel(frames):
+        span = frames.times_s[sound.start], frames.times_s[sound.stop - 1]
+        check_background(recording, frames, span, float(np.nanmedian(frames.f0_hz[sound])))
+        return Rejection(TOO_ROUGH)
     check_voice(frames, share=0.4)  # a rumble has scraps of pitch, but is no speech
     if longest < 0.5 * voiced.sum() or longest >= frame_count(SHORTEST_VOWEL_S):
         return Rejection(_SPEECH)
