@@ -161,6 +161,10 @@ def test_one_speakers_repeated_vowel_is_one_reading(voice, higher, db):
     assert_figures_of(measured(np.r_[again, pause(), vowel(**voice)]), vowel(**voice))
 
 
+def test_many_short_vowels_are_not_speech():
+    assert_figures_of(measured(np.tile(np.r_[vowel(**HEALTHY), pause()], 10)), vowel(**HEALTHY))
+
+
 DISORDERED = {
     "a break of pitch": lambda: np.r_[vowel()[:-240], vowel(f0_hz=165, duration_s=1)[240:]],
     "roughness sets in": lambda: np.r_[vowel(f0_hz=125)[:-240], vowel(**HOARSE)[240:]],

@@ -127,7 +127,8 @@ def _analyse(
         flags.append("subharmonics")
     if overrides.is_manual:
         flags.append("manual")
-    elif (np.abs(np.log2(first_look.f0_hz / measures["f0_mean"])) > 0.75).mean() > 0.02:
+    is_mended = (np.abs(np.log2(first_look.f0_hz / measures["f0_mean"])) > 0.75).mean() > 0.02
+    if is_mended and not (overrides.pitch_floor_hz or overrides.pitch_ceiling_hz):
         flags.append("octave-mended")
     if not classic:
         measures["cpps"] = praat.cpps(vowel, measures["f0_mean"])

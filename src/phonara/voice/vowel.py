@@ -8,7 +8,7 @@ from scipy import ndimage
 from phonara.errors import Rejection
 from phonara.voice import mains
 from phonara.voice.background import check_background
-from phonara.voice.frames import Frames, frame_count, runs
+from phonara.voice.frames import RATE_HZ, Frames, frame_count, runs
 from phonara.voice.praat import FRAME_S
 from phonara.voice.quality import check_voice, is_tone
 from phonara.voice.recording import HOLD, Recording, Span
@@ -45,12 +45,13 @@ def find_span(recording: Recording, frames: Frames) -> Span:
     """
     voice_db = np.quantile(frames.level_db[frames.voiced], 0.9)
     voiced = frames.voiced & (frames.level_db > voice_db - _GONE_DB)
-    steady = list(_steady_parts(frames, voiced))
+    narrow, steady = recording.resampled(RATE_HZ), list(_steady_parts(frames, voiced))
     held = [each for each in steady if _is_held(frames, voiced, each, voice_db)]
-    held = [each for each in held if not is_tone(recording, frames[each])] or held
+    held = [each for each in held if not is_tone(narrow, frames[each])] or held
     vowels = [each for each in held if _length(each) >= frame_count(SHORTEST_VOWEL_S)]
     # A short vowel among far more words is a drawl.
-    if vowels and max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), voiced.sum() / 8):
+    words = voiced.sum() - sum(voiced[each].sum() for each in vowels)
+    if vowels and max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), words / 7):
         raise Rejection(_SPEECH)
     if not vowels:
         raise _no_vowel(recording, frames, voiced, steady)
@@ -65,7 +66,7 @@ def find_span(recording: Recording, frames: Frames) -> Span:
         each for each, db in zip(vowels, levels, strict=True) if db > max(levels) - _WEAKER_DB
     )
     chosen = max(strong, key=_length)
-    check_one_speaker(recording, frames, chosen, held + rough)
+    check_one_speaker(narrow, frames, chosen, held + rough)
     spare = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
     times_s = frames.times_s[chosen]
     return float(times_s[spare]), float(times_s[-1 - spare])
