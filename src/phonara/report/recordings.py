@@ -19,7 +19,8 @@ from phonara.files import PathLike, write_atomically
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
 from phonara.voice import praat
-from phonara.voice.decode import decode
+from phonara.voice.channels import distinct
+from phonara.voice.decode import decode_channels
 from phonara.voice.frames import RATE_HZ, look, narrowband, power_spectra
 from phonara.voice.glossary import FROM_AUDIO, Measure
 from phonara.voice.recording import Recording, decibels
@@ -77,29 +78,38 @@ def _picture(path: Path, row: dict[str, Any]) -> str | None:
 
 
 def draw_recording(path: Path, row: dict[str, Any]) -> bytes | None:
-    """A JPEG, if the file has sound to show."""
+    """A JPEG, if the file has sound to show: of each unlike channel, unless one was chosen."""
     try:
-        recording = decode(path, int(row["channel"]) if row.get("channel") else None)
+        channels = decode_channels(path, int(row["channel"]) if row.get("channel") else None)
     except Rejection:
         return None
-    if recording.duration_s < 0.2:
+    if channels[0].duration_s < 0.2:
         return None
+    channels = sorted(distinct(channels), key=lambda each: each.channel)
     with report_style():
-        figure = Figure(figsize=(8.4, 2.7))
-        wave, spectrum, pitch = figure.subplots(3, sharex=True, height_ratios=(2, 4, 2.4))
-        figure.subplots_adjust(0.08, 0.16, 0.99, 0.98, hspace=0.25)
-        _draw_sound(wave, spectrum, recording)
-        _draw_pitch(pitch, recording, row)
-        pitch.set(xlim=(0, recording.duration_s), xlabel="Seconds", ylabel="Pitch, Hz")
-        if "span_start_s" in row:
-            for edge in (row["span_start_s"], row["span_end_s"]):
-                spectrum.axvline(edge, color=ORANGE, linewidth=1.2)
-            for axes in (wave, pitch):
-                axes.axvspan(
-                    row["span_start_s"], row["span_end_s"], color=ORANGE, alpha=0.13, linewidth=0
-                )
+        figure = Figure(figsize=(8.4, 2.7 * len(channels)))
+        parts = figure.subfigures(len(channels), squeeze=False).flat
+        for part, recording in zip(parts, channels, strict=True):
+            _draw_channel(part, recording, row, is_named=len(channels) > 1)
         figure.savefig(image := io.BytesIO(), format="jpeg", dpi=110, pil_kwargs={"quality": 72})
     return image.getvalue()
+
+
+def _draw_channel(part: Any, recording: Recording, row: dict[str, Any], is_named: bool) -> None:
+    wave, spectrum, pitch = part.subplots(3, sharex=True, height_ratios=(2, 4, 2.4))
+    part.subplots_adjust(0.08, 0.16, 0.99, 0.9 if is_named else 0.98, hspace=0.25)
+    if is_named:
+        wave.set_title(f"Channel {recording.channel}", loc="left")
+    _draw_sound(wave, spectrum, recording)
+    _draw_pitch(pitch, recording, row)
+    pitch.set(xlim=(0, recording.duration_s), xlabel="Seconds", ylabel="Pitch, Hz")
+    if "span_start_s" in row:
+        for edge in (row["span_start_s"], row["span_end_s"]):
+            spectrum.axvline(edge, color=ORANGE, linewidth=1.2)
+        for axes in (wave, pitch):
+            axes.axvspan(
+                row["span_start_s"], row["span_end_s"], color=ORANGE, alpha=0.13, linewidth=0
+            )
 
 
 def _draw_sound(wave: Any, spectrum: Any, recording: Recording) -> None:
@@ -121,6 +131,8 @@ def _draw_pitch(axes: Any, recording: Recording, row: dict[str, Any]) -> None:
     if "f0_mean" not in row:
         frames = look(recording)
         axes.plot(frames.times_s, frames.f0_hz, ".", color=GREY, markersize=2)
+        low, high = axes.get_ylim()
+        axes.set_ylim(0.8 * low, 1.2 * high)
         return
     start, end = row["span_start_s"], row["span_end_s"]
     pitch_range = praat.PitchRange(row["pitch_floor_hz"], row["pitch_ceiling_hz"])
