@@ -59,6 +59,16 @@ def noise_share(z: float, inputs: int) -> float:
     return 1 / (half + math.sqrt(half**2 - 1))
 
 
+def overfit_share(z: float, inputs: int) -> float:
+    """The same share for a regression that does much worse than its baseline, where it can pass 1.
+
+    Least squares whose fit has a sum of squares S gains z = (S - 2p) / 2√S, and the share is p / S.
+    It is held to 2, since a model that is no such regression can lose by any amount.
+    """
+    p, z = max(inputs, 1), min(z, 0)
+    return min((math.sqrt(z**2 + 2 * p) - z) ** 2 / (4 * p), 2)
+
+
 def simultaneous_tail(resamples: np.ndarray) -> float:
     """The risk on each side at which the intervals of all the rows hold at once (max-t)."""
     resamples = resamples[:, np.isfinite(resamples).all(axis=0)]

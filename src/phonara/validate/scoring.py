@@ -16,6 +16,7 @@ from phonara.validate.intervals import (
     effective_people,
     log_interval,
     noise_share,
+    overfit_share,
     simultaneous_tail,
     wilson,
 )
@@ -130,7 +131,8 @@ class Scorer:
             return 0.0
         gain = self.merit(draws) - self.merit(rival)
         if not self.study.outcome.is_class:
-            return noise_share(gain[0] / max(math.sqrt(_variance(gain)), 1e-12), inputs)
+            z = gain[0] / max(math.sqrt(_variance(gain)), 1e-12)
+            return noise_share(z, inputs) if z > 0 else max(overfit_share(z, inputs), 1)
         # A useless classifier lies exactly at chance, where a useless regression falls below its
         # baseline. So the least gain that the data allow is used, and chance gets the full share.
         trials = effective_people(draws["auc"][0], _variance(gain), self._trials["auc"])
