@@ -15,6 +15,7 @@ import pandas as pd
 import parselmouth
 import pytest
 import skops.io
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -317,8 +318,8 @@ def test_objects_that_name_a_function_or_a_stray_tree_are_not_run(save, folder):
     hostile = make_pipeline(FunctionTransformer(os.getcwd), Ridge())
     with pytest.raises(PhonaraError, match=r"getcwd.*not know to be safe"):
         phonara.open_model(save(with_objects(path, hostile)))
-    forest = phonara.open_model(path).estimator
-    forest[-1].estimators_[0].tree_.children_left[0] = 0
+    forest = RandomForestRegressor(2, random_state=0).fit(np.eye(8), np.arange(8))
+    forest.estimators_[0].tree_.children_left[0] = 0
     with pytest.raises(PhonaraError, match=r"damaged.*points outside"):
         phonara.open_model(save(with_objects(path, forest)))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import sklearn
 
 import phonara
 from phonara.models.catalogue import CATALOGUE
@@ -22,6 +23,7 @@ STORED = Path(__file__).parent / "stored"
 TRUSTED = ["simulated_lab.ShrunkenMeans"]
 # A folder is named for its format, and for the commit that wrote it if that is an earlier one.
 IN_FOLDERS = sorted(STORED.glob("*/*.phonara"))
+HAS_OLD_TREES = sklearn.__version__.startswith(("1.8.", "1.9."))
 TEXT = {"reason": str, "note": str, "positive": str, "prediction": str}
 
 
@@ -58,8 +60,11 @@ def test_stored_models_keep_their_cards_numbers_and_refusals(path):
     cards, predictions = expectations(path.parent)
     model = phonara.open_model(path, trusted=TRUSTED)
     card = json.loads(json.dumps(asdict(model.card)))
-    assert {key: card[key] for key in cards[path.stem]} == cards[path.stem]
-    assert model.card.tied_to_versions == path.stem.startswith("own-")
+    # A user's trees come back as data under a scikit-learn that cannot rebuild them.
+    is_tied = path.stem.startswith("own-") and ("trees" not in path.stem or HAS_OLD_TREES)
+    assert card.pop("tied_to_versions") == is_tied
+    stored = {key: value for key, value in cards[path.stem].items() if key != "tied_to_versions"}
+    assert {key: card[key] for key in stored} == stored
 
     own = predictions[predictions["model"] == path.stem].dropna(axis=1, how="all")
     if not model.card.outcome.is_class:

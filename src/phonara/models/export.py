@@ -328,6 +328,7 @@ _EXPORTERS = {
             "DecisionTreeClassifier DecisionTreeRegressor": lambda part: _summed(
                 part, [_nodes(part)]
             ),
+            "ExtraTreesClassifier ExtraTreesRegressor": _forest,
             "RandomForestClassifier RandomForestRegressor": _forest,
             "HistGradientBoostingClassifier HistGradientBoostingRegressor": _boosted,
             "AdaBoostClassifier": _adaboost,

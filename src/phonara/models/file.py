@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -91,12 +92,14 @@ def _open(file: Path | bytes, source: str, trusted: Sequence[str]) -> TrainedMod
     try:
         archive = Archive(file)
         manifest = _read_manifest(archive, source)
-        if manifest.format_version < 3:
-            model = _older_as_data(archive, manifest)
-        else:
-            model = None if manifest.card.tied_to_versions else _as_data(archive, manifest)
+        if manifest.format_version >= 3 and not manifest.card.tied_to_versions:
+            return _as_data(archive, manifest)
+        # Formats 1 and 2 do not say whose the estimator is, so its name and its parts tell.
+        if manifest.format_version < 3 and manifest.card.name.casefold() in CATALOGUE:
+            with suppress(NoExport):
+                return _objects_as_data(archive, manifest)
         names = [trusted] if isinstance(trusted, str) else trusted
-        return model or _as_objects(archive, manifest, source, names)
+        return _as_objects(archive, manifest, source, names)
     except Damaged as error:
         raise PhonaraError(
             f"{source} is damaged, or is not a Phonara model file: {error}. {_REMEDY}"
@@ -157,29 +160,18 @@ def _as_data(archive: Archive, manifest: _Manifest) -> TrainedModel:
     return _checked(predictor, manifest)
 
 
-def _older_as_data(archive: Archive, manifest: _Manifest) -> TrainedModel | None:
-    """None for a user's own estimator. These formats do not say whose it is, so its parts tell."""
+def _objects_as_data(archive: Archive, manifest: _Manifest) -> TrainedModel:
     try:
-        return _checked(_exported(Archive(archive.read(_OBJECTS))), manifest)
-    except NoExport:
-        return None
-    except Damaged:
-        if manifest.card.name.casefold() in CATALOGUE:
-            raise
-        return None
-
-
-def _exported(objects: Archive) -> Chain:
-    try:
-        return export(read_record(objects))
+        predictor = export(read_record(Archive(archive.read(_OBJECTS))))
     except ValidationError as error:
         raise Damaged(_first_fault(_OBJECTS, error)) from error
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise Damaged(f"{_OBJECTS} is malformed") from error
+    return _checked(predictor, manifest)
 
 
 def _checked(predictor: Chain, manifest: _Manifest) -> TrainedModel:
-    card = manifest.card
+    card = replace(manifest.card, tied_to_versions=False)
     if (predictor.inputs, predictor.outputs) != (len(card.inputs), 1 + card.outcome.is_class):
         raise Damaged("its predictor does not fit its inputs and outcome")
     model = TrainedModel(card, StoredEstimator(predictor), predictor=predictor)
@@ -200,6 +192,8 @@ def _as_objects(
         fault = "no longer predicts what it did when it was saved"
     except NotRebuilt as error:
         fault = f"cannot be rebuilt ({error})"
+    with suppress(NoExport, Damaged):  # scikit-learn 1.10 cannot rebuild the trees of 1.9
+        return _objects_as_data(archive, manifest)
     now = library_versions()
     needed = [f"{name} {then}" for name, then in card.versions.items() if now.get(name) != then]
     remedy = (
