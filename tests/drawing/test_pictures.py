@@ -34,7 +34,8 @@ def test_a_planted_tremor_is_measured_at_its_size_however_the_picture_was_taken(
     np.testing.assert_allclose(
         rows["pen_rms"][1:], np.array(sizes[1:]) / np.sqrt(2), rtol=0.08, atol=0.003
     )
-    for name in ("pen_rms", "pen_sd", "pen_max", "pen_mrt", "pen_wobble"):
+    np.testing.assert_allclose(rows["pen_max"][1:], sizes[1:], rtol=0.25)  # tilt enlarges one side
+    for name in ("pen_rms", "pen_sd", "pen_mrt", "pen_wobble"):
         assert rows[name].is_monotonic_increasing
     np.testing.assert_allclose(rows["pen_crossings"][1:], 1 / 0.6, rtol=0.15)
 
@@ -69,6 +70,7 @@ def test_what_is_not_a_tracing_gets_a_reason_and_no_measures(draw, measured):
     neither += [
         Image.new("RGB", (500, 400), "white"),
         Image.new("RGB", (1, 1)),
+        Image.new("RGB", (1, 4000)),
         rings(),
         scribble(),
         draw(guide=None),
@@ -76,6 +78,7 @@ def test_what_is_not_a_tracing_gets_a_reason_and_no_measures(draw, measured):
     cases = [(each, "Not a spiral or meander") for each in neither]
     cases += [(draw(pen=None), "No pen"), (draw(pen=(0, 0, 0)), "No"), (draw().convert("L"), "No")]
     cases += [(draw(share=0.4), "Unfinished"), (two, "Several drawings")]
+    cases += [(draw(size=200), "Too small")]
     rows = [measured(image) for image, _ in cases]
     assert [
         row.get("reason", "")[: len(cause)] for row, (_, cause) in zip(rows, cases, strict=True)
@@ -143,12 +146,20 @@ def test_a_folder_of_pictures_goes_from_measures_to_predictions(draw, tmp_path):
         )
 
 
+def test_a_tiff_of_several_pages_is_not_taken_for_its_first(draw, tmp_path):
+    page = draw(size=400).convert("RGB")
+    for name, second in {"two.tif": page, "thumbnail.tif": page.reduce(8)}.items():
+        page.save(tmp_path / name, save_all=True, append_images=[second])
+    assert "it has 2 pages" in measure_picture_file(tmp_path / "two.tif")["reason"]
+    assert measure_picture_file(tmp_path / "thumbnail.tif")["quality"] == "ok"
+
+
 def test_a_pdf_is_told_what_to_do(tmp_path):
     phonara.write_template("spiral", tmp_path / "scan.pdf")
     assert "it is a PDF. Export each page" in measure_picture_file(tmp_path / "scan.pdf")["reason"]
 
 
-@pytest.mark.parametrize("step", ["analysis.follow_pen", "picture.ImageOps.contain"])
+@pytest.mark.parametrize("step", ["analysis.follow_pen", "picture.Picture"])
 def test_a_bug_of_ours_is_not_blamed_on_the_picture(step, draw, tmp_path, monkeypatch):
     def bug(*_):
         raise ValueError("ours")

@@ -15,7 +15,7 @@ from phonara.errors import Rejection
 
 Row = dict[str, str | float | None]
 
-_LEAST_SPACING_PX = 20
+_LEAST_SPACING_PX = 30
 _LAG = STEPS_A_SPACING // 10
 _DEAD_BAND = 0.01
 _AMBIGUOUS = 0.45
@@ -41,7 +41,7 @@ def find_lines(picture: Picture) -> tuple[Guide, Trace]:
     guide = find_guide(inks)
     if guide.spacing / max(picture.zoom, 1) < _LEAST_SPACING_PX:
         raise Rejection("Too small: the turns are too few pixels apart. Go closer, or scan finer.")
-    return guide, follow_pen(find_pen(inks, guide), guide)
+    return guide, follow_pen(find_pen(inks, guide, picture.zoom), guide)
 
 
 def measure_picture(picture: Picture) -> Row:

@@ -12,11 +12,12 @@ from skimage.measure import approximate_polygon
 
 from phonara.drawing.inks import Inks
 from phonara.drawing.strands import find_strands
+from phonara.drawing.viterbi import best_way
 from phonara.errors import Rejection
 
 NO_PEN = (
     "No pen: no coloured line was found on the printed one. Trace it with a blue pen, not a black "
-    "one or a pencil, and keep the picture in colour."
+    "one or a pencil, and scan it in colour at 200 dpi or more."
 )
 
 _FEWEST_TURNS = 1.5
@@ -70,17 +71,22 @@ def _wound(strand: np.ndarray) -> tuple[np.ndarray, float] | None:
 
 
 def _is_grey(points: np.ndarray, inks: Inks) -> bool:
-    colour, darkness = (
-        ndimage.map_coordinates(each, points.T, order=0) for each in (inks.colour, inks.darkness)
-    )
-    return bool(np.quantile(colour, 0.9) < 0.3 * np.median(darkness))
+    """Whether all the ink about these points is without colour."""
+    box = tuple(slice(max(int(axis.min()), 0), int(axis.max()) + 1) for axis in points.T)
+    colour, darkness = (each[box][inks.marked[box]] for each in (inks.colour, inks.darkness))
+    return bool(np.quantile(colour, 0.9) < 0.3 * np.quantile(darkness, 0.9))
 
 
 def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     window = max(round(0.6 * spacing) | 1, 7)
+    points = _off_the_pen(points, inks, spacing)
     for _ in range(2):
         points, printed = _onto_print(points, inks, spacing)
         points = _evenly(points)
+    if printed > 0.5:  # the pen may run on past the print's ends
+        black = ndimage.uniform_filter1d(ndimage.map_coordinates(inks.black, points.T, order=1), 5)
+        on_print = np.flatnonzero(black >= 0.6 * np.median(black))
+        points = points[on_print[0] : on_print[-1] + 1]
     if len(points) < 4 * window:
         return None
 
@@ -97,6 +103,8 @@ def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     )
     if printed < _LEAST_BLACK and not is_exact:
         return None
+    if not is_square:
+        ideal = _stiffened(ideal, spacing)
     outward = _across(ideal)
     if is_square:  # lean toward each corner's mitre, so as not to cross inside it
         leaning = ndimage.gaussian_filter1d(outward, spacing / 5, axis=0, mode="nearest")
@@ -142,6 +150,16 @@ def _straightened(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
     return np.array([first, *corners, last])
 
 
+def _stiffened(points: np.ndarray, spacing: float) -> np.ndarray:
+    """A spiral smoothed over a radian of its turn, so that the pen beside it cannot bend it."""
+    radius = np.linalg.norm(points - points[: len(points) // 3].mean(axis=0), axis=1)
+    radius = ndimage.gaussian_filter1d(radius, spacing, mode="nearest")
+    angle = np.cumsum(1 / np.maximum(radius - spacing / 3, spacing / 2))
+    marks = np.linspace(angle[0], angle[-1], round(200 * angle[-1]))
+    by_angle = np.column_stack([np.interp(marks, angle, axis) for axis in points.T])
+    return _evenly(savgol_filter(by_angle, 201, 3, axis=0))
+
+
 def _evenly(points: np.ndarray) -> np.ndarray:
     along = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
     marks = np.linspace(0, along[-1], max(round(along[-1]), 2))
@@ -153,8 +171,8 @@ def _headings(points: np.ndarray, blur: float) -> np.ndarray:
     return np.unwrap(np.arctan2(step[:, 0], step[:, 1]))
 
 
-def _across(points: np.ndarray) -> np.ndarray:
-    heading = _headings(points, 3)
+def _across(points: np.ndarray, blur: float = 3) -> np.ndarray:
+    heading = _headings(points, blur)
     return np.c_[np.cos(heading), -np.sin(heading)]
 
 
@@ -180,6 +198,21 @@ def _winding(points: np.ndarray) -> tuple[float, float, float] | None:
     return (
         (float(angle[-1]), float(middle), float(middle / low - 1)) if 0 < high < 2 * low else None
     )
+
+
+def _off_the_pen(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
+    """A strand may take the pen's side of a loop. Such a stretch is moved to the blacker side."""
+    every = max(round(spacing / 20), 1)
+    offsets, across = np.linspace(-0.4, 0.4, 81), _across(points, spacing / 5)
+    beside = points[::every].T[:, :, None] + across[::every].T[:, :, None] * offsets * spacing
+    black = ndimage.map_coordinates(inks.black, beside, order=1)
+    worth = black / max(np.quantile(black.max(axis=1), 0.8), 0.2) + 0.1 * (offsets == 0)
+    shift = offsets[best_way(worth, 10 * offsets)]
+    if np.abs(shift).max() < _REACH:
+        return points
+    shift = np.interp(np.arange(len(points)), np.arange(0, len(points), every), shift)
+    moved = points + across * spacing * shift[:, None]
+    return _evenly(ndimage.gaussian_filter1d(moved, 3, axis=0, mode="nearest"))
 
 
 def _onto_print(points: np.ndarray, inks: Inks, spacing: float) -> tuple[np.ndarray, float]:

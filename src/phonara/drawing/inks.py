@@ -28,6 +28,10 @@ class Inks:
     """From 0 to 1: how far it is from grey."""
     grain: float
     """How dark bare paper may look."""
+    light: np.ndarray
+    """From 0 to 1: how bright the paper is."""
+    cast: np.ndarray
+    """The tint that black may get from coloured paper or light, whose colour a JPEG smears."""
 
 
 def chroma_at(through: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,12 +53,20 @@ def separate(pixels: np.ndarray) -> Inks:
     lightest = np.minimum(through.max(axis=0), 1)
     colour = np.maximum(lightest - through.min(axis=0), 0)
     darkness = 1 - np.tensordot(_LUMA, through, 1)
-    return Inks(through, darkness, marked, np.maximum(1 - lightest - colour, 0), colour, grain)
+    white = np.maximum(np.median(paper[:, ::8, ::8], axis=(1, 2)), 0.08)
+    smeared = -(white @ _LUMA) / white  # if the ink kept all the paper's chroma; half is usual
+    cast = (smeared - smeared.mean()) / 2
+    light = np.maximum(np.tensordot(_LUMA, paper, 1), 0.08)
+    black = np.maximum(1 - lightest - colour, 0)
+    return Inks(through, darkness, marked, black, colour, grain, light, cast)
 
 
 def _paper(channel: np.ndarray) -> np.ndarray:
-    """Closing wipes out strokes and keeps the edges of shadows. It rides on the grain's peaks."""
-    halved = np.asarray(Image.fromarray(channel).reduce(2))
+    """Closing wipes out strokes and keeps the edges of shadows.
+
+    It would ride on the bright halo that sharpening or a JPEG gives a line: opening removes that.
+    """
+    halved = ndimage.grey_opening(np.asarray(Image.fromarray(channel).reduce(2)), 5)
     closed = ndimage.grey_closing(halved, round(_WIDEST_STROKE * max(halved.shape)) | 1)
     rows, columns = channel.shape
     box = (0, 0, columns / 2, rows / 2)

@@ -22,6 +22,7 @@ _WIDEST_PRINT = 0.12
 """In spacings, with its blur."""
 # Saturation is chroma over darkness: 0 for black or grey, and about 0.8 for a blue pen alone.
 _LEAST_SATURATION = 0.12
+_CHROMA_NOISE, _THIN_LINE_PX = 0.0125, 10
 _MOST_TINT = 0.25
 """A scan can make black print this saturated."""
 
@@ -32,9 +33,12 @@ class Pen:
     """For each pixel, about 1 in a full stroke and 0 where there is none."""
     print_width: float
     """In spacings, with its blur."""
+    has_stroke: np.ndarray
+    """For each point of the guide: whether there is more ink than the print's, of any colour."""
 
 
-def find_pen(inks: Inks, guide: Guide) -> Pen:
+def find_pen(inks: Inks, guide: Guide, zoom: float) -> Pen:
+    """`zoom` is the size of one of the file's pixels."""
     offsets, profile = _print_profile(inks, guide)
     print_width = 2 * np.mean(profile > profile[0] / 2) * offsets[-1] / guide.spacing
     faintest = max(_FAINTEST_STROKE, 3 * inks.grain)
@@ -48,20 +52,23 @@ def find_pen(inks: Inks, guide: Guide) -> Pen:
 
     darkness, printed = inks.darkness[tuple(pixels.T)], np.interp(distance, offsets, profile)
     on_print, beside = printed / max(profile[0], 1e-3), np.maximum(darkness - printed, 0)
-    slack = max(0.6, guide.spacing / 200)  # the guide may be this far from the print's middle
+    # The guide may be this far from the print's middle.
+    slack = max(0.6, 0.4 * zoom, guide.spacing / 200)
     is_stroke = darkness - np.interp(distance - slack, offsets, profile) > faintest
     has_stroke = ndimage.uniform_filter1d(np.bincount(place, is_stroke, len(guide.points)), 3) > 0.5
 
     window = max(round(0.12 * guide.spacing), 11) | 1
     summed = ndimage.uniform_filter(inks.through, (1, window, window))
     tint, most_tint = _print_tint(summed, guide, has_stroke, other_ink)
-    tints = _tints(summed, pixels) - tint
-    hue = (beside * is_stroke + 0.02 * on_print) @ tints
+    tints = _tints(summed, pixels)
+    hue = (beside * is_stroke + 0.02 * on_print) @ (tints - tint)
     hue *= np.ptp(hue) / max(hue @ hue, 1e-9)
-    saturation = tints @ hue
+    saturation = tints @ hue - max(inks.cast @ hue, tint @ hue, 0)
     is_covered = saturation > max(most_tint - tint @ hue, _LEAST_SATURATION)
     evident = is_stroke | (is_covered & (on_print > 0.5))
-    if evident.sum() < guide.spacing or np.quantile(saturation[evident], 0.8) < _LEAST_SATURATION:
+    if evident.sum() < guide.spacing or not _beyond_noise(
+        saturation[evident], summed, inks, pixels[evident], guide.spacing / zoom
+    ):
         raise Rejection(NO_PEN)
 
     colour = (chroma_at(inks.through, pixels)[0] - darkness[:, None] * tint) @ hue
@@ -82,7 +89,20 @@ def find_pen(inks: Inks, guide: Guide) -> Pen:
     alone = 1 - ndimage.maximum_filter1d(strongest, 3)[place]
     over = is_covered * on_print * colour.clip(0, 1) * alone
     strength[tuple(pixels.T)] = beside + over * np.maximum(1 - beside, 0)
-    return Pen(strength, float(print_width))
+    return Pen(strength, float(print_width), has_stroke)
+
+
+def _beyond_noise(
+    saturation: np.ndarray, summed: np.ndarray, inks: Inks, pixels: np.ndarray, spacing_px: float
+) -> bool:
+    """Whether a fifth of these pixels have more colour than a JPEG's rounding gives to black.
+
+    That is a fixed amount, so it counts for more on a thin line and in dim light.
+    """
+    dimness = 1 / inks.light[tuple(pixels.T)] - 1
+    noise = _CHROMA_NOISE * dimness / np.maximum(chroma_at(summed, pixels)[1], 0.04)
+    least = max(_LEAST_SATURATION, _THIN_LINE_PX / spacing_px)
+    return bool(np.quantile(saturation - noise, 0.8) >= least)
 
 
 def _print_profile(inks: Inks, guide: Guide) -> tuple[np.ndarray, np.ndarray]:

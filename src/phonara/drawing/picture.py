@@ -1,11 +1,12 @@
 """A picture file to pixels of a workable size."""
 
+import struct
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, ImageSequence
 from pillow_heif import register_heif_opener
 
 from phonara.errors import Rejection
@@ -37,6 +38,7 @@ def open_picture(path: Path) -> Picture:
             with Image.open(path, formats=_FORMATS) as image:
                 if image.width * image.height > MOST_PIXELS:
                     raise Image.DecompressionBombError
+                pages = _pages(image)
                 size = image.size
                 side = min(max(*size, _SHORTEST_SIDE), _LONGEST_SIDE)
                 image.draft(None, (side, side))
@@ -45,13 +47,25 @@ def open_picture(path: Path) -> Picture:
         raise Rejection(
             f"Too large: the limit is {MOST_PIXELS // 10**6} megapixels. Scan at 300 dpi."
         ) from None
-    except (OSError, SyntaxError, ValueError, EOFError):
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error):
         raise Rejection(_why_unreadable(path)) from None
+    if pages > 1:
+        raise Rejection(f"Several drawings: it has {pages} pages. Save each as a file of its own.")
     on_paper = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert(
         "RGB"
     )
-    scaled = ImageOps.contain(on_paper, (side, side), Image.Resampling.LANCZOS)
+    width, height = (max(round(each * side / max(upright.size)), 1) for each in upright.size)
+    scaled = on_paper.resize((width, height), Image.Resampling.LANCZOS)
     return Picture(np.asarray(scaled, dtype=np.float32) / 255, size)
+
+
+def _pages(image: Image.Image) -> int:
+    """Of a scanner's TIFF. A thumbnail is no page."""
+    if image.format != "TIFF":
+        return 1
+    sides = [max(frame.size) for frame in ImageSequence.Iterator(image)]
+    image.seek(0)
+    return sum(side > sides[0] / 2 for side in sides)
 
 
 def _why_unreadable(path: Path) -> str:

@@ -8,8 +8,8 @@ from skimage.morphology import remove_small_objects, skeletonize
 
 from phonara.drawing.inks import Inks
 
-_WIDEST_GAP = 0.012
-"""As a share of the picture's longer side."""
+_WIDEST_GAP, _WIDEST_BREAK = 0.012, 0.025
+"""Between any two strokes, and between two ends. As shares of the picture's longer side."""
 _MOST_POINTS = 150_000
 _MOST_STRANDS = 12
 _SHORTEST = 200
@@ -28,6 +28,13 @@ def find_strands(inks: Inks) -> list[np.ndarray]:
     doubt = 1 - strength + to_print / side * 20
 
     pairs = KDTree(points).query_pairs(_WIDEST_GAP * side, output_type="ndarray")
+    lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    ends = np.flatnonzero(np.bincount(pairs[lengths < 1.5].ravel(), minlength=len(points)) == 1)
+    breaks = ends[KDTree(points[ends]).query_pairs(_WIDEST_BREAK * side, output_type="ndarray")]
+    is_new = (
+        np.linalg.norm(points[breaks[:, 0]] - points[breaks[:, 1]], axis=1) > _WIDEST_GAP * side
+    )
+    pairs = np.vstack([pairs, breaks[is_new]])
     lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
     costs = 0.01 + doubt[pairs].mean(axis=1) + np.maximum(lengths - 1.5, 0) * 0.15
     shape = (len(points), len(points))

@@ -1,7 +1,6 @@
 """The pen's line, as its distance from the printed one at each place along it."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy import ndimage
@@ -9,6 +8,7 @@ from scipy.spatial import KDTree
 
 from phonara.drawing.guide import NO_PEN, Guide
 from phonara.drawing.pen import FARTHEST, Pen
+from phonara.drawing.viterbi import best_way
 from phonara.errors import Rejection
 
 STEPS_A_SPACING = 40
@@ -52,7 +52,7 @@ def follow_pen(pen: Pen, guide: Guide) -> Trace:
         raise Rejection(NO_PEN)
     at_seen, showing = _uncovered(strength[seen], way[1][seen], pen.print_width)
     deviation = np.interp(np.arange(steps), seen, at_seen)
-    deviation[_undrawn(seen, at_seen, showing, steps)] = np.nan
+    deviation[_undrawn(seen, at_seen, showing, pen.has_stroke[places])] = np.nan
     # Where the way leaps to another stroke, the pen did not: that is a break, not a tremor.
     leaps = np.abs(np.diff(deviation, prepend=np.nan)) > _LEAP
     deviation[ndimage.binary_dilation(leaps, iterations=2)] = np.nan
@@ -75,21 +75,13 @@ def _ridges(pen: np.ndarray) -> np.ndarray:
 
 
 def _likeliest_way(on_stroke: np.ndarray) -> np.ndarray:
-    """One offset for each step, by Viterbi's method: along strokes, near the print, and unbroken.
+    """One offset for each step: along strokes, near the print, and unbroken.
 
     Giving each stroke to the nearest turn would flit between turns, and look like a tremor.
     """
     worth = np.maximum(on_stroke - _COST_OF_DISTANCE * np.abs(_OFFSETS), 0)
     worth[:, len(_OFFSETS) // 2] = np.maximum(worth[:, len(_OFFSETS) // 2], _WORTH_HIDDEN)
-    slope = _COST_OF_MOVING * _OFFSETS
-    for before, now in pairwise(worth):
-        from_inside = np.maximum.accumulate(before + slope) - slope
-        from_outside = np.maximum.accumulate((before - slope)[::-1])[::-1] + slope
-        now += np.maximum(from_inside, from_outside)
-    way = [int(worth[-1].argmax())]
-    for before in worth[-2::-1]:
-        way.append(int((before - np.abs(slope - slope[way[-1]])).argmax()))
-    return np.array(way[::-1])
+    return best_way(worth, _COST_OF_MOVING * _OFFSETS)
 
 
 def _uncovered(
@@ -103,23 +95,31 @@ def _uncovered(
     about = np.clip(ridge[:, None] + np.arange(-15, 16), 0, len(_OFFSETS) - 1)
     widths = np.take_along_axis(strength, about, axis=1).sum(axis=1) * (_OFFSETS[1] - _OFFSETS[0])
     width = np.quantile(widths, 0.8)
+    if np.mean(np.abs(offsets) > print_width) < 0.1:  # it never shows whole
+        width = max(width, print_width)
     showing = np.minimum(widths / width, 1)
     touching = np.clip(2 - np.abs(offsets) / ((print_width + width) / 2), 0, 1)
     hidden = np.minimum(touching * (1 - showing) * width / 2, np.abs(offsets))
     return offsets - np.sign(offsets) * hidden, showing
 
 
-def _undrawn(seen: np.ndarray, at_seen: np.ndarray, showing: np.ndarray, steps: int) -> np.ndarray:
-    """The print hides a pen that is on it. So a gap is bridged if it is short, or if the pen is
-    close to the print on both sides and this hand keeps a course for about that long."""
-    undrawn, close = np.ones(steps, bool), np.abs(at_seen) < _HIDDEN_WITHIN
+def _undrawn(
+    seen: np.ndarray, at_seen: np.ndarray, showing: np.ndarray, has_stroke: np.ndarray
+) -> np.ndarray:
+    """The steps with no pen, though the print hides one that is on it.
+
+    A short gap is a crossing. A longer one is bridged only if the pen slips under the print at
+    both ends, this hand keeps a course for about that long, and the print is thickened there.
+    """
+    undrawn, close = np.ones(len(has_stroke), bool), np.abs(at_seen) < _HIDDEN_WITHIN
     close &= ndimage.gaussian_filter1d(showing, 2) < 0.65
     gaps = np.diff(seen) / STEPS_A_SPACING
     side = np.sign(at_seen) * (np.abs(at_seen) > 0.015)
     run = np.r_[0, (np.diff(side) != 0) | (gaps > 0.1)].cumsum()
     lengths = np.bincount(run)[run[side != 0]] / STEPS_A_SPACING
     course = np.median(lengths) if len(lengths) else 0
-    may_hide = close[1:] & close[:-1] & (gaps < min(4 * course, 5))
+    may_hide = close[1:] & close[:-1] & (gaps < 6 * course)
+    may_hide &= (gaps < 1) | (np.diff(has_stroke.cumsum()[seen]) > 0.3 * np.diff(seen))
     bridged = (gaps <= _LONGEST_CROSSING) | may_hide
     undrawn[seen[0] : seen[-1]] = np.repeat(~bridged, np.diff(seen))
     undrawn[seen] = False
