@@ -12,8 +12,8 @@ from phonara.voice.recording import Recording, decibels
 
 SHORTEST_VOICE_S = 0.8
 
-# A decibel of envelope, of HNR and of level counts as this many semitones. Two takes of one real
-# speaker lay within the limit in 47 pairs of 49, and two speakers beyond it in about 9 of 10.
+# A decibel of envelope, of HNR and of level counts as this many semitones. The limit lies between
+# real pairs of one speaker's takes and of two speakers'.
 _WEIGHTS, _ONE_SPEAKER_ST = np.array([0.7, 0.3, 0.15]), 4.6
 _LEAP_ST = 2.5
 _LOWEST_FORMANT_HZ, _LONGEST_BREATH_S = 320, 2.0
@@ -65,7 +65,8 @@ def _notes(frames: Frames, vowel: slice) -> list[slice]:
         slice(vowel.start + start, vowel.start + end)
         for start, end in runs(is_loud & ~_leaps(own, 0.2), 4, frame_count(SHORTEST_VOICE_S))
     ]
-    return [each for each in pieces if _is_voice(frames[each])] or [vowel] * _is_voice(own)
+    notes = [each for each in pieces if _is_voice(frames[each])]
+    return [vowel] if not notes and _is_voice(own) else notes
 
 
 def _leaps(frames: Frames, within_s: float) -> np.ndarray:

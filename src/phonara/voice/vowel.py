@@ -49,12 +49,12 @@ def find_span(recording: Recording, frames: Frames) -> Span:
     held = [each for each in steady if _is_held(frames, voiced, each, voice_db)]
     held = [each for each in held if not is_tone(narrow, frames[each])] or held
     vowels = [each for each in held if _length(each) >= frame_count(SHORTEST_VOWEL_S)]
-    # A short vowel among far more words is a drawl.
-    words = voiced.sum() - sum(voiced[each].sum() for each in vowels)
-    if vowels and max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), words / 7):
-        raise Rejection(_SPEECH)
     if not vowels:
         raise _no_vowel(recording, frames, voiced, steady)
+    # A short vowel among far more words is a drawl.
+    words = voiced.sum() - sum(voiced[each].sum() for each in vowels)
+    if max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), words / 7):
+        raise Rejection(_SPEECH)
     rough = [
         each
         for each in _rough_parts(frames, voiced, vowels)
