@@ -6,7 +6,7 @@ The room is heard in the pauses where it can be, since noise within the vowel ma
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import signal
+from scipy import fft, signal
 
 from phonara.errors import Rejection
 from phonara.voice import mains
@@ -107,10 +107,18 @@ def _is_gated(recording: Recording) -> bool:
     return bool(decibels(power.min()) < _DIGITAL_SILENCE_DB)
 
 
+def _density(vowel: Recording, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Welch's spectrum with no overlap. SciPy's takes several times as long."""
+    taper = signal.windows.hann(size, sym=False)
+    power = np.abs(fft.rfft(vowel.centred().blocks(size) * taper)) ** 2
+    scale = 2 / (vowel.rate_hz * (taper**2).sum())
+    return fft.rfftfreq(size, 1 / vowel.rate_hz), scale * power.mean(axis=0)
+
+
 def _hiss_db(vowel: Recording) -> float:
     """The most white noise that could lie under the vowel. Breath has the voice's deep valleys."""
     top_hz = bandwidth_hz(vowel)
-    hertz, density = signal.welch(vowel.samples, vowel.rate_hz, nperseg=vowel.rate_hz // 25)
+    hertz, density = _density(vowel, vowel.rate_hz // 25)
     floors = [
         np.quantile(density[(hertz >= low) & (hertz < low + _BAND_HZ)], 0.3)
         for low in np.arange(300, min(0.85 * top_hz, 6800) - _BAND_HZ, _BAND_HZ)
@@ -120,6 +128,6 @@ def _hiss_db(vowel: Recording) -> float:
 
 def _rumble_db(vowel: Recording, f0_hz: float) -> float:
     """Heard below the voice's pitch, and taken to go on under its first harmonics."""
-    hertz, density = signal.welch(vowel.samples, vowel.rate_hz, nperseg=vowel.rate_hz // 4)
+    hertz, density = _density(vowel, vowel.rate_hz // 4)
     below = density[(hertz >= 16) & (hertz < 0.75 * np.clip(f0_hz, 50, 120))]
     return float(decibels(np.median(below) * _BAND_HZ))
