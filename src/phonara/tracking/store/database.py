@@ -71,7 +71,7 @@ class Store:
         self._check_writable()
         (self.folder / _LOCK).touch(0o600)
         # SQLite's lock works on every system, and ends with its process.
-        with closing(sqlite3.connect(self.folder / _LOCK, 0, isolation_level=None)) as lock:
+        with closing(sqlite3.connect(self.folder / _LOCK, timeout=0, isolation_level=None)) as lock:
             try:
                 lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
             except sqlite3.OperationalError:
@@ -90,7 +90,7 @@ class Store:
 
     def purge_log(self) -> bool:
         """Empty the write-ahead log of deleted rows. False if a long read was in the way."""
-        with closing(sqlite3.connect(self.file, _PATIENCE_S)) as database:
+        with closing(sqlite3.connect(self.file, timeout=_PATIENCE_S)) as database:
             return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def back_up(self, path: PathLike) -> None:
@@ -98,7 +98,9 @@ class Store:
         check_outputs([path], list(self.folder.glob(f"{FILE_NAME}*")))
         with replacing(path, private=True) as draft, closing(sqlite3.connect(draft)) as copy:
             try:
-                with closing(sqlite3.connect(self._address, _PATIENCE_S, uri=True)) as database:
+                with closing(
+                    sqlite3.connect(self._address, timeout=_PATIENCE_S, uri=True)
+                ) as database:
                     copy.execute("PRAGMA journal_mode=OFF")  # a draft needs no rollback
                     database.backup(copy)
                 copy.executescript(
@@ -148,7 +150,9 @@ def _open(address: str, source: str) -> Engine:
     # Errors must not repeat the values of a statement: they are patients' data.
     engine = create_engine(
         "sqlite://",
-        creator=lambda: sqlite3.connect(address, _PATIENCE_S, check_same_thread=False, uri=True),
+        creator=lambda: sqlite3.connect(
+            address, timeout=_PATIENCE_S, check_same_thread=False, uri=True
+        ),
         poolclass=QueuePool,
         hide_parameters=True,
         max_overflow=-1,
