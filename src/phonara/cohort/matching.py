@@ -1,5 +1,6 @@
 """Which row of a participant sheet each file belongs to, and what is left over."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -13,11 +14,15 @@ from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.names.roster import Roster
 from phonara.cohort.names.rows import rows_by_file
 from phonara.cohort.roles import Role
+from phonara.cohort.sessions import find_sessions
 from phonara.cohort.tables.dates import DateOrder
 from phonara.errors import Finding, PhonaraError
 from phonara.prose import count, count_people, listing, quoted
 
 _EXAMPLES = 3
+_GROUP = re.compile(
+    r"(?<![^\W\d_])(?:(?P<ill>pd|pwp|parkinsons?)|(?P<well>hc|ctr?l|controls?|healthy))(?![^\W\d_])"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,7 @@ def match_files(
     names: FileNames,
     order: DateOrder | None,
 ) -> Match:
-    """By the sheet's file column; else by the id in the name and, among visits, by the day too."""
+    """By the sheet's file column; else by the id in the name, and then by its session."""
     source, column = sheet.origin.source, _file_column(sheet, paths)
     if column is None and sheet.person is None:
         raise PhonaraError(
@@ -59,18 +64,22 @@ def match_files(
     needs_ids = len(unlisted) and len(rows) < len(paths)
     ids = ids_in_names(names, Roster(person.unique())) if needs_ids else {}
     named = times_in_names(names, ids, order)
-    rows_of, by_day, other_day = unlisted.groupby(unlisted).groups, set[int](), set[int]()
-    has_visits = bool(days[unlisted.index].groupby(unlisted).nunique().gt(1).any())
-    for index, (who, _) in ids.items():
-        if index in rows or who not in rows_of:
-            continue
-        rows[index] = list(rows_of[who])
-        if has_visits and pd.notna(time := named.times[index]):
-            that_day = [row for row in rows[index] if days[row] == time[:10]]
-            (by_day if that_day else other_day).add(index)
-            rows[index] = that_day or rows[index][:1]
+    rows_of = unlisted.groupby(unlisted).groups
+    ids = {
+        index: each for index, each in ids.items() if index not in rows and each.person in rows_of
+    }
+    sessions = {}
+    if ids:
+        _check_ids_are_filled_in(sheet, listed.index)
+        own = {index: list(rows_of[each.person]) for index, each in ids.items()}
+        texts = {index: "/".join(names.around(index, each.span)) for index, each in ids.items()}
+        _check_groups_agree(sheet, own, texts, names)
+        sessions = find_sessions(sheet, days, own, texts, named.times.str[:10])
+    rows |= {index: each.rows for index, each in sessions.items()}
+    by_day = {index for index, each in sessions.items() if each.is_own}
+    other_day = {index for index, each in sessions.items() if each.is_other}
 
-    _check_one_row_each(sheet, rows, names)
+    _check_one_row_each(sheet, rows, names, named)
     if not rows:
         raise PhonaraError(_nothing_matches(sheet, column, names))
     files = pd.RangeIndex(len(paths))
@@ -82,8 +91,8 @@ def match_files(
     findings = [*matching_findings(owners, names, ways), *_left_over(sheet, column, chosen)]
     if other_day:
         message = (
-            f"The sheet has no row for the day of {count(len(other_day), 'file')}, so they get "
-            "only the columns that never change within a person: "
+            f"The sheet has no row for the day or visit of {count(len(other_day), 'file')}, so "
+            "they get no ratings, and nothing that changes within a person: "
             f"{listing(names.shown[index] for index in sorted(other_day))}."
         )
         findings.append(Finding("unmatched-days", message))
@@ -104,22 +113,68 @@ def _file_column(sheet: Cohort, paths: Sequence[PurePath]) -> str | None:
     return None
 
 
-def _check_one_row_each(sheet: Cohort, rows: dict[int, list[int]], names: FileNames) -> None:
+def _check_ids_are_filled_in(sheet: Cohort, listed: pd.Index) -> None:
+    """Else a person's first row would pass for their only one."""
+    assert sheet.person is not None
+    about = sheet.table[[*sheet.columns(Role.OUTCOME), *sheet.columns(Role.TIME)]]
+    is_nameless = sheet.person.isna() & about.notna().any(axis=1) & ~about.index.isin(listed)
+    if lines := [sheet.origin.line(row) for row in about.index[is_nameless]]:
+        raise PhonaraError(
+            f"{sheet.origin.source} has a date or an outcome but no id in {listing(lines)}. If "
+            "each id is written once, or in merged cells, write it in every row. Otherwise remove "
+            "those rows."
+        )
+
+
+def _check_groups_agree(
+    sheet: Cohort, rows_of: dict[int, list[int]], texts: dict[int, str], names: FileNames
+) -> None:
+    """HC05 is not the patient 5, where patients and controls are numbered apart."""
+    named = {index: group for index, text in texts.items() if (group := _group_in(text))}
+    if len(set(named.values())) < 2:
+        return
+    for column in sheet.columns(Role.OUTCOME):
+        cells = sheet.table[column].dropna().astype("str").to_dict()
+        for index, group in named.items():
+            cell = cells.get(row := rows_of[index][0], "")
+            if _group_in(cell.casefold()) not in (None, group):
+                raise PhonaraError(
+                    f"{sheet.origin.source}, {sheet.origin.place(row, column)}: the id of "
+                    f"{names.shown[index]} is there, but with the group {quoted(cell)}. Give the "
+                    "sheet the whole ids, or a column called file; or correct the name or the cell."
+                )
+
+
+def _group_in(text: str) -> str | None:
+    groups = {each.lastgroup for each in _GROUP.finditer(text)}
+    return groups.pop() if len(groups) == 1 else None
+
+
+def _check_one_row_each(
+    sheet: Cohort, rows: dict[int, list[int]], names: FileNames, named: NamedTimes
+) -> None:
     for index, its_rows in rows.items():
         if len(its_rows) > 1:
+            remedy = (
+                "Its name reads as two days: give --dates dmy or mdy."
+                if index in named.unclear
+                else "Give each recording one row, and its name in a column called file; or put "
+                "what tells the rows apart, such as the date, visit2 or off, in the files' names."
+            )
             raise PhonaraError(
                 f"{sheet.origin.source}: {listing(map(sheet.origin.line, its_rows))} differ, and "
-                f"each could describe {names.shown[index]}. Give each recording one row, and its "
-                "name in a column called file; or give each visit's date in the sheet and in the "
-                "files' names."
+                f"each could describe {names.shown[index]}. {remedy}"
             )
 
 
 def _nothing_matches(sheet: Cohort, column: str | None, names: FileNames) -> str:
     cells = sheet.person if column is None and sheet.person is not None else sheet.table[column]
-    remedy = "Say where the id stands with --file-pattern, as in 'rec_{id}_*'."
-    if column or names.pattern:
-        remedy = f"Check {f'the column {quoted(column)}' if column else '--file-pattern'}."
+    remedy = (
+        f"Check the column {quoted(column)}."
+        if column
+        else "Name the column of ids with --person, or say where the id stands in the names with "
+        "--file-pattern, as in 'rec_{id}_*'."
+    )
     return (
         f"{sheet.origin.source} fits none of the files: it has "
         f"{listing(map(quoted, cells.dropna().unique()), _EXAMPLES)}, and they are called "

@@ -16,6 +16,7 @@ from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
+from phonara.cohort.sessions import is_of_a_session
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.tables.dates import DateOrder
 from phonara.cohort.tables.layout import Table
@@ -72,7 +73,8 @@ def join_sheet(
     def by_file(frame: pd.DataFrame) -> pd.DataFrame:
         joined = frame.reindex(match.rows).reset_index(drop=True)
         if match.is_other_day.any():
-            changing = frame.columns[frame.groupby(person).nunique(dropna=False).gt(1).any()]
+            varies = frame.groupby(person).nunique(dropna=False).gt(1).any()
+            changing = [name for name in frame if varies.get(name) or is_of_a_session(name)]
             joined.loc[match.is_other_day, changing] = np.nan
         return joined
 

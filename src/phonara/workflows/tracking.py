@@ -78,7 +78,9 @@ def track(
     else:
         cohort, of_files = as_cohort(data, either), ()
     gathered = gather(cohort, target, sheet)
-    gathered = replace(gathered, findings=[*of_files, *gathered.findings])
+    # The visits' own finding names the people without recordings.
+    told = [each for each in of_files if each.code != "unmatched-people" or people is not None]
+    gathered = replace(gathered, findings=[*told, *gathered.findings])
     day = None if on is None else _day(on, days_of(cohort)[1])
     return follow(gathered, cohort.origin.source, cohort.is_simulated, day, seed, workers)
 

@@ -46,7 +46,7 @@ class FileNames:
 
     @property
     def fields(self) -> set[str]:
-        """Which of `id` and `date` the pattern places."""
+        """Which of `id`, `date` and `yymmdd` the pattern places."""
         return set(compile_pattern(self.pattern).groupindex) if self.pattern else set()
 
     def by_pattern(self, field: str, any_id: str | None = None) -> dict[int, re.Match[str]]:
@@ -56,6 +56,10 @@ class FileNames:
             for key, name in zip(self.keys, self.shown, strict=True)
         )
         return {index: each for index, each in enumerate(found) if each and each[field]}
+
+    def around(self, index: int, span: Span) -> tuple[str, str]:
+        """What is before and after part of a key, below the folders that all files share."""
+        return self.keys[index][self.shared : span[0]], self.keys[index][span[1] :]
 
     def as_written(self, index: int, part: str) -> str:
         """Part of a key, in the letter case of the name."""

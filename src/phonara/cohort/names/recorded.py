@@ -33,6 +33,9 @@ def times_in_names(
     """From where the pattern says; else from the file's name; else from its folders' names."""
     if "date" in names.fields:
         places = {index: [each["date"]] for index, each in names.by_pattern("date").items()}
+    elif "yymmdd" in names.fields:
+        written = names.by_pattern("yymmdd")
+        places = {index: [f"20{each['yymmdd']}"] for index, each in written.items()}
     else:
         places = {}
         for index, key in enumerate(names.keys):
@@ -46,6 +49,8 @@ def times_in_names(
         try:
             found = (time_in(text, either, short_years=order is not None) for text in texts)
             times[index] = next(filter(None, found), None)
+            if times[index] is None and names.fields - {"id"}:
+                unclear.append(index)
         except UnclearDateError:
             unclear.append(index)
     return NamedTimes(pd.Series(times, index=range(len(names.keys)), dtype="str"), unclear)
@@ -89,8 +94,9 @@ def settle_times(
             findings.append(Finding("dates-disagree", message))
     if undated := [names.shown[index] for index in named.unclear if pd.isna(times[index])]:
         message = (
-            f"No date was taken for {count(len(undated), 'file')} whose name reads as two days: "
-            f"{listing(undated)}. Give --dates dmy or mdy, or a --file-pattern with {{date}}."
+            f"No date was taken for {count(len(undated), 'file')} whose name gives no one day: "
+            f"{listing(undated)}. Give --dates dmy or mdy, or a --file-pattern with {{date}} or "
+            "{yymmdd}."
         )
         findings.append(Finding("unclear-dates", message))
     return times, findings
