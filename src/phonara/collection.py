@@ -88,7 +88,7 @@ def passed_over_findings(files: Sequence[Found]) -> list[Finding]:
     if others:
         message = (
             f"{count(len(others), 'file')} not measured: {listing(others, _MOST_NAMED)}. Pictures "
-            "beside recordings, and files of other endings, are measured if you name them."
+            "beside recordings, and files of other endings, are tried if you name them."
         )
         findings.append(Finding("passed-over", message))
     if paperwork:
