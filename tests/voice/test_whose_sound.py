@@ -1,6 +1,7 @@
 """The span is the speaker's vowel. All sound here is simulated, but for the tests of `data`."""
 
 import io
+import re
 from functools import cache
 from itertools import pairwise
 
@@ -98,6 +99,29 @@ def test_buzz_is_known_through_a_codec(save, codec):
     assert cause(through(buzz(0, sound, 120))) == "Not a voice"
 
 
+@pytest.mark.parametrize("mains", MAINS, ids=str)
+@pytest.mark.parametrize(("db", "gap_s", "order"), [(0, 0.2, 1), (-10, 0, 1), (-5, 0.2, -1)])
+def test_buzz_that_is_absent_during_the_vowel_does_not_count(mains, db, gap_s, order):
+    parts = [buzz(db, pause(3), *mains), pause(gap_s), vowel(**HEALTHY)][::order]
+    start_s = 3.1 + gap_s if order == 1 else 0.1
+    found = measured(np.concatenate(parts))
+    chosen = measured(np.concatenate(parts), span_start_s=start_s, span_end_s=start_s + 1.8)
+    assert_figures_of(found, vowel(**HEALTHY))
+    assert (found["flags"], chosen["flags"]) == (None, "manual")
+
+
+def test_a_fan_that_stops_is_not_blamed_for_a_hoarse_voice():
+    row = measured(np.r_[hiss(-5, pause(3)), vowel(**HOARSE)])
+    assert_figures_of(row, vowel(**HOARSE))
+    assert "noise_db" not in row
+
+
+def test_buzz_that_stops_within_the_vowel_counts():
+    sound = np.r_[pause(3), vowel(**HEALTHY)]
+    sound[: 4 * RATE] += buzz(-15, pause(4), 50, range(1, 21))
+    assert "background-noise" in measured(sound)["flags"]
+
+
 @pytest.mark.parametrize("hertz", [50, 60])
 @pytest.mark.parametrize("pause_s", [0, 0.5])
 def test_hum_under_the_vowel_is_flagged_or_rejected(hertz, pause_s):
@@ -146,6 +170,62 @@ def test_an_examiners_vowel_is_a_second_voice(examiner, gap_s, order):
 def test_the_examiner_is_not_measured_for_a_patient_who_is_too_rough():
     patient = vowel(f0_hz=105, jitter=0.05, shimmer=0.15, hnr_db=-2, duration_s=2.5)
     assert cause(measured(np.r_[vowel(f0_hz=215), pause(), patient])) == "Two voices"
+
+
+@pytest.mark.parametrize("voice", [HEALTHY, HOARSE], ids=["healthy", "hoarse"])
+@pytest.mark.parametrize(("duration_s", "db"), [(0.45, 0), (0.6, -15), (0.75, 0)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_examiner_is_not_measured_for_a_patient_who_manages_little(
+    voice, duration_s, db, order
+):
+    patient = vowel(db, **voice, duration_s=duration_s)
+    parts = [vowel(f0_hz=210, formants_hz=WOMAN), pause(), patient][::order]
+    assert cause(measured(np.r_[pause(), *parts, pause()])) == "Two voices"
+
+
+SHORT_SOUNDS = {
+    "okay": lambda: np.r_[
+        vowel(f0_hz=180, formants_hz=(500, 850, 2400), duration_s=0.2),
+        hiss(-15, pause(0.08)),
+        vowel(f0_hz=95, formants_hz=(480, 1900, 2500), duration_s=0.45),
+    ],
+    "a falling ah": lambda: vowel(f0_hz=190, pitch_tremor=0.25, tremor_hz=1.5, duration_s=0.65),
+    "mm": lambda: vowel(f0_hz=95, formants_hz=(250, 1300, 2500), duration_s=0.6),
+    "a cough": lambda: (
+        vowel(8, f0_hz=250, jitter=0.1, hnr_db=-3, duration_s=0.6)
+        * np.geomspace(1, 0.1, len(pause(0.6)))
+    ),
+    "a beep": lambda: buzz(0, pause(0.6), 880, [1]),
+}
+
+
+@pytest.mark.parametrize("name", SHORT_SOUNDS)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_word_or_a_cough_is_no_other_vowel(name, order):
+    parts = [SHORT_SOUNDS[name](), pause(), vowel(**HEALTHY)][::order]
+    row = measured(np.r_[pause(), *parts, pause()])
+    assert (cause(row), row["flags"]) == ("ok", None)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"f0_hz": 112}, {"f0_hz": 150, "hnr_db": 22}, {"f0_hz": 112, "duration_s": 0.6, "db": -20}],
+    ids=str,
+)
+def test_a_vowel_that_is_passed_over_is_flagged_unless_the_sheet_chose(other):
+    sound = np.r_[vowel(**HEALTHY, duration_s=2.5), pause(), vowel(**other)]
+    assert measured(sound)["flags"] == "other-vowel"
+    assert measured(sound, span_end_s=2.4)["flags"] == "manual"
+
+
+@pytest.mark.parametrize("f0_hz", [100, 130])
+@pytest.mark.parametrize("hnr_db", [-6, -3, 0, 8])
+def test_two_voices_are_given_no_pitch_that_was_not_followed(f0_hz, hnr_db):
+    patient = vowel(f0_hz=f0_hz, jitter=0.03, shimmer=0.12, hnr_db=hnr_db, duration_s=3)
+    reason = measured(np.r_[vowel(f0_hz=210), pause(), patient])["reason"]
+    examiners, *patients = map(int, re.findall(r"(\d+) Hz", reason))
+    assert examiners == 210
+    assert patients == [pytest.approx(f0_hz, rel=0.05)] or (hnr_db <= 0 and "unclear" in reason)
 
 
 def test_the_sheet_chooses_between_two_voices():

@@ -15,9 +15,9 @@ from phonara.voice.decode import decode_channels
 from phonara.voice.frames import ANY_VOICE, Frames, look
 from phonara.voice.praat import PitchRange
 from phonara.voice.recipe import RECIPE
-from phonara.voice.recording import HOLD, Recording, Span, decibels
+from phonara.voice.recording import HOLD, Recording, decibels
 from phonara.voice.tremor import tremor_measures
-from phonara.voice.vowel import TOO_ROUGH, find_span
+from phonara.voice.vowel import TOO_ROUGH, Choice, find_span
 
 Row = dict[str, str | float | None]
 
@@ -83,9 +83,9 @@ def _measure(sounds: Sequence[Recording], overrides: Overrides, classic: bool) -
         heard = [
             (each, mains.without_mains(each, look(each))) for each in channels.distinct(sounds)
         ]
-        recording, whole, span = channels.choose(heard, partial(_span, overrides=overrides))
+        recording, whole, choice = channels.choose(heard, partial(_span, overrides=overrides))
         row["channel"] = recording.channel
-        return row | {"quality": "ok"} | _analyse(recording, whole, span, overrides, classic)
+        return row | {"quality": "ok"} | _analyse(recording, whole, choice, overrides, classic)
     except Rejection as rejection:
         return row | {"quality": "rejected", "reason": str(rejection)}
     except PraatError:
@@ -93,9 +93,10 @@ def _measure(sounds: Sequence[Recording], overrides: Overrides, classic: bool) -
 
 
 def _analyse(
-    recording: Recording, whole: Frames, span: Span, overrides: Overrides, classic: bool
+    recording: Recording, whole: Frames, choice: Choice, overrides: Overrides, classic: bool
 ) -> Row:
-    vowel, first_look, flags = recording.part(*span), whole.part(*span), []
+    span, flags = choice.span, ["other-vowel"] if choice.has_other_vowel else []
+    vowel, first_look = recording.part(*span), whole.part(*span)
     clipped = quality.check_clipping(vowel)
     if abs(vowel.samples.mean()) > _OFFSET_THAT_MATTERS * vowel.samples.std():
         vowel = vowel.centred()  # Praat would count the offset as amplitude, and understate shimmer
@@ -145,11 +146,12 @@ def _analyse(
     } | {name: float(value) for name, value in measures.items() if np.isfinite(value)}
 
 
-def _span(recording: Recording, frames: Frames, overrides: Overrides) -> Span:
+def _span(recording: Recording, frames: Frames, overrides: Overrides) -> Choice:
     """The span, on whole samples. One that a user chose need not be steady."""
+    has_other_vowel = False
     if overrides.span_start_s is None and overrides.span_end_s is None:
         quality.check_voice(frames)
-        start, end = find_span(recording, frames)
+        (start, end), has_other_vowel = find_span(recording, frames)
     else:
         start, end = overrides.span_start_s or 0.0, overrides.span_end_s or recording.duration_s
         if (
@@ -168,7 +170,7 @@ def _span(recording: Recording, frames: Frames, overrides: Overrides) -> Span:
     first, last = (
         min(round(time * recording.rate_hz), len(recording.samples)) for time in (start, end)
     )
-    return first / recording.rate_hz, last / recording.rate_hz
+    return Choice((first / recording.rate_hz, last / recording.rate_hz), has_other_vowel)
 
 
 def _pitch_range(

@@ -19,6 +19,7 @@ _DIGITAL_SILENCE_DB = -90  # with 16-bit dither
 # In 242 real vowels, what could be hiss lay at least 18 dB down.
 _NO_BREATH_DB = 16
 _BAND_HZ = 400
+_BLOCK_S, _MISSING_SHARE = 0.1, 0.2
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,12 @@ def check_background(
 
 
 def _in_pauses(recording: Recording, frames: Frames, span: Span) -> _Room:
-    voice_s = _voice_times(frames, span)
-    power, before, after = _pauses(recording, voice_s, 0.1)
+    voice_s, is_absent = _voice_times(frames, span), _is_absent_from_vowel(recording, span)
+    power, before, after = _pauses(recording, voice_s, is_absent, _BLOCK_S)
     if (before | after).sum() >= 3:
         return _heard_in(power, before, after, 12)
     # A gate may have opened early or closed late.
-    power, before, after = _pauses(recording, voice_s, 0.02)
+    power, before, after = _pauses(recording, voice_s, is_absent, 0.02)
     heard_db = decibels(power[before | after])
     if len(heard_db) >= 4 and np.ptp(heard_db) < 9 and _is_gated(recording):
         return _heard_in(power, before, after, 4)
@@ -82,15 +83,31 @@ def _voice_times(frames: Frames, span: Span) -> np.ndarray:
     return np.concatenate([span, *(frames.times_s[start:end] for start, end in found)])
 
 
+def _is_absent_from_vowel(recording: Recording, span: Span) -> np.ndarray:
+    """For each block, whether it holds a sound that cannot be going on under the vowel.
+
+    One that goes on is there at each of its frequencies, also between the voice's harmonics.
+    """
+    size = int(recording.rate_hz * _BLOCK_S)
+    power, vowel = (_spectra(each, size) for each in (recording, recording.part(*span)))
+    # The lowest bins hold drift, which comes and goes over any background.
+    is_missing = (power > 10 * vowel.max(axis=0)) & (np.arange(power.shape[1]) >= 40 * _BLOCK_S)
+    return (power * is_missing).sum(axis=1) > _MISSING_SHARE * power.sum(axis=1)
+
+
 def _pauses(
-    recording: Recording, voice_s: np.ndarray, block_s: float
+    recording: Recording, voice_s: np.ndarray, is_absent: np.ndarray, block_s: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each block's power, and which blocks before and after the voice hold some sound."""
+    """Each block's power, and which blocks before and after the voice hold the background."""
     size = int(recording.rate_hz * block_s)
     power = recording.blocks(size).var(axis=1)
     starts = np.arange(len(power)) * size / recording.rate_hz
     is_heard = decibels(power) > _DIGITAL_SILENCE_DB
     is_heard &= np.r_[True, is_heard[:-1]] & np.r_[is_heard[1:], True]
+    is_heard &= (
+        np.interp(starts + block_s / 2, (np.arange(len(is_absent)) + 0.5) * _BLOCK_S, is_absent)
+        < 0.5
+    )
     before, after = starts + 2 * block_s < voice_s.min(), starts > voice_s.max() + block_s
     return power, before & is_heard, after & is_heard
 
@@ -109,10 +126,14 @@ def _is_gated(recording: Recording) -> bool:
 
 def _density(vowel: Recording, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Welch's spectrum with no overlap. SciPy's takes several times as long."""
+    return fft.rfftfreq(size, 1 / vowel.rate_hz), _spectra(vowel, size).mean(axis=0)
+
+
+def _spectra(recording: Recording, size: int) -> np.ndarray:
+    """The power density of each block."""
     taper = signal.windows.hann(size, sym=False)
-    power = np.abs(fft.rfft(vowel.centred().blocks(size) * taper)) ** 2
-    scale = 2 / (vowel.rate_hz * (taper**2).sum())
-    return fft.rfftfreq(size, 1 / vowel.rate_hz), scale * power.mean(axis=0)
+    power = np.abs(fft.rfft(recording.centred().blocks(size) * taper)) ** 2
+    return power * 2 / (recording.rate_hz * (taper**2).sum())
 
 
 def _hiss_db(vowel: Recording) -> float:

@@ -10,6 +10,7 @@ from phonara.prose import listing
 from phonara.voice.frames import RATE_HZ, Frames, frame_count, narrowband
 from phonara.voice.quality import is_tone
 from phonara.voice.recording import Recording, Span, decibels
+from phonara.voice.vowel import Choice
 
 Heard = tuple[Recording, Frames]
 
@@ -30,15 +31,16 @@ def distinct(channels: Sequence[Recording]) -> list[Recording]:
 
 
 def choose(
-    heard: Sequence[Heard], span_of: Callable[[Recording, Frames], Span]
-) -> tuple[Recording, Frames, Span]:
+    heard: Sequence[Heard], span_of: Callable[[Recording, Frames], Choice]
+) -> tuple[Recording, Frames, Choice]:
     """The first channel with a vowel, unless another has some other voice."""
-    spans, rejections = {}, []
+    choices, rejections = {}, []
     for index, (channel, frames) in enumerate(heard):
         try:
-            spans[index] = span_of(channel, frames)
+            choices[index] = span_of(channel, frames)
         except Rejection as rejection:
             rejections.append((frames.voiced.sum(), rejection))
+    spans = {index: each.span for index, each in choices.items()}
     if not spans:
         raise max(rejections, key=lambda each: each[0])[1]
     first = min(spans)
@@ -54,7 +56,7 @@ def choose(
             f"Two channels: channels {numbers} hold different voices, or one is no microphone. "
             "Choose with --channel, or with a channel column in the sheet."
         )
-    return *chosen, span
+    return *chosen, choices[first]
 
 
 def _is_rival(other: Heard, own_span: Span | None, chosen: Heard, span: Span) -> bool:

@@ -16,18 +16,28 @@ SHORTEST_VOICE_S = 0.8
 # real pairs of one speaker's takes and of two speakers'.
 _WEIGHTS, _ONE_SPEAKER_ST = np.array([0.7, 0.3, 0.15]), 4.6
 _LEAP_ST = 2.5
-_LOWEST_FORMANT_HZ, _LONGEST_BREATH_S = 320, 2.0
+_LOWEST_FORMANT_HZ, _NO_RINGING_DB, _LONGEST_BREATH_S = 320, 10, 2.0
 _PAUSE_DB, _PAUSE_S = 15, 0.1
 _ENVELOPE_BINS = slice(6, 140)  # 150 to 3,500 Hz
 
 
-def check_one_speaker(
-    recording: Recording, frames: Frames, chosen: slice, held: Sequence[slice]
-) -> None:
-    """`held` are the frames of each held vowel, and `chosen` those that would be measured."""
+def other_vowels(
+    recording: Recording,
+    frames: Frames,
+    chosen: slice,
+    held: Sequence[slice],
+    brief: Sequence[slice],
+) -> list[slice]:
+    """The vowels besides `chosen`, which would be measured. A rejection if one is another voice.
+
+    `held` are the frames of each held vowel, and `brief` of each that is no longer than a word.
+    """
     notes = [note for each in held for note in _notes(frames, each)] or [chosen]
     own = max(notes, key=lambda each: min(each.stop, chosen.stop) - max(each.start, chosen.start))
-    for other in (each for each in notes if each != own):
+    others = []
+    for other in (*notes, *(each for each in brief if _is_voice(frames[each]))):
+        if other == own:
+            continue
         first, second = sorted([own, other], key=lambda each: each.start)
         pair = frames[first], frames[second]
         pitches = [_pitch_hz(recording, each) for each in pair]
@@ -38,23 +48,33 @@ def check_one_speaker(
             np.median(pair[0].level_db) - np.median(pair[1].level_db),
         )
         unlike_st = np.linalg.norm(_WEIGHTS * differences_db)
+        # A false start or an "uh" is weak, and unlike the vowel in all but pitch.
+        may_be_another = other in notes or step_st > _ONE_SPEAKER_ST
         if _is_one_breath(frames, first, second):
             # One voice can glide, fade or break, but seldom leaps in pitch and timbre at once,
             # unless to a subharmonic.
             ratio = max(pitches) / min(pitches)
             least_st = _ONE_SPEAKER_ST if abs(ratio / round(ratio) - 1) < 0.05 else _LEAP_ST
-            leaps = _leaps(frames[first.start : second.stop], 0.06).any()
-            if not leaps or step_st < _LEAP_ST or unlike_st < least_st:
+            if step_st < _LEAP_ST or not _leaps(frames[first.start : second.stop], 0.06).any():
                 continue
-        if np.hypot(step_st, unlike_st) > _ONE_SPEAKER_ST:
-            one, another = (
-                f"{hz:.0f} Hz from {max(each.times_s[0], 0):.1f} to {each.times_s[-1]:.1f} s"
-                for hz, each in zip(pitches, pair, strict=True)
-            )
+            may_be_another &= unlike_st >= least_st
+        if may_be_another and np.hypot(step_st, unlike_st) > _ONE_SPEAKER_ST:
+            one, another = map(_described, pair, pitches)
             raise Rejection(
-                f"Two voices: a vowel at {one} is unlike another at {another}. Record the speaker "
+                f"Two voices: a vowel {one} is unlike another {another}. Record the speaker "
                 "alone, or choose one with span_start_s and span_end_s in the sheet."
             )
+        others.append(other)
+    return others
+
+
+def _described(frames: Frames, f0_hz: float) -> str:
+    # In a breathy voice, the search finds scraps of pitch, or the ringing of a formant.
+    is_followed = (np.abs(np.log2(frames.f0_hz / f0_hz)) < 0.25).mean() > 0.5 and (
+        f0_hz < _LOWEST_FORMANT_HZ or _hnr_db(frames) > _NO_RINGING_DB
+    )
+    pitch = f"at {f0_hz:.0f} Hz" if is_followed else "of unclear pitch"
+    return f"{pitch} from {max(frames.times_s[0], 0):.1f} to {frames.times_s[-1]:.1f} s"
 
 
 def _notes(frames: Frames, vowel: slice) -> list[slice]:
@@ -82,7 +102,7 @@ def _is_voice(frames: Frames) -> bool:
     if not frames.voiced.any():
         return False
     is_ringing = np.nanmedian(frames.f0_hz) > _LOWEST_FORMANT_HZ
-    is_clear = _hnr_db(frames) > (10 if is_ringing else 2)
+    is_clear = _hnr_db(frames) > (_NO_RINGING_DB if is_ringing else 2)
     return is_clear or len(frames.times_s) > frame_count(_LONGEST_BREATH_S)
 
 

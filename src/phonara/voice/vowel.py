@@ -1,6 +1,7 @@
 """Finding the steady part of a sustained vowel among silence, breaths and words."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -12,7 +13,7 @@ from phonara.voice.frames import RATE_HZ, Frames, frame_count, runs
 from phonara.voice.praat import FRAME_S
 from phonara.voice.quality import check_voice, is_tone
 from phonara.voice.recording import HOLD, Recording, Span
-from phonara.voice.speakers import SHORTEST_VOICE_S, check_one_speaker
+from phonara.voice.speakers import SHORTEST_VOICE_S, other_vowels
 
 SHORTEST_VOWEL_S = 1.0
 LONGEST_SPAN_S = 4.0
@@ -31,13 +32,19 @@ _GONE_DB = 30
 _STEADY_SHARE = 0.6
 _VOICED_SHARE = 0.55
 _SURELY_HELD_S = 2.5
+_SHORTEST_ATTEMPT_S, _OPEN_SHARE, _LEVEL_ST = 0.4, 0.15, 1.5
 _HALF_SYLLABLE_S = 0.12
 # Changes in half a syllable, of a band and of the level in dB and of the pitch in semitones.
 _SYLLABIC = ((5, 4, 0), (4.2, 3, 0.8))
 _SPEECH = f"Not a sustained vowel: it sounds like speech. Say no words. {HOLD}"
 
 
-def find_span(recording: Recording, frames: Frames) -> Span:
+class Choice(NamedTuple):
+    span: Span
+    has_other_vowel: bool = False
+
+
+def find_span(recording: Recording, frames: Frames) -> Choice:
     """The start and end in seconds of the middle of the longest strong vowel.
 
     Only loudness and timbre must be steady. Breaks, roughness and a wandering pitch are the
@@ -66,10 +73,17 @@ def find_span(recording: Recording, frames: Frames) -> Span:
         each for each, db in zip(vowels, levels, strict=True) if db > max(levels) - _WEAKER_DB
     )
     chosen = max(strong, key=_length)
-    check_one_speaker(narrow, frames, chosen, held + rough)
+    brief = [
+        each
+        for each in steady
+        if _is_brief_vowel(frames, voiced, each) and not is_tone(narrow, frames[each])
+    ]
+    others = other_vowels(narrow, frames, chosen, held + rough, brief)
     spare = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
     times_s = frames.times_s[chosen]
-    return float(times_s[spare]), float(times_s[-1 - spare])
+    start, end = float(times_s[spare]), float(times_s[-1 - spare])
+    middles_s = (frames.times_s[each].mean() for each in others)
+    return Choice((start, end), any(not start < each < end for each in middles_s))
 
 
 def _length(part: slice) -> int:
@@ -83,7 +97,8 @@ def _steady_parts(frames: Frames, voiced: np.ndarray) -> Iterator[slice]:
         first, last = stretches.pop()
         start, end = _steady_part(frames, voiced, first, last)
         yield slice(start, end)
-        if end - start >= (shortest := frame_count(SHORTEST_VOICE_S)):
+        if end - start >= frame_count(SHORTEST_VOICE_S):
+            shortest = frame_count(_SHORTEST_ATTEMPT_S)
             stretches += [
                 side for side in ((first, start), (end, last)) if np.ptp(side) >= shortest
             ]
@@ -166,6 +181,29 @@ def _is_held(frames: Frames, voiced: np.ndarray, part: slice, voice_db: float) -
     return is_most or not _is_syllabic(frames[part])
 
 
+def _is_brief_vowel(frames: Frames, voiced: np.ndarray, part: slice) -> bool:
+    """Whether a part as short as a word is an attempt at the vowel: alone, open and level."""
+    if not frame_count(_SHORTEST_ATTEMPT_S) <= _length(part) < frame_count(SHORTEST_VOICE_S):
+        return False
+    own, reach = frames[part], frame_count(_LONGEST_BREAK_S / 2)
+    near = slice(max(0, part.start - reach), part.stop + reach)
+    is_loud = voiced[near] & (frames.level_db[near] > np.median(own.level_db) - 10)
+    if is_loud.sum() > _length(part) + reach / 2 or voiced[part].mean() < 0.75:
+        return False
+    # A word's pitch rises or falls, and the mouth moves.
+    glide_st = 12 * np.ptp(np.log2(np.nanquantile(own.f0_hz, [0.25, 0.75])))
+    return bool(
+        own.openness.mean() > _OPEN_SHARE
+        and abs(glide_st - 12 * round(glide_st / 12)) < _LEVEL_ST
+        and _timbre_spread_db(own) < _ONE_SHAPE_DB
+    )
+
+
+def _timbre_spread_db(frames: Frames) -> float:
+    timbre = ndimage.uniform_filter1d(frames.timbre_db, 8, axis=0)
+    return float(np.sqrt(np.mean((timbre - np.median(timbre, axis=0)) ** 2, axis=1)).mean())
+
+
 def _is_as_quiet_as_the_room(frames: Frames, part: slice) -> bool:
     return bool(np.median(frames.level_db[part]) < frames.quietest_db + 10)
 
@@ -190,13 +228,11 @@ def _rough_vowel(frames: Frames) -> slice | None:
     own = frames[sound]
     if _length(sound) < max(frame_count(SHORTEST_VOWEL_S), 0.6 * loud.sum()):
         return None
-    timbre = ndimage.uniform_filter1d(own.timbre_db, 8, axis=0)
-    spread_db = np.sqrt(np.mean((timbre - np.median(timbre, axis=0)) ** 2, axis=1)).mean()
     # A machine has scraps of pitch too, but it never stops, and is no open vowel.
     is_open = own.openness.mean() > 0.5
     is_machine = not is_open and own.voiced.mean() < 0.6 and _is_as_quiet_as_the_room(frames, sound)
     is_rough = own.voiced.any() and np.median(own.periodicity) < 0.9
-    return sound if is_rough and spread_db < _ONE_SHAPE_DB and not is_machine else None
+    return sound if is_rough and _timbre_spread_db(own) < _ONE_SHAPE_DB and not is_machine else None
 
 
 def _no_vowel(
