@@ -183,6 +183,12 @@ def test_the_examiner_is_not_measured_for_a_patient_who_manages_little(
     assert cause(measured(np.r_[pause(), *parts, pause()])) == "Two voices"
 
 
+@pytest.mark.parametrize(("gap_s", "hnr_db"), [(0.2, 22), (0.5, 4)])
+def test_a_brief_second_voice_may_be_rough_or_follow_at_once(gap_s, hnr_db):
+    patient = vowel(f0_hz=130, jitter=0.02, hnr_db=hnr_db, duration_s=0.7)
+    assert cause(measured(np.r_[vowel(f0_hz=210), pause(gap_s), patient, pause()])) == "Two voices"
+
+
 SHORT_SOUNDS = {
     "okay": lambda: np.r_[
         vowel(f0_hz=180, formants_hz=(500, 850, 2400), duration_s=0.2),

@@ -35,8 +35,14 @@ def other_vowels(
     notes = [note for each in held for note in _notes(frames, each)] or [chosen]
     own = max(notes, key=lambda each: min(each.stop, chosen.stop) - max(each.start, chosen.start))
     others = []
-    for other in (*notes, *(each for each in brief if _is_voice(frames[each]))):
-        if other == own:
+    # A breath has no level pitch below the formants, so a brief vowel need not be clear.
+    brief = [
+        each
+        for each in brief
+        if np.nanmedian(frames.f0_hz[each]) < _LOWEST_FORMANT_HZ or _is_voice(frames[each])
+    ]
+    for other in (*notes, *brief):
+        if other.start < own.stop and own.start < other.stop:
             continue
         first, second = sorted([own, other], key=lambda each: each.start)
         pair = frames[first], frames[second]

@@ -32,7 +32,7 @@ _GONE_DB = 30
 _STEADY_SHARE = 0.6
 _VOICED_SHARE = 0.55
 _SURELY_HELD_S = 2.5
-_SHORTEST_ATTEMPT_S, _OPEN_SHARE, _LEVEL_ST = 0.4, 0.15, 1.5
+_SHORTEST_ATTEMPT_S, _OPEN_SHARE, _LEVEL_ST, _LEVEL_DB = 0.4, 0.15, 1.5, 6
 _HALF_SYLLABLE_S = 0.12
 # Changes in half a syllable, of a band and of the level in dB and of the pitch in semitones.
 _SYLLABIC = ((5, 4, 0), (4.2, 3, 0.8))
@@ -73,10 +73,13 @@ def find_span(recording: Recording, frames: Frames) -> Choice:
         each for each, db in zip(vowels, levels, strict=True) if db > max(levels) - _WEAKER_DB
     )
     chosen = max(strong, key=_length)
+    # After a short pause, a brief vowel is one steady part with its neighbour.
+    pieces = [slice(*each) for each in runs(voiced, bridge=4)]
     brief = [
         each
-        for each in steady
-        if _is_brief_vowel(frames, voiced, each) and not is_tone(narrow, frames[each])
+        for each in steady + [piece for piece in pieces if piece not in steady]
+        # The clicks at a beep's ends would pass for overtones.
+        if _is_brief_vowel(frames, voiced, each) and not is_tone(narrow, frames[each][8:-8])
     ]
     others = other_vowels(narrow, frames, chosen, held + rough, brief)
     spare = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
@@ -188,14 +191,15 @@ def _is_brief_vowel(frames: Frames, voiced: np.ndarray, part: slice) -> bool:
     own, reach = frames[part], frame_count(_LONGEST_BREAK_S / 2)
     near = slice(max(0, part.start - reach), part.stop + reach)
     is_loud = voiced[near] & (frames.level_db[near] > np.median(own.level_db) - 10)
-    if is_loud.sum() > _length(part) + reach / 2 or voiced[part].mean() < 0.75:
+    if is_loud.sum() - voiced[part].sum() > reach:
         return False
-    # A word's pitch rises or falls, and the mouth moves.
+    # A word's pitch rises or falls and the mouth moves, and a cough dies away.
     glide_st = 12 * np.ptp(np.log2(np.nanquantile(own.f0_hz, [0.25, 0.75])))
     return bool(
         own.openness.mean() > _OPEN_SHARE
         and abs(glide_st - 12 * round(glide_st / 12)) < _LEVEL_ST
         and _timbre_spread_db(own) < _ONE_SHAPE_DB
+        and np.ptp(np.quantile(own.level_db, [0.25, 0.75])) < _LEVEL_DB
     )
 
 
