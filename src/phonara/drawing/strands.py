@@ -38,7 +38,8 @@ def find_strands(inks: Inks) -> list[np.ndarray]:
     lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
     costs = 0.01 + doubt[pairs].mean(axis=1) + np.maximum(lengths - 1.5, 0) * 0.15
     shape = (len(points), len(points))
-    tree = csgraph.minimum_spanning_tree(sparse.coo_array((costs, pairs.T), shape)).tocoo()
+    links = sparse.coo_array((costs, pairs.T.astype(np.int32)), shape)  # all that SciPy 1.14 takes
+    tree = csgraph.minimum_spanning_tree(links).tocoo()
     steps = np.linalg.norm(points[tree.row] - points[tree.col], axis=1)
     worth = steps * (0.05 + np.minimum(strength[tree.row], strength[tree.col]))
     graph = sparse.csr_array((worth, (tree.row, tree.col)), shape)
