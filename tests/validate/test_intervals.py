@@ -18,6 +18,7 @@ from sklearn.preprocessing import StandardScaler
 
 import phonara
 from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.learn.logistic import logistic_penalty
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import OWN, compare
 from phonara.validate.crossval import HeldOut, Protocol
@@ -171,3 +172,15 @@ def test_age_and_sex_in_minsk_als_give_no_flattering_curve_or_subgroup(data):
         for rows in (result.study.demographic("sex") == code for code in (0, 1))
     ]
     assert sexes == pytest.approx(pooled, abs=0.05)
+
+
+@pytest.mark.parametrize(("C", "is_flat"), [(1e-4, True), (1, False)])
+def test_a_model_that_shrinks_to_the_baseline_may_call_everyone_one_class(C, is_flat, no_audits):
+    model = make_pipeline(StandardScaler(), LogisticRegression(**logistic_penalty(C)))
+    table = simulate_table(people=41, recordings=1, effect=0.9)
+    middle = table["motor_UPDRS"].median()
+    result = phonara.evaluate(table, "motor_UPDRS", above=middle, models={"it": model}, repeats=1)
+    said = result.models["it"].scores["sensitivity"]
+    assert ((said.low, said.high) == (0, 1)) == is_flat
+    final = model.fit(result.study.X, result.study.y).predict(result.study.X)
+    assert (len(set(final)) == 1) == is_flat

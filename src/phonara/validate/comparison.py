@@ -12,6 +12,7 @@ from phonara.validate.conformal import Coverage
 from phonara.validate.crossval import Entrant, HeldOut
 from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import (
+    FLAT,
     PEOPLE_FOR_AN_INTERVAL,
     Draws,
     Estimate,
@@ -111,10 +112,11 @@ def compare(
         overlap = scorer.overlap(own, baseline, sizes[name], tail)
         gain = None if name == BASELINE else least_gain(scorer, own, constants, sizes[name], tail)
         does_add = name in added and added[name].is_above_zero
+        may_be_flat = name != BASELINE and _is_often_flat(held[name, OWN], held[BASELINE, OWN])
         results[name] = ModelResult(
             name,
-            scorer.estimates(own, baseline, overlap, tail),
-            scorer.estimates(people[name], people[BASELINE], overlap, tail),
+            scorer.estimates(own, baseline, overlap, tail, may_be_flat),
+            scorer.estimates(people[name], people[BASELINE], overlap, tail, may_be_flat),
             gain,
             gain is not None and gain.is_above_zero,
             added.get(name),
@@ -122,6 +124,15 @@ def compare(
             held[name, OWN],
         )
     return results
+
+
+def _is_often_flat(held: HeldOut, baseline: HeldOut) -> bool:
+    """Whether its probabilities are all but the baseline's in a tenth of the folds."""
+    folds = held.folds + (held.folds.max() + 1) * np.arange(len(held.folds))[:, None]
+    index = np.unique(folds, return_inverse=True)[1].ravel()
+    squares = ((held.predicted - baseline.predicted) ** 2).ravel()
+    gaps = np.sqrt(np.bincount(index, squares) / np.bincount(index))
+    return len(gaps) > 1 and bool(np.mean(gaps < FLAT) >= 0.1)
 
 
 def least_gain(

@@ -27,6 +27,10 @@ RESAMPLES = 1000
 PEOPLE_FOR_AN_INTERVAL = 10
 CLASS_FOR_AN_INTERVAL = 5
 _DRAWS_AT_ONCE = 1_000_000
+FLAT = 0.05
+"""Probabilities this near the share of positives are a constant's, in effect."""
+_CALLING_ALL = {"sensitivity": 1, "specificity": 0}
+_CALLING_NONE = {"sensitivity": 0, "specificity": 1, "precision": 0, "f1": 0}
 
 Draws = dict[str, np.ndarray]
 """Each metric's value on the cohort itself, then on each resample of the people."""
@@ -139,12 +143,23 @@ class Scorer:
         return noise_share(2 * gain[0] * math.sqrt(trials) - 2**0.5 * self._quantile(tail), inputs)
 
     def estimates(
-        self, draws: Draws, baseline: Draws, overlap: float, tail: float = TAIL
+        self,
+        draws: Draws,
+        baseline: Draws,
+        overlap: float,
+        tail: float = TAIL,
+        may_be_flat: bool = False,
     ) -> dict[str, Estimate]:
-        return {
-            name: Estimate.of(values[0], *self._ends(name, values, baseline[name], overlap, tail))
-            for name, values in draws.items()
-        }
+        """`may_be_flat` says that the final classifier may call everyone one class."""
+        share, estimates = self.study.y.mean(), {}
+        leanings = (_CALLING_ALL, share - 0.5), (_CALLING_NONE, 0.5 - share)
+        constants = [rates for rates, lean in leanings if may_be_flat and lean > -FLAT]
+        for name, values in draws.items():
+            ends = self._ends(name, values, baseline[name], overlap, tail)
+            reached = np.array([*ends, *(rates[name] for rates in constants if name in rates)])
+            low, high = reached.min(), reached.max()
+            estimates[name] = Estimate.of(values[0], low, high)
+        return estimates
 
     def gain(
         self, draws: Draws, rival: Draws, inputs: int, tail: float = TAIL, metric: str | None = None
