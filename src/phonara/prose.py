@@ -3,7 +3,7 @@
 import difflib
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 _BIDI_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
@@ -52,11 +52,11 @@ def figure(value: float | None) -> str:
     return f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:,.2f}"
 
 
-def interval(estimate: Any) -> str:
+def interval(estimate: Any, label: str = "", form: Callable[[float | None], str] = figure) -> str:
     """'7.16 (6.10 to 8.32)', for anything with a `value`, a `low` and a `high`."""
     if estimate.low is None:
-        return figure(estimate.value)
-    return f"{figure(estimate.value)} ({figure(estimate.low)} to {figure(estimate.high)})"
+        return form(estimate.value)
+    return f"{form(estimate.value)} ({label}{form(estimate.low)} to {form(estimate.high)})"
 
 
 def yes_or_no(answer: bool | None) -> str:

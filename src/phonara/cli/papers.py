@@ -7,13 +7,12 @@ from typer import Argument, Option
 import phonara
 from phonara.cli.options import Jobs, Json, Report, Scheduler, Seed
 from phonara.cli.terminal import progress_bar, show, show_json, show_table, tell
-from phonara.prose import yes_or_no
+from phonara.prose import interval, yes_or_no
 
 if TYPE_CHECKING:
     from phonara.papers.paper import Problem
     from phonara.papers.reproduction import Reproduction
     from phonara.papers.results import Result
-    from phonara.validate.scoring import Estimate
 
 
 def reproduce(
@@ -77,16 +76,12 @@ def papers(json: Json = False) -> None:
 def _show_problem(reproduction: "Reproduction", problem: "Problem") -> None:
     from phonara.papers.scores import TITLES, shown
 
-    def with_ends(score: "Estimate") -> str:
-        ends = "" if score.low is None else f" ({shown(score.low)} to {shown(score.high)})"
-        return shown(score.value) + ends
-
     def row(result: "Result", metric: str, claimed: str = "") -> tuple[str, ...]:
         by_record, apart = result.paper_protocol[metric], result.new_people[metric]
         verdict = yes_or_no(result.beats_baseline(metric))
         if verdict:
-            verdict += f": {with_ends(result.gains[metric])}"
-        figures = (claimed, shown(by_record.value), with_ends(apart))
+            verdict += f": {interval(result.gains[metric], form=shown)}"
+        figures = (claimed, shown(by_record.value), interval(apart, form=shown))
         return (result.title, TITLES[metric], *figures, verdict)
 
     metrics, rows = reproduction.metrics(problem), []

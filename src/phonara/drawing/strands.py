@@ -28,14 +28,11 @@ def find_strands(inks: Inks) -> list[np.ndarray]:
     doubt = 1 - strength + to_print / side * 20
 
     pairs = KDTree(points).query_pairs(_WIDEST_GAP * side, output_type="ndarray")
-    lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
-    ends = np.flatnonzero(np.bincount(pairs[lengths < 1.5].ravel(), minlength=len(points)) == 1)
+    touching = pairs[_lengths(points, pairs) < 1.5]
+    ends = np.flatnonzero(np.bincount(touching.ravel(), minlength=len(points)) == 1)
     breaks = ends[KDTree(points[ends]).query_pairs(_WIDEST_BREAK * side, output_type="ndarray")]
-    is_new = (
-        np.linalg.norm(points[breaks[:, 0]] - points[breaks[:, 1]], axis=1) > _WIDEST_GAP * side
-    )
-    pairs = np.vstack([pairs, breaks[is_new]])
-    lengths = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    pairs = np.vstack([pairs, breaks[_lengths(points, breaks) > _WIDEST_GAP * side]])
+    lengths = _lengths(points, pairs)
     costs = 0.01 + doubt[pairs].mean(axis=1) + np.maximum(lengths - 1.5, 0) * 0.15
     shape = (len(points), len(points))
     links = sparse.coo_array((costs, pairs.T.astype(np.int32)), shape)  # all that SciPy 1.14 takes
@@ -48,6 +45,10 @@ def find_strands(inks: Inks) -> list[np.ndarray]:
     sizes = np.bincount(part_of)
     largest = [each for each in np.argsort(-sizes)[:_MOST_STRANDS] if sizes[each] >= _SHORTEST]
     return [points[_longest_way(graph, int(np.argmax(part_of == each)))] for each in largest]
+
+
+def _lengths(points: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
 
 
 def _longest_way(tree: sparse.csr_array, end: int) -> list[int]:

@@ -18,12 +18,11 @@ from phonara.models.choosing import is_from_catalogue
 from phonara.models.export import NoExport, export
 from phonara.models.predictors.composite import Chain
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import PEOPLE_FOR_A_VERDICT
 from phonara.validate.conditions import conditions_seen
 from phonara.validate.conformal import LEVEL, half_width
 from phonara.validate.crossval import Entrant
 from phonara.validate.evaluation import Evaluation
-from phonara.validate.scoring import Estimate
+from phonara.validate.scoring import PEOPLE_FOR_AN_INTERVAL, Estimate
 from phonara.validate.study import Study
 
 LIBRARIES = ("phonara", "scikit-learn", "numpy", "scipy", "pandas", "praat-parselmouth")
@@ -84,10 +83,10 @@ def _own_outputs(estimator: Any, X: np.ndarray) -> np.ndarray:
 def check_trainable(study: Study, models: Mapping[str, object]) -> None:
     if not models:
         raise PhonaraError("A baseline cannot be saved. Choose a --model from `phonara models`.")
-    if (people := study.groups.max() + 1) < PEOPLE_FOR_A_VERDICT:
+    if (people := study.groups.max() + 1) < PEOPLE_FOR_AN_INTERVAL:
         raise PhonaraError(
             f"{study.cohort.origin.source} has {people} people, and honest intervals or "
-            f"probabilities need {PEOPLE_FOR_A_VERDICT}. Add people."
+            f"probabilities need {PEOPLE_FOR_AN_INTERVAL}. Add people."
         )
 
 

@@ -8,8 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from phonara.prose import count, figure, interval
-from phonara.validate.comparison import PEOPLE_FOR_A_VERDICT
-from phonara.validate.scoring import Estimate
+from phonara.validate.scoring import PEOPLE_FOR_AN_INTERVAL, Estimate
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Skill:
 
     def _is_sure_gain(self, difference: Estimate) -> bool:
         return (
-            self.people >= PEOPLE_FOR_A_VERDICT
+            self.people >= PEOPLE_FOR_AN_INTERVAL
             and difference.high is not None
             and difference.high < 0
         )

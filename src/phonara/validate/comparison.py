@@ -11,17 +11,8 @@ from phonara.validate.baselines import BASELINE, CURVED_AGE, DEMOGRAPHICS, MEDIA
 from phonara.validate.conformal import Coverage
 from phonara.validate.crossval import Entrant, HeldOut
 from phonara.validate.intervals import TAIL
-from phonara.validate.scoring import (
-    FLAT,
-    PEOPLE_FOR_AN_INTERVAL,
-    Draws,
-    Estimate,
-    Scorer,
-    has_enough_people,
-)
+from phonara.validate.scoring import FLAT, Draws, Estimate, Scorer, has_enough_people
 from phonara.validate.study import Study
-
-PEOPLE_FOR_A_VERDICT = PEOPLE_FOR_AN_INTERVAL
 
 Key = tuple[str, str]
 """A model's name, and the part it plays."""
@@ -112,7 +103,8 @@ def compare(
         overlap = scorer.overlap(own, baseline, sizes[name], tail)
         gain = None if name == BASELINE else least_gain(scorer, own, constants, sizes[name], tail)
         does_add = name in added and added[name].is_above_zero
-        may_be_flat = name != BASELINE and _is_often_flat(held[name, OWN], held[BASELINE, OWN])
+        is_classifier = study.outcome.is_class and name != BASELINE
+        may_be_flat = is_classifier and _is_often_flat(held[name, OWN], held[BASELINE, OWN])
         results[name] = ModelResult(
             name,
             scorer.estimates(own, baseline, overlap, tail, may_be_flat),

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from phonara.errors import Finding
-from phonara.prose import figure
+from phonara.prose import figure, interval
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult, can_be_judged
-from phonara.validate.scoring import Estimate, primary_metric, primary_title
+from phonara.validate.scoring import primary_metric, primary_title
 from phonara.validate.split_gap import SplitGap
 from phonara.validate.study import Study
 
@@ -45,16 +45,15 @@ def _standing(study: Study, results: Mapping[str, ModelResult], name: str, split
                 f"{name} cannot be set against the baseline {_WHOM[split]}, which has one class "
                 f"only: its accuracy there is {accuracy}."
             )
-        evidence = (
-            f"its AUC for {title} is {_with_interval(model.scores['auc'])}, where chance is 0.50"
-        )
+        auc = interval(model.scores["auc"], "95% CI ")
+        evidence = f"its AUC for {title} is {auc}, where chance is 0.50"
     else:
         own, plain = (figure(results[each].scores["mae"].value) for each in (name, BASELINE))
         evidence = (
             f"its mean error in {title} is {own}, against {plain} for always guessing the mean"
         )
         if model.gain:
-            gain = _with_interval(model.gain)
+            gain = interval(model.gain, "95% CI ")
             evidence += f"; its gain over the better of the mean and the median is {gain}"
     if name == BASELINE:
         metric = primary_metric(study)
@@ -64,11 +63,6 @@ def _standing(study: Study, results: Mapping[str, ModelResult], name: str, split
         )
     claim = "beats" if model.beats_baseline else "does not beat"
     return f"{name} {claim} the baseline {_WHOM[split]}: {evidence}{_qualification(study, model)}."
-
-
-def _with_interval(score: Estimate) -> str:
-    ends = "" if score.low is None else f" (95% CI {figure(score.low)} to {figure(score.high)})"
-    return figure(score.value) + ends
 
 
 def _qualification(study: Study, model: ModelResult) -> str:

@@ -77,23 +77,19 @@ class UnclearDateError(ValueError):
     """A name that reads as two different days."""
 
 
-def date_spans(name: str) -> list[Span]:
-    """Where a date is spelled out, so that it can be nothing else."""
-    return [each.span() for tier in _by_tier(name, _SPELLED) for each in tier]
-
-
-def doubtful_spans(name: str) -> list[Span]:
-    """Where digits have the look of a date or a time, which an id may have too."""
-    dates = [each.span() for tier in _by_tier(name, (*_SPELLED, _EIGHT_DIGITS)) for each in tier]
+def time_spans(name: str) -> tuple[list[Span], list[Span]]:
+    """Where a date is spelled out, and where digits only look like a date or a time, as ids may."""
+    *sure, eight_digits = _by_tier(name, (*_SPELLED, _EIGHT_DIGITS))
+    spelled = [each.span() for tier in sure for each in tier]
+    dates = [*spelled, *(each.span() for each in eight_digits)]
     clocks = [(at.start("h"), at.end()) for _, end in dates if (at := _CLOCK.match(name, end))]
-    for start, end in (spelled := date_spans(name)):
-        name = name[:start] + "\0" * (end - start) + name[end:]
+    name = _blanked(name, spelled)
     # From every start, since 1-03-04-25 holds two.
     starts = [word.start() for word in re.finditer(r"\d+|[^\W\d_]+", name)]
     others = [
         each.span() for form in _LIKE_A_TIME for at in starts if (each := form.match(name, at))
     ]
-    return [each for each in (*dates, *clocks, *others) if each not in spelled]
+    return spelled, [each for each in (*dates, *clocks, *others) if each not in spelled]
 
 
 def orders_shown(name: str) -> set[DateOrder]:
@@ -132,9 +128,14 @@ def _by_tier(
     """The matches of each tier, in what the surer tiers have left."""
     for tier in tiers:
         found = [each for form in tier for each in form.finditer(name)]
-        for start, end in (each.span() for each in found):
-            name = name[:start] + "\0" * (end - start) + name[end:]
+        name = _blanked(name, [each.span() for each in found])
         yield found
+
+
+def _blanked(name: str, spans: list[Span]) -> str:
+    for start, end in spans:
+        name = name[:start] + "\0" * (end - start) + name[end:]
+    return name
 
 
 def _days(match: re.Match[str], order: DateOrder | None) -> Iterator[date]:

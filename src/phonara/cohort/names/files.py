@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -44,7 +45,7 @@ class FileNames:
         shared = len(label_key(Path(*above).as_posix())) + 1 if above else 0
         return cls(shown, keys, shared, pattern)
 
-    @property
+    @cached_property
     def fields(self) -> set[str]:
         """Which of `id`, `date` and `yymmdd` the pattern places."""
         return set(compile_pattern(self.pattern).groupindex) if self.pattern else set()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from phonara.cohort.columns import label_key
-from phonara.cohort.names.dates import Span, date_spans, doubtful_spans
+from phonara.cohort.names.dates import Span, time_spans
 
 PERSON_WORDS = re.compile(
     "p|pt|pat|patient|part?icipant|person|sub|subj|subject|speaker|spk|id|pid|proband"
@@ -88,7 +88,7 @@ class Roster:
         return rf"(?<!\d)(?:{'|'.join(spelled)})"
 
     def candidates(self, path: str) -> Iterator[Candidate]:
-        dates, doubtful = date_spans(path), doubtful_spans(path)
+        dates, doubtful = time_spans(path)
         checksums = [each.span() for each in _CHECKSUM.finditer(path)]
         words = list(_TOKEN.finditer(path))
         tokens, at, ordinal = _tokens(path), 0, 0
