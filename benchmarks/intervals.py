@@ -19,17 +19,17 @@ import sklearn
 
 import phonara
 from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.core.workers import Workers
 from phonara.models.choosing import build_models
 from phonara.models.setting import Setting
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import OWN, can_be_judged, compare, line_up
-from phonara.validate.crossval import HeldOut, Protocol, cross_validate, model_output
+from phonara.validate.comparison import OWN, build_candidates, can_be_judged, compare
+from phonara.validate.crossval import HeldOut, Resampling, cross_validate, model_output
 from phonara.validate.metrics import classification_metrics, regression_metrics
 from phonara.validate.outcome import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 from phonara.validate.subgroups import subgroup_results
-from phonara.workers import Workers
 
 NEW_PEOPLE, TOP_QUARTER = 6000, 35.5
 CHIEF = ("score", "gain", "subgroups", "second cohort", "beats the baseline")
@@ -96,13 +96,13 @@ def true_scores(cell, fitted, prevalence):
 
 
 def fit(study, second, cell, models):
-    """For each entrant: held-out predictions, those for the second cohort, and the truth."""
-    entrants = line_up(
+    """For each candidate: held-out predictions, those for the second cohort, and the truth."""
+    candidates = build_candidates(
         replace(study, demographics=()), build_models(models, Setting.of(study, seed=0))
     )
-    held, fits = cross_validate(entrants, study, Protocol(), Workers(), ""), {}
-    for key, entrant in entrants.items():
-        fitted = entrant.fit(study.y, study.groups, slice(None))
+    held, fits = cross_validate(candidates, study, Resampling(), Workers(), ""), {}
+    for key, candidate in candidates.items():
+        fitted = candidate.fit(study.y, study.groups, slice(None))
         outside = model_output(fitted, second.X)[None]
         fits[key] = astuple(held[key])[:2], outside, true_scores(cell, fitted, study.y.mean())
     return fits

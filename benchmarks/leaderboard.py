@@ -11,20 +11,20 @@ from itertools import islice
 import phonara
 from phonara.cli.terminal import progress_bar
 from phonara.cohort.datasets import DATASETS
+from phonara.core.prose import figure, interval
+from phonara.core.workers import Workers
 from phonara.models.catalogue import CATALOGUE, suitable_models
 from phonara.models.setting import Setting
 from phonara.papers.trials import Trial, journal_name, run_trials
-from phonara.prose import figure, interval
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.comparison import OWN, compare, line_up
-from phonara.validate.crossval import Entrant, Protocol
+from phonara.validate.comparison import OWN, build_candidates, compare
+from phonara.validate.crossval import Candidate, Resampling
 from phonara.validate.outcome import define_outcome
 from phonara.validate.scoring import Scorer, primary_metric
 from phonara.validate.study import prepare_study
-from phonara.workers import Workers
 from phonara.workflows.reproducing import journal_in_cache
 
-PROTOCOL = Protocol("person", folds=5, repeats=1)
+PROTOCOL = Resampling("person", folds=5, repeats=1)
 PREFACE = """# Leaderboard
 
 Every model of the [catalogue](models.md) on every [public data set](datasets.md), by one 5-fold
@@ -43,10 +43,10 @@ a control."""
 
 def trials_for(study):
     setting = Setting.of(study, PROTOCOL.seed)
-    entrants = line_up(study, {})
+    candidates = build_candidates(study, {})
     for name in suitable_models(setting):
-        entrants[name, OWN] = Entrant(name, CATALOGUE[name].build(setting), study.X)
-    return {key: Trial(study, entrant, PROTOCOL) for key, entrant in entrants.items()}
+        candidates[name, OWN] = Candidate(name, CATALOGUE[name].build(setting), study.X)
+    return {key: Trial(study, candidate, PROTOCOL) for key, candidate in candidates.items()}
 
 
 def table(title, columns, metric):

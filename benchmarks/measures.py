@@ -17,7 +17,7 @@ import psutil
 from timing import once, report, timed
 
 import phonara
-from phonara.collection import find_recordings
+from phonara.core.collection import find_recordings
 from phonara.voice.decode import decode
 from phonara.voice.encode import encode
 from phonara.voice.nonlinear import rpde

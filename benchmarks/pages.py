@@ -12,9 +12,9 @@ from statistics import median
 from fastapi.testclient import TestClient
 
 import phonara
-from phonara.tracking.store.access import set_password
-from phonara.tracking.store.database import Store
-from phonara.tracking.store.importing import import_table
+from phonara.clinic.access import set_password
+from phonara.clinic.database import Store
+from phonara.clinic.importing import import_table
 from phonara.voice.glossary import FROM_AUDIO
 from phonara.web.app import create_app
 

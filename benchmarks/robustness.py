@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.io import wavfile
 
 import phonara
-from phonara.collection import find_recordings
+from phonara.core.collection import find_recordings
 from phonara.voice.decode import decode
 from phonara.voice.encode import encode
 

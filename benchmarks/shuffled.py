@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 import phonara
+from phonara.core.workers import Workers
 from phonara.models.catalogue import CATALOGUE, suitable_models
 from phonara.models.setting import Setting
-from phonara.validate.crossval import Entrant, Protocol, cross_validate
+from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.outcome import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
-from phonara.workers import Workers
 
 SHUFFLES = 8
 
@@ -26,12 +26,12 @@ def main():
     for seed in range(SHUFFLES):
         study = replace(real, y=np.random.default_rng(seed).permutation(status)[real.groups])
         setting = Setting.of(study, seed, quick=True)
-        entrants = {
-            name: Entrant(name, CATALOGUE[name].build(setting), study.X)
+        candidates = {
+            name: Candidate(name, CATALOGUE[name].build(setting), study.X)
             for name in suitable_models(setting)
         }
         held = cross_validate(
-            entrants, study, Protocol(folds=3, repeats=1, seed=seed), Workers(-1), ""
+            candidates, study, Resampling(folds=3, repeats=1, seed=seed), Workers(-1), ""
         )
         for name, each in held.items():
             aucs.setdefault(name, []).append(Scorer(study, seed).draws(each)["auc"][0])

@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 import phonara
+from phonara.core.prose import interval
 from phonara.drawing.glossary import MEASURE_NAMES, MEASURES
-from phonara.prose import interval
 
 SIZE = ["width_px", "height_px", "file_kb"]
 

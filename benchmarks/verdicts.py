@@ -14,16 +14,16 @@ import numpy as np
 import phonara
 from phonara.cli.terminal import progress_bar
 from phonara.cohort.simulate import simulate_table
+from phonara.core.workers import Workers
 from phonara.models.catalogue import Setting
 from phonara.models.choosing import build_models
 from phonara.models.trained import fit_best
-from phonara.validate.comparison import best_model, compare, line_up
-from phonara.validate.crossval import Protocol, cross_validate
+from phonara.validate.comparison import best_model, build_candidates, compare
+from phonara.validate.crossval import Resampling, cross_validate
 from phonara.validate.evaluation import conclude
 from phonara.validate.outcome import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
-from phonara.workers import Workers
 
 PEOPLE, NEW_PEOPLE, RECORDINGS = 40, 200, 5
 
@@ -36,14 +36,14 @@ def trial(seed, effect, target, models):
     cohort, new = phonara.read(table[: PEOPLE * RECORDINGS]), table[PEOPLE * RECORDINGS :]
     study = prepare_study(cohort, define_outcome(cohort, target))
     estimators = build_models(models, Setting(study.outcome.task, len(study.y), seed=0))
-    held = cross_validate(line_up(study, estimators), study, Protocol(), Workers(), "")
+    held = cross_validate(build_candidates(study, estimators), study, Resampling(), Workers(), "")
     scorer = Scorer(study, 0)
     results = compare(scorer, held)
     beats = any(result.beats_baseline for result in results.values())
     if study.outcome.is_class:
         return beats, np.nan, np.nan
     evaluation = conclude(
-        scorer, results, best_model(results), "person", Protocol(), estimators, []
+        scorer, results, best_model(results), "person", Resampling(), estimators, []
     )
     said = phonara.predict(fit_best(evaluation), new, extrapolate=True)
     truth = new[target].to_numpy()

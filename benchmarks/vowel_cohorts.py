@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 import phonara
-from phonara.prose import interval
+from phonara.core.prose import interval
 from phonara.voice.glossary import CLASSIC
 
 CONDITIONS = ["duration_s", "level_db", "noise_db", "sample_rate"]

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from phonara.errors import Finding, PhonaraError
+from phonara.core.errors import Finding, PhonaraError
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort

@@ -161,7 +161,7 @@ def test_staff_and_store_commands_work_without_a_server(phonara, monkeypatch, tm
         assert phonara(f"store {line}").status == 0
     assert phonara("staff list --store t").out == "ada\n"
     assert json.loads((tmp_path / "fhir").read_text())["type"] == "collection"
-    monkeypatch.setattr("phonara.extras.find_spec", lambda _: None)
+    monkeypatch.setattr("phonara.core.extras.find_spec", lambda _: None)
     assert "pip install '.[web]'" in phonara("serve").err
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from phonara.tracking.store.database import Store, restore
+from phonara.clinic.database import Store, restore
 
 STORED = Path(__file__).parents[1] / "tracking/stored/v1-simulated.backup"
 pytestmark = pytest.mark.skipif(
@@ -75,7 +75,7 @@ def test_a_read_only_store_is_backed_up_and_exported_whole(store, tmp_path, is_s
 
 def test_a_killed_backup_is_in_plain_sight_until_the_next_removes_it(store, tmp_path):
     script = (
-        "import os, sys; from phonara.tracking.store.database import Store\n"
+        "import os, sys; from phonara.clinic.database import Store\n"
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
         "Store(sys.argv[1]).back_up(sys.argv[2])"
     )
@@ -92,7 +92,7 @@ def test_a_killed_backup_is_in_plain_sight_until_the_next_removes_it(store, tmp_
 
 def test_workers_end_when_their_parent_is_killed():
     script = (
-        "import time; from phonara.workers import Workers\n"
+        "import time; from phonara.core.workers import Workers\n"
         "Workers(2).run('', [lambda: (print('busy', flush=True), time.sleep(60))] * 2)"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:

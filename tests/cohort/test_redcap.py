@@ -9,8 +9,8 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.build import cohort_and_cells
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.tables.reader import table_from_frame
-from phonara.tracking.gathering import gather
+from phonara.tables.reader import table_from_frame
+from phonara.tracking.timelines import gather
 
 LABELS = {
     "study_no": "Study number",

@@ -9,7 +9,7 @@ from phonara.cohort.names.files import FileNames
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import is_known_name
 from phonara.cohort.sheet import join_sheet
-from phonara.cohort.tables.reader import read_table
+from phonara.tables.reader import read_table
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.roles import ROLES_COLUMN
 from phonara.cohort.simulate import simulate_table
-from phonara.files import csv_text
+from phonara.core.files import csv_text
 
 TABLE = simulate_table(people=8, recordings=2).rename(columns={"age": "Jahre", "person": "Wer"})
 TABLE = TABLE.assign(grip=TABLE["Jahre"] % 3, channel=1)

@@ -43,7 +43,7 @@ def test_both_figures_are_what_scikit_learn_gets_on_the_same_folds(small_paper):
     result = phonara.reproduce(small_paper(), quick=True)
     rows = {(row["method"], row["metric"]): row for row in result.rows}
     for claim, each in result.claims()[::2]:
-        study, estimator = each.entry.trial.study, each.entry.trial.entrant.estimator
+        study, estimator = each.entry.trial.study, each.entry.trial.candidate.estimator
         for split, key in (("record", "paper_protocol"), ("person", "new_people")):
             folds = each.runs[split].held_out.folds[0]
             said = cross_val_predict(estimator, study.X, study.y, cv=PredefinedSplit(folds))

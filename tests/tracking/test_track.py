@@ -8,10 +8,10 @@ from statsmodels.regression.mixed_linear_model import MixedLM
 import phonara
 from phonara import PhonaraError
 from phonara.tracking.change import fit_change_rule
-from phonara.tracking.gathering import gather
 from phonara.tracking.labels import visits_at_bends
-from phonara.tracking.personal import Course, PersonalModel, fit_personal_model
+from phonara.tracking.state_space import Course, PersonalModel, fit_personal_model
 from phonara.tracking.timeline import Visits
+from phonara.tracking.timelines import gather
 
 SCORE = "motor_UPDRS"
 TABLE = phonara.simulate_course(people=12)

@@ -21,7 +21,7 @@ from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
 from phonara.learn.logistic import logistic_penalty
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import OWN, compare
-from phonara.validate.crossval import HeldOut, Protocol
+from phonara.validate.crossval import HeldOut, Resampling
 from phonara.validate.outcome import define_outcome
 from phonara.validate.roc import mean_roc
 from phonara.validate.scoring import Scorer
@@ -59,7 +59,7 @@ def coverage(target, effect, cohorts, **scoring):
     for seed in range(1, 1 + cohorts):
         X, y = arrays(simulate_table(**settings, seed=seed), target)
         study = replace(first, X=X, y=y)
-        folds = Protocol(folds=5, repeats=1).assign(study)
+        folds = Resampling(folds=5, repeats=1).assign(study)
         own, plain = (HeldOut(np.empty(folds.shape), folds) for _ in range(2))
         for fold in range(5):
             train = folds[0] != fold
@@ -146,7 +146,7 @@ def test_a_perfect_subgroup_is_not_certain_and_a_small_one_has_no_score():
 
     def women(table):
         study = study_of(table, "group")
-        folds = Protocol(repeats=1).assign(study)
+        folds = Resampling(repeats=1).assign(study)
         perfect, plain = HeldOut(1.0 * study.y[None], folds), HeldOut(folds * 0 + 0.5, folds)
         found = subgroup_results(Scorer(study, 0), perfect, plain)
         return next(each for each in found if each.name == "female")

@@ -16,6 +16,7 @@ from sklearn.svm import SVC
 import phonara
 from phonara import PhonaraError
 from phonara.cohort.simulate import simulate_table
+from phonara.core.workers import Workers
 from phonara.learn import (
     ClusterWiseRegressor,
     EMClusters,
@@ -27,10 +28,9 @@ from phonara.learn import (
 from phonara.learn.ridge import GroupsLeftOut
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
-from phonara.validate.crossval import Entrant, Protocol, cross_validate
+from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.outcome import define_outcome
 from phonara.validate.study import prepare_study
-from phonara.workers import Workers
 
 TABLE = simulate_table(people=24, recordings=4)
 PERSON_OF = dict(zip(TABLE["jitter_local"], TABLE["person"], strict=True))
@@ -152,16 +152,16 @@ def before_and_after(name, task, monkeypatch):
     """Held-out predictions, as they are and with another outcome and other rows for person 0."""
     table = simulate_table(people=40, recordings=4, effect=1).drop(columns=["age", "sex"])
     table.loc[0, "hnr"] = np.nan  # so that imputing matters
-    study, protocol = study_of(table, task), Protocol(folds=2, repeats=1)
+    study, resampling = study_of(table, task), Resampling(folds=2, repeats=1)
     X, y = study.X.copy(), study.y.copy()
     X[1:4] *= 1.5
     y[:4] = y[:4] + 40 if task == "regression" else 1 - y[:4]
     # Stratified folds would be dealt anew for the changed class.
-    folds = protocol.assign(study)
-    monkeypatch.setattr(Protocol, "assign", lambda *_: folds)
+    folds = resampling.assign(study)
+    monkeypatch.setattr(Resampling, "assign", lambda *_: folds)
     estimator = CATALOGUE[name].build(Setting(task, 160, 0, quick=True))
     return [
-        cross_validate({name: Entrant(name, estimator, each.X)}, each, protocol, Workers(), "")[
+        cross_validate({name: Candidate(name, estimator, each.X)}, each, resampling, Workers(), "")[
             name
         ].predicted[0]
         for each in (study, replace(study, X=X, y=y))
@@ -177,13 +177,13 @@ def test_a_persons_own_outcome_and_other_rows_never_reach_their_prediction(name,
 
 @pytest.mark.parametrize("task", TARGETS)
 def test_a_planted_leak_of_the_outcome_alone_does_reach_it(task, monkeypatch):
-    fit, first = Entrant.fit, []
+    fit, first = Candidate.fit, []
 
-    def on_everyone(entrant, y, groups, rows):
-        first.append(entrant)  # its inputs are the unchanged ones
+    def on_everyone(candidate, y, groups, rows):
+        first.append(candidate)  # its inputs are the unchanged ones
         return fit(first[0], y, groups, slice(None))
 
-    monkeypatch.setattr(Entrant, "fit", on_everyone)
+    monkeypatch.setattr(Candidate, "fit", on_everyone)
     before, after = before_and_after("linear", task, monkeypatch)
     assert before[0] != after[0]
 

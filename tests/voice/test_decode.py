@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.io import wavfile
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice import decode as decoding
 from phonara.voice.analysis import Overrides, measure_file
 from phonara.voice.decode import decode

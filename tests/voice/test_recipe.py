@@ -7,10 +7,10 @@ import parselmouth
 import pytest
 
 import phonara
+from phonara.clinic.database import Store
+from phonara.clinic.importing import import_table
+from phonara.clinic.monitor import Monitor
 from phonara.cohort.simulate import simulate_table
-from phonara.tracking.store.database import Store
-from phonara.tracking.store.importing import import_table
-from phonara.tracking.store.monitor import Monitor
 from phonara.voice.analysis import measure_recording
 from phonara.voice.glossary import FROM_AUDIO
 from phonara.voice.recipe import RECIPE

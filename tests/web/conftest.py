@@ -9,8 +9,8 @@ from contextlib import closing
 import httpx
 import pytest
 
-from phonara.tracking.store.access import set_password
-from phonara.tracking.store.database import Store
+from phonara.clinic.access import set_password
+from phonara.clinic.database import Store
 from phonara.voice.encode import encode
 from phonara.voice.synthesis import synthesise
 

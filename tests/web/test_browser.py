@@ -10,8 +10,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 import phonara
-from phonara.tracking.store.database import Store
-from phonara.tracking.store.recordings import find_recording
+from phonara.clinic.database import Store
+from phonara.clinic.recordings import find_recording
 from phonara.voice.encode import encode
 from phonara.voice.recording import Recording
 from phonara.voice.synthesis import synthesise

@@ -15,7 +15,7 @@ import pytest
 from fhir.resources.R4B.bundle import Bundle
 
 import phonara
-from phonara.tracking.store.database import Store
+from phonara.clinic.database import Store
 from phonara.voice.analysis import measure_file
 from phonara.web.app import create_app, listen
 

@@ -13,11 +13,11 @@ from typer import Argument, Option
 import phonara
 from phonara.cli.options import Jobs
 from phonara.cli.terminal import show, tell
-from phonara.extras import require_extra
-from phonara.files import check_outputs, write_atomically
+from phonara.core.extras import require_extra
+from phonara.core.files import check_outputs, write_atomically
 
 if TYPE_CHECKING:
-    from phonara.tracking.store.database import Store
+    from phonara.clinic.database import Store
 
 staff = typer.Typer(help="Who may sign in to the web app.", no_args_is_help=True)
 store = typer.Typer(help="Export, back up or restore the web app's store.", no_args_is_help=True)
@@ -48,7 +48,7 @@ def _folder(given: Path | None) -> Path:
 @contextmanager
 def _opened(given: Path | None, create: bool = False) -> Iterator["Store"]:
     folder = _folder(given)
-    from phonara.tracking.store.database import Store
+    from phonara.clinic.database import Store
 
     with closing(Store(folder, create=create)) as opened:
         yield opened
@@ -68,7 +68,7 @@ def serve(
 ) -> None:
     """Run the web app, for staff and for patients who record at home."""
     require_extra("web")
-    from phonara.tracking.store.access import staff_names
+    from phonara.clinic.access import staff_names
     from phonara.web.app import create_app, listen, run
 
     processes = jobs if jobs > 0 else min(os.cpu_count() or 1, 4)
@@ -102,7 +102,7 @@ def serve(
 def add(name: Name, folder: Folder = None) -> None:
     """Add someone, or give them a new password. It is asked for, or read from standard input."""
     with _opened(folder, create=True) as opened:
-        from phonara.tracking.store.access import set_password
+        from phonara.clinic.access import set_password
 
         if sys.stdin.isatty():
             password = typer.prompt(
@@ -119,7 +119,7 @@ def add(name: Name, folder: Folder = None) -> None:
 def remove(name: Name, folder: Folder = None) -> None:
     """Take away someone's access at once."""
     with _opened(folder) as opened, opened.writing() as connection:
-        from phonara.tracking.store.access import remove_staff
+        from phonara.clinic.access import remove_staff
 
         remove_staff(connection, name)
 
@@ -128,7 +128,7 @@ def remove(name: Name, folder: Folder = None) -> None:
 def list_staff(folder: Folder = None) -> None:
     """Name everyone who can sign in."""
     with _opened(folder) as opened, opened.reading() as connection:
-        from phonara.tracking.store.access import staff_names
+        from phonara.clinic.access import staff_names
 
         show("\n".join(staff_names(connection)))
 
@@ -167,7 +167,7 @@ def backup(file: Annotated[Path, Argument(metavar="FILE")], folder: Folder = Non
 def restore(file: Annotated[Path, Argument(metavar="FILE")], folder: Folder = None) -> None:
     """Make a new store from a backup."""
     target = _folder(folder)
-    from phonara.tracking.store.database import restore as restore_store
+    from phonara.clinic.database import restore as restore_store
 
     restore_store(file, target)
     tell(f"Restored into {target}. Patients erased and links revoked since the backup are back.")

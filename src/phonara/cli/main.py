@@ -12,7 +12,8 @@ import typer
 
 from phonara.cli import clinic, modelling, papers, recordings, tables, tracking
 from phonara.cli.terminal import tell
-from phonara.errors import Bug, PhonaraError
+from phonara.core.errors import Bug, PhonaraError
+from phonara.core.spelling import spelled
 
 _UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EPIPE)
 
@@ -53,6 +54,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _phonara(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
@@ -62,6 +64,7 @@ def _phonara(
 
     Research software, not a medical device.
     """
+    context.with_resource(spelled(interface="command line"))
 
 
 def main() -> None:

@@ -27,9 +27,9 @@ from phonara.cli.recordings import tell_measurements
 from phonara.cli.terminal import progress_bar, show, show_csv, show_json, show_table, tell
 from phonara.cli.views import show_evaluation, tell_roles
 from phonara.cohort.options import ReadOptions
-from phonara.collection import find_recordings
-from phonara.files import check_outputs, csv_text, write_atomically
-from phonara.prose import count, figure
+from phonara.core.collection import find_recordings
+from phonara.core.files import check_outputs, csv_text, write_atomically
+from phonara.core.prose import count, figure
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from phonara.cohort.options import ReadOptions
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 
 Data = Annotated[str, Argument(metavar="DATA", help="A table file, or a public data set's name.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

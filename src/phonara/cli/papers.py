@@ -7,7 +7,7 @@ from typer import Argument, Option
 import phonara
 from phonara.cli.options import Jobs, Json, Report, Scheduler, Seed
 from phonara.cli.terminal import progress_bar, show, show_json, show_table, tell
-from phonara.prose import interval, yes_or_no
+from phonara.core.prose import interval, yes_or_no
 
 if TYPE_CHECKING:
     from phonara.papers.paper import Problem

@@ -21,10 +21,10 @@ from phonara.cli.options import (
 )
 from phonara.cli.terminal import progress_bar, show_csv, show_findings, show_json, show_table, tell
 from phonara.cohort.options import ReadOptions
-from phonara.collection import find_recordings
+from phonara.core.collection import find_recordings
+from phonara.core.files import check_outputs
+from phonara.core.prose import count
 from phonara.drawing import glossary as drawing
-from phonara.files import check_outputs
-from phonara.prose import count
 from phonara.voice.glossary import CLASSIC, EXTENDED, TABLES_ONLY
 
 if TYPE_CHECKING:

@@ -14,9 +14,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
-from phonara.errors import Finding
-from phonara.files import csv_text
-from phonara.prose import without_bidi_controls
+from phonara.core.errors import Finding
+from phonara.core.files import csv_text
+from phonara.core.prose import without_bidi_controls
 
 _SECONDS_BETWEEN_LINES = 30
 

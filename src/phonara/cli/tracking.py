@@ -21,11 +21,11 @@ from phonara.cli.options import (
 )
 from phonara.cli.terminal import progress_bar, show, show_findings, show_json, show_table, tell
 from phonara.cohort.options import ReadOptions
-from phonara.files import check_outputs, csv_text, write_atomically
-from phonara.prose import figure
+from phonara.core.files import check_outputs, csv_text, write_atomically
+from phonara.core.prose import figure
 
 if TYPE_CHECKING:
-    from phonara.tracking.following import Tracking
+    from phonara.tracking.backtest import Tracking
 
 _MOST_PEOPLE_SHOWN = 50
 

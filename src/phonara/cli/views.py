@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from phonara.cli.terminal import show, show_findings, show_table, tell
 from phonara.cohort.roles import Role
-from phonara.prose import count, count_people, figure, interval, listing, yes_or_no
+from phonara.core.prose import count, count_people, figure, interval, listing, yes_or_no
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort

@@ -13,10 +13,10 @@ from phonara.cohort.people import choose_person_column, file_name_columns, read_
 from phonara.cohort.redcap import Flattened, flatten_redcap
 from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_name
 from phonara.cohort.stated import stated_roles
-from phonara.cohort.tables.layout import Table
-from phonara.cohort.tables.reader import read_table
 from phonara.cohort.unknown_columns import doubtful_measures
-from phonara.errors import Finding
+from phonara.core.errors import Finding
+from phonara.tables.layout import Table
+from phonara.tables.reader import read_table
 from phonara.voice.glossary import plain_name
 
 

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort, simulated_rows
-from phonara.cohort.giveaways import copies_finding, outcome_copies
 from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers, find_impossible
 from phonara.cohort.rejections import rejections
 from phonara.cohort.repeats import bare_ids, copy_sets, why_rows_look_repeated
 from phonara.cohort.roles import Role
+from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import interpolated_share, is_interpolated
 from phonara.cohort.vocabulary import names_rating
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import count, count_people, listing, quoted
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import count, count_people, listing, quoted
 
 _CONSEQUENCE = {
     Fault.STRAY: "They are treated as missing.",

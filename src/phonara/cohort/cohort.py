@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.roles import Role
-from phonara.cohort.tables.grid import cell_name
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import listing, quoted, suggestion
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import listing, quoted, suggestion
+from phonara.tables.grid import cell_name
 from phonara.voice import recipe
 from phonara.voice.glossary import find_measure, plain_name
 

@@ -11,14 +11,17 @@ import pandas as pd
 
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import Role
-from phonara.cohort.tables.dates import (
+from phonara.cohort.vocabulary import spaced
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import quoted
+from phonara.tables.dates import (
     AmbiguousDateError,
     dates_from_numbers,
     looks_like_date,
     read_dates,
 )
-from phonara.cohort.tables.layout import Table
-from phonara.cohort.tables.numbers import (
+from phonara.tables.layout import Table
+from phonara.tables.numbers import (
     MISSING,
     AmbiguousNumberError,
     decimal_mark,
@@ -26,9 +29,6 @@ from phonara.cohort.tables.numbers import (
     read_numbers,
     spell,
 )
-from phonara.cohort.vocabulary import spaced
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import quoted
 
 _SAMPLE = 200
 _SEXES = {

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from phonara.cohort.cohort import match_columns
-from phonara.cohort.tables.layout import Table
-from phonara.cohort.tables.numbers import read_numbers
+from phonara.tables.layout import Table
+from phonara.tables.numbers import read_numbers
 
 Cells = Mapping[str, list[str]]
 

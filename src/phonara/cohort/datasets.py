@@ -13,9 +13,9 @@ import pooch
 from phonara.cohort.build import read_cohort
 from phonara.cohort.conventions import Convention, convention_named
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.tables.grid import MAX_BYTES
-from phonara.errors import PhonaraError
-from phonara.prose import listing, quoted, suggestion
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted, suggestion
+from phonara.tables.grid import MAX_BYTES
 
 _UCI = "https://archive.ics.uci.edu/static/public"
 _HANDPD = "https://raw.githubusercontent.com/claytontey/MachineLearning/master"

@@ -15,9 +15,9 @@ from phonara.cohort.names.roster import Roster
 from phonara.cohort.names.rows import rows_by_file
 from phonara.cohort.roles import Role
 from phonara.cohort.sessions import find_sessions
-from phonara.cohort.tables.dates import DateOrder
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import count, count_people, listing, quoted
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import count, count_people, listing, quoted
+from phonara.tables.dates import DateOrder
 
 _EXAMPLES = 3
 _GROUP = re.compile(

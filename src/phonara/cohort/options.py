@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 
 
 @dataclass(frozen=True, kw_only=True)

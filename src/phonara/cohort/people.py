@@ -8,9 +8,9 @@ from phonara.cohort.cohort import find_column, match_columns
 from phonara.cohort.columns import ColumnReader, label_key
 from phonara.cohort.conventions import Convention, cells_of
 from phonara.cohort.roles import Role, person_rank
-from phonara.cohort.tables.layout import Table
-from phonara.errors import PhonaraError
-from phonara.prose import quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import quoted
+from phonara.tables.layout import Table
 from phonara.voice.glossary import plain_name
 
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}

@@ -9,9 +9,9 @@ import numpy as np
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
-from phonara.cohort.tables.dates import looks_like_date
-from phonara.errors import PhonaraError
-from phonara.prose import quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import quoted
+from phonara.tables.dates import looks_like_date
 from phonara.voice.glossary import find_measure, plain_name
 
 _AGE = (0.0, 120.0)

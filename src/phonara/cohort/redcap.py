@@ -14,11 +14,11 @@ import pandas as pd
 from phonara.cohort.columns import ColumnReader
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import Role, is_form_status, person_rank
-from phonara.cohort.tables.layout import Table
 from phonara.cohort.unknown_columns import looks_rated
 from phonara.cohort.vocabulary import names_measure, names_rating, spaced
-from phonara.errors import Finding
-from phonara.prose import count, listing, quoted
+from phonara.core.errors import Finding
+from phonara.core.prose import count, listing, quoted
+from phonara.tables.layout import Table
 from phonara.voice.glossary import plain_name
 
 Named = Mapping[str, Role | None]

@@ -5,8 +5,8 @@ from scipy import stats
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels
-from phonara.errors import Finding
-from phonara.prose import listing, quoted
+from phonara.core.errors import Finding
+from phonara.core.prose import listing, quoted
 
 _MOST_CLASSES = 6
 

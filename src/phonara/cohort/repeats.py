@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role, person_rank
 from phonara.cohort.vocabulary import names_classes
-from phonara.prose import count, quoted
+from phonara.core.prose import count, quoted
 
 _MOST_ROWS = 3000
 _MOST_COLUMNS = 100

@@ -18,10 +18,10 @@ from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
 from phonara.cohort.sessions import is_of_a_session
 from phonara.cohort.stated import stated_roles
-from phonara.cohort.tables.dates import DateOrder
-from phonara.cohort.tables.layout import Table
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import listing
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import listing
+from phonara.tables.dates import DateOrder
+from phonara.tables.layout import Table
 from phonara.voice.glossary import plain_name
 
 _SETTINGS = {

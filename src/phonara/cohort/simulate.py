@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 
 # name: (typical value, spread of its logarithm, family, how it moves with the disease)
 VOICE_MEASURES = {

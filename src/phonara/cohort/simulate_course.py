@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.simulate import VOICE_MEASURES, mixing_matrix
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 
 _WEEKS_BETWEEN_VISITS = 13
 _PASSING_SHARE = 0.2

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.simulate import simulate_table
-from phonara.files import write_atomically
+from phonara.core.files import write_atomically
 from phonara.voice.encode import encode
 from phonara.voice.synthesis import synthesise
 

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from phonara.cohort.cohort import find_column, match_columns
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, SINGLE_ROLES, Role
-from phonara.cohort.tables.layout import Table
-from phonara.errors import PhonaraError
-from phonara.prose import listing, quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
+from phonara.tables.layout import Table
 
 
 def stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:

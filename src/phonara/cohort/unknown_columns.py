@@ -8,8 +8,8 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.vocabulary import names_measure
-from phonara.errors import Finding
-from phonara.prose import listing, quoted
+from phonara.core.errors import Finding
+from phonara.core.prose import listing, quoted
 from phonara.voice.glossary import find_measure
 
 _HIGHEST_RATING = 10

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 
+from phonara.core.errors import Rejection
 from phonara.drawing.glossary import recipe
 from phonara.drawing.guide import Guide, find_guide
 from phonara.drawing.inks import separate
 from phonara.drawing.pen import find_pen
 from phonara.drawing.picture import Picture, open_picture
 from phonara.drawing.trace import STEPS_A_SPACING, Trace, follow_pen
-from phonara.errors import Rejection
 
 Row = dict[str, str | float | None]
 

@@ -10,10 +10,10 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from skimage.measure import approximate_polygon
 
+from phonara.core.errors import Rejection
 from phonara.drawing.inks import Inks
 from phonara.drawing.strands import find_strands
 from phonara.drawing.viterbi import best_way
-from phonara.errors import Rejection
 
 NO_PEN = (
     "No pen: no coloured line was found on the printed one. Trace it with a blue pen, not a black "

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from phonara.core.errors import Rejection
 from phonara.drawing.guide import NO_PEN, Guide
 from phonara.drawing.inks import Inks, chroma_at
-from phonara.errors import Rejection
 
 FARTHEST = 0.8
 """How far from the print the pen is sought, in spacings."""

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 from pillow_heif import register_heif_opener
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 
 MOST_PIXELS = 120_000_000
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from phonara.core.errors import Rejection
 from phonara.drawing.guide import NO_PEN, Guide
 from phonara.drawing.pen import FARTHEST, Pen
 from phonara.drawing.viterbi import best_way
-from phonara.errors import Rejection
 
 STEPS_A_SPACING = 40
 

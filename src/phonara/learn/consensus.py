@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.apart import fit_apart
-from phonara.learn.cuts import cut_graph, cut_hypergraph
+from phonara.learn.graph_partition import cut_graph, cut_hypergraph
 from phonara.learn.groups import group_codes
 
 _CUTS = {"cspa": cut_graph, "hgpa": cut_hypergraph}

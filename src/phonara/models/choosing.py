@@ -7,12 +7,12 @@ from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted, suggestion
 from phonara.learn import PersonTunedClassifier
 from phonara.learn.apart import seeded, unreachable_splits
 from phonara.models.catalogue import BASELINES, CATALOGUE, suitable_models
 from phonara.models.setting import Setting
-from phonara.prose import listing, quoted, suggestion
 from phonara.validate.baselines import imputer
 
 ModelChoice: TypeAlias = str | BaseEstimator

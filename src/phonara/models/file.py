@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from phonara.errors import PhonaraError
-from phonara.files import PathLike, write_atomically
+from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike, write_atomically
+from phonara.core.prose import listing
 from phonara.models.archive import Archive, Damaged, TooLarge
 from phonara.models.card import Calibration, ModelCard
 from phonara.models.catalogue import CATALOGUE
@@ -23,7 +24,6 @@ from phonara.models.predictors.step import Step
 from phonara.models.skops_records import read_record
 from phonara.models.trained import StoredEstimator, TrainedModel, agree, library_versions
 from phonara.models.trust import NotRebuilt, dump_estimator, load_estimator, running_objects
-from phonara.prose import listing
 
 FORMAT = "phonara-model"
 FORMAT_VERSION = 3

@@ -6,11 +6,11 @@ from scipy.special import expit, logit
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
 from phonara.learn.sigmoid import log_odds
 from phonara.models.card import Calibration, Interval, ModelCard
 from phonara.models.trained import TrainedModel
-from phonara.prose import listing, quoted
 from phonara.validate.conditions import unlike_conditions
 from phonara.validate.inputs import input_matrix, locate_inputs, mismatch
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from threadpoolctl import threadpool_limits
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 from phonara.learn.groups import group_weights
 from phonara.learn.sigmoid import fit_sigmoid, log_odds
 from phonara.models.card import Calibration, Interval, ModelCard, Score, Validation
@@ -20,7 +20,7 @@ from phonara.models.predictors.composite import Chain
 from phonara.validate.baselines import BASELINE
 from phonara.validate.conditions import conditions_seen
 from phonara.validate.conformal import LEVEL, half_width
-from phonara.validate.crossval import Entrant
+from phonara.validate.crossval import Candidate
 from phonara.validate.evaluation import Evaluation
 from phonara.validate.scoring import PEOPLE_FOR_AN_INTERVAL, Estimate
 from phonara.validate.study import Study
@@ -95,9 +95,9 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
     development, name = evaluation.development or evaluation, evaluation.best
     study, result = development.study, evaluation.models[name]
     with threadpool_limits(1):
-        entrant = Entrant(name, evaluation.estimators[name], study.X)
-        fitted = entrant.fit(study.y, study.groups, slice(None))
-        predictor = _as_data(fitted, study.X) if is_from_catalogue(entrant.estimator) else None
+        candidate = Candidate(name, evaluation.estimators[name], study.X)
+        fitted = candidate.fit(study.y, study.groups, slice(None))
+        predictor = _as_data(fitted, study.X) if is_from_catalogue(candidate.estimator) else None
     validation = Validation(
         verdict=evaluation.verdict,
         split=evaluation.split,
@@ -109,7 +109,7 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         person_scores=_scores(result.person_scores),
         baseline_scores=_scores(evaluation.models[BASELINE].scores),
         findings=tuple(dict.fromkeys(f.code for f in evaluation.findings if f.level == "warning")),
-        seed=evaluation.protocol.seed,
+        seed=evaluation.resampling.seed,
         data_sha256=study.cohort.origin.sha256,
         simulated=study.cohort.is_simulated,
     )

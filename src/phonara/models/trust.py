@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.exceptions import InconsistentVersionWarning
 
 from phonara import learn
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing
 from phonara.models.archive import Archive, Damaged
 from phonara.models.skops_records import SCHEMA, read_schema
-from phonara.prose import listing
 
 # Beyond scikit-learn's own estimators, which skops trusts.
 _TRUSTED = (

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.impute import SimpleImputer
 
 from phonara.learn import SVDImputer
-from phonara.models.inside.exhibits import Exhibit
+from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import Setting
 from phonara.papers.reproduction import Reproduction
 from phonara.validate.study import Study
@@ -21,7 +21,7 @@ def imputation_errors(reproduction: Reproduction) -> list[Exhibit]:
     problem = next(iter(reproduction.results))
     study = reproduction.study(problem)
     holed = with_cells_missing(study, reproduction.setting(problem))
-    folds, rows = reproduction.protocol.assign(study)[0], []
+    folds, rows = reproduction.resampling.assign(study)[0], []
     imputers = {
         "SVD": SVDImputer(),
         "Mean": SimpleImputer(),

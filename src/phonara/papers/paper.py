@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted, suggestion
 from phonara.models.catalogue import CATALOGUE
-from phonara.models.inside.exhibits import Exhibit
+from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import Setting
-from phonara.prose import listing, quoted, suggestion
 from phonara.validate.study import Study
 from phonara.voice.glossary import plain_name
 

@@ -10,7 +10,7 @@ from phonara.papers.paper import Claim, Paper, Problem
 from phonara.papers.results import Kind, Result
 from phonara.papers.scores import ERRORS, JUDGED, in_prose, shown
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.crossval import Protocol
+from phonara.validate.crossval import Resampling
 from phonara.validate.scoring import Estimate, primary_metric
 from phonara.validate.study import Study
 
@@ -20,14 +20,14 @@ class Reproduction:
     paper: Paper = field(repr=False)
     quick: bool
     full_grid: bool
-    protocol: Protocol
+    resampling: Resampling
     results: Mapping[Problem, Sequence[Result]] = field(repr=False)
 
     def study(self, problem: Problem) -> Study:
         return self.results[problem][0].entry.trial.study
 
     def setting(self, problem: Problem) -> Setting:
-        return Setting.of(self.study(problem), self.protocol.seed, self.quick, self.full_grid)
+        return Setting.of(self.study(problem), self.resampling.seed, self.quick, self.full_grid)
 
     def of_kind(self, problem: Problem, kind: Kind) -> list[Result]:
         return [each for each in self.results[problem] if each.entry.kind == kind]
@@ -67,11 +67,11 @@ class Reproduction:
     @property
     def design(self) -> str:
         """How the figures were got, in a few sentences."""
-        protocol, paper = self.protocol, self.paper
+        resampling, paper = self.resampling, self.paper
         sentences = [
             paper.protocol,
-            f"Here: {protocol.repeats} × {protocol.folds}-fold cross-validation, or fewer folds if "
-            "a class has fewer people; once with recordings split at random, and once with people "
+            f"Here: {resampling.repeats} × {resampling.folds}-fold cross-validation, or fewer "
+            "folds if a class has fewer people; once with recordings split at random, and once with people "
             "kept apart.",
             f"This is a quick run: {paper.quick_savings}." if self.quick else "",
             "The SVR grid was searched in full." if self.full_grid else "",
@@ -130,9 +130,9 @@ class Reproduction:
             "full_grid": self.full_grid,
             "protocol_assumed": self.paper.protocol_assumed,
             "protocol": self.design,
-            "repeats": self.protocol.repeats,
-            "folds": self.protocol.folds,
-            "seed": self.protocol.seed,
+            "repeats": self.resampling.repeats,
+            "folds": self.resampling.folds,
+            "seed": self.resampling.seed,
             "verdicts": [self.verdict(problem) for problem in self.results],
             "rows": self.rows,
             "baselines": self._unclaimed("baseline"),

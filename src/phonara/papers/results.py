@@ -11,8 +11,8 @@ from phonara.papers.paper import Paper, Problem, Variant
 from phonara.papers.scores import JUDGED, run_draws
 from phonara.papers.trials import Run, Trial
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS, MEDIAN
-from phonara.validate.comparison import OWN, least_gain, line_up
-from phonara.validate.crossval import Entrant, Protocol, Split
+from phonara.validate.comparison import OWN, build_candidates, least_gain
+from phonara.validate.crossval import Candidate, Resampling, Split
 from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import Estimate, Scorer
 from phonara.validate.study import Study
@@ -60,33 +60,33 @@ def plan_entries(
     problem: Problem,
     study: Study,
     setting: Setting,
-    protocol: Protocol,
+    resampling: Resampling,
 ) -> list[Entry]:
     """What is to be run for one problem."""
 
-    def entry(kind: Kind, entrant: Entrant, variant: Variant | None = None) -> Entry:
-        return Entry(problem, entrant.name, kind, Trial(study, entrant, protocol), variant)
+    def entry(kind: Kind, candidate: Candidate, variant: Variant | None = None) -> Entry:
+        return Entry(problem, candidate.name, kind, Trial(study, candidate, resampling), variant)
 
     entries = [
-        entry("baseline" if part == OWN else "reference", entrant)
-        for (name, part), entrant in line_up(study, {}).items()
+        entry("baseline" if part == OWN else "reference", candidate)
+        for (name, part), candidate in build_candidates(study, {}).items()
         if name in (BASELINE, MEDIAN, DEMOGRAPHICS)
     ]
     claimed = {claim.method for claim in paper.claims if claim.problem == problem} & set(methods)
     for title in filter(claimed.__contains__, methods):
         entries.append(
-            entry("method", Entrant(title, paper.methods[title].build(setting), study.X))
+            entry("method", Candidate(title, paper.methods[title].build(setting), study.X))
         )
     for variant in (each for each in paper.variants if each.method in claimed):
         estimator = (variant.build or paper.methods[variant.method].build)(setting)
         X = variant.inputs(study, setting) if variant.inputs else study.X
-        entries.append(entry("variant", Entrant(variant.title, estimator, X), variant))
+        entries.append(entry("variant", Candidate(variant.title, estimator, X), variant))
     return entries
 
 
 def score_entries(entries: Sequence[Entry], runs: Sequence[Mapping[Split, Run]]) -> list[Result]:
     """The results for one problem. The intervals of its methods and variants hold all at once."""
-    scorer = Scorer(entries[0].trial.study, entries[0].trial.protocol.seed)
+    scorer = Scorer(entries[0].trial.study, entries[0].trial.resampling.seed)
     (by_record, _), (apart, gains) = (
         _score_split(scorer, entries, [run[split] for run in runs])
         for split in ("record", "person")
@@ -102,7 +102,7 @@ def _score_split(
     scorer: Scorer, entries: Sequence[Entry], runs: Sequence[Run]
 ) -> tuple[_ByEntry, _ByEntry]:
     """Each entry's scores, and its gains over the constants."""
-    sizes = {each: each.trial.entrant.X.shape[1] * (each.title != BASELINE) for each in entries}
+    sizes = {each: each.trial.candidate.X.shape[1] * (each.title != BASELINE) for each in entries}
     draws = {
         entry: run_draws(scorer, run, sizes[entry])
         for entry, run in zip(entries, runs, strict=True)

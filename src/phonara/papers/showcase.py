@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from phonara.models.inside.clusters import CLUSTER_COLUMNS, cluster_rows
-from phonara.models.inside.exhibits import Exhibit, Plot, Series
-from phonara.models.inside.explaining import explain
-from phonara.models.inside.parts import CLUSTERWISE, Inputs, find_part
+from phonara.models.inspection.clusters import CLUSTER_COLUMNS, cluster_rows
+from phonara.models.inspection.explaining import explain
+from phonara.models.inspection.parts import CLUSTERWISE, Inputs, find_part
+from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.papers.reproduction import Reproduction
 from phonara.papers.results import Result
-from phonara.validate.crossval import Entrant, Split
+from phonara.validate.crossval import Candidate, Split
 from phonara.validate.roc import mean_roc
 from phonara.validate.selection import summarise_selection
 
@@ -24,7 +24,7 @@ def showcase(reproduction: Reproduction, method: str) -> list[Exhibit]:
     result = reproduction.results_of(method)[0]
     trial = result.entry.trial
     study, inputs = trial.study, Inputs.of(trial.study)
-    fitted = trial.entrant.fit(study.y, study.groups, slice(None))
+    fitted = trial.candidate.fit(study.y, study.groups, slice(None))
     exhibits = explain(fitted, inputs)
     clusterwise, seen = find_part(fitted, inputs, CLUSTERWISE)
     if clusterwise is not None and not study.outcome.is_class:
@@ -93,11 +93,11 @@ def _by_cluster(model: Any, inputs: Inputs, results: list[Result]) -> Exhibit:
         for each in results
         for split in SPLIT_TITLES
     }
-    rows, entrant = [], Entrant(results[0].title, model.estimator, inputs.X)
+    rows, candidate = [], Candidate(results[0].title, model.estimator, inputs.X)
     scaled = study.y if inputs.outcome == study.outcome.title else study.y / study.y.std()
     for route, described in enumerate(cluster_rows(model, inputs)):
         start = time.perf_counter()
-        entrant.fit(scaled, study.groups, routes == route)
+        candidate.fit(scaled, study.groups, routes == route)
         milliseconds = f"{1000 * (time.perf_counter() - start):,.0f}"
         means = (f"{each[routes == route].mean():.2f}" for each in errors.values())
         rows.append((*described, *means, milliseconds))

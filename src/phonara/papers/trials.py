@@ -11,22 +11,28 @@ from typing import Any
 import joblib
 import numpy as np
 
-from phonara.validate.crossval import Entrant, HeldOut, Protocol, Split, predict_fold
+from phonara.core.workers import Workers
+from phonara.validate.crossval import Candidate, HeldOut, Resampling, Split, predict_fold
 from phonara.validate.study import Study
-from phonara.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
     study: Study
-    entrant: Entrant
-    protocol: Protocol
+    candidate: Candidate
+    resampling: Resampling
 
     @property
     def key(self) -> str:
         """The same for trials that must give the same predictions."""
-        study, entrant = self.study, self.entrant
-        ingredients = (entrant.estimator, entrant.X, study.y, study.groups, repr(self.protocol))
+        study, candidate = self.study, self.candidate
+        ingredients = (
+            candidate.estimator,
+            candidate.X,
+            study.y,
+            study.groups,
+            repr(self.resampling),
+        )
         return str(joblib.hash((version("phonara"), version("scikit-learn"), *ingredients)))
 
 
@@ -54,13 +60,13 @@ def run_trials(
     tasks: list[Callable[[], Any]] = []
     for key, trial in dict(zip(keys, trials, strict=True)).items():
         for split in splits:
-            protocol = replace(trial.protocol, split=split)
-            folds, groups = protocol.assign(trial.study), protocol.groups(trial.study)
+            resampling = replace(trial.resampling, split=split)
+            folds, groups = resampling.assign(trial.study), resampling.groups(trial.study)
             runs[key, split] = Run(HeldOut(np.empty(folds.shape), folds))
             for repeat, fold in np.ndindex(len(folds), folds.max() + 1):
                 steps.append((key, split, repeat, fold))
                 tasks.append(
-                    partial(_fold, trial.entrant, trial.study.y, groups, folds[repeat], fold)
+                    partial(_fold, trial.candidate, trial.study.y, groups, folds[repeat], fold)
                 )
 
     names = [" ".join(map(str, step)) for step in steps]

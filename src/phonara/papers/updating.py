@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.preprocessing import StandardScaler
 
 from phonara.learn import IncrementalClusterWiseRegressor, PersonKFold
-from phonara.models.inside.exhibits import Exhibit
+from phonara.models.inspection.plot_data import Exhibit
 from phonara.papers.reproduction import Reproduction
 
 _FIRST_ROWS = 6
@@ -25,9 +25,9 @@ def update_against_refit(method: str, reproduction: Reproduction) -> list[Exhibi
     if not (results := reproduction.results_of(method)):
         return []
     trial = results[0].entry.trial
-    study, template = trial.study, trial.entrant.estimator[-1].regressor
+    study, template = trial.study, trial.candidate.estimator[-1].regressor
     folds, groups = (
-        PersonKFold(10, random_state=reproduction.protocol.seed).assign(study.y, study.groups)[0],
+        PersonKFold(10, random_state=reproduction.resampling.seed).assign(study.y, study.groups)[0],
         study.groups,
     )
     test, newcomers = folds == 0, np.flatnonzero(folds == 1)

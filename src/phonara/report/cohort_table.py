@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from phonara.prose import figure
+from phonara.core.prose import figure
 from phonara.validate.study import Study
 from phonara.validate.subgroups import person_means, sex_name
 

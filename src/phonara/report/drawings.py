@@ -10,15 +10,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from phonara.collection import OVERLAY_SUFFIX, Found
+from phonara.core.collection import OVERLAY_SUFFIX, Found
+from phonara.core.errors import PhonaraError, Rejection
+from phonara.core.files import PathLike, check_outputs, make_folder, write_atomically
+from phonara.core.prose import listing, quoted
+from phonara.core.workers import Workers
 from phonara.drawing.analysis import find_lines
 from phonara.drawing.picture import open_picture
 from phonara.drawing.shapes import SHAPES
-from phonara.errors import PhonaraError, Rejection
-from phonara.files import PathLike, check_outputs, make_folder, write_atomically
-from phonara.prose import listing, quoted
 from phonara.report.page import report_style
-from phonara.workers import Workers
 
 _SIDE = 640
 _GUIDE_COLOUR, _PEN_COLOUR = "#009e73", "#e03500"

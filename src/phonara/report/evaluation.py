@@ -5,11 +5,11 @@ import platform
 from markupsafe import Markup
 
 from phonara.cohort.roles import Role
-from phonara.errors import PhonaraError
-from phonara.files import PathLike, write_atomically
+from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike, write_atomically
 from phonara.models.choosing import describe_model
-from phonara.models.inside.explaining import explain
-from phonara.models.inside.parts import Inputs
+from phonara.models.inspection.explaining import explain
+from phonara.models.inspection.parts import Inputs
 from phonara.models.trained import TrainedModel, library_versions
 from phonara.report import figures
 from phonara.report.cohort_table import cohort_table, source_name

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from phonara.models.inside.exhibits import Cells, Plot, Surface
+from phonara.models.inspection.plot_data import Cells, Plot, Surface
 from phonara.report.page import BLUE, FULL_WIDTH, GREY, INK, ORANGE, as_svg, short
 
 _FEW_COLOURS = (BLUE, ORANGE, "#2e8b57", "#8250a8", GREY, "#b08900")

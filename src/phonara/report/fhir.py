@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from phonara.tracking.scales import SCALES
+from phonara.cohort.scales import SCALES
 from phonara.voice.glossary import MEASURES
 
 Resource = dict[str, Any]

@@ -13,7 +13,7 @@ from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from phonara import prose
+from phonara.core import prose
 
 BLUE, ORANGE, GREY, INK = "#1f63a8", "#c4570d", "#7a828c", "#1d2430"
 FULL_WIDTH = 7.4

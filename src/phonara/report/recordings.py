@@ -12,10 +12,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from phonara.cohort.cohort import simulated_rows
-from phonara.collection import PICTURE_SUFFIXES
+from phonara.core.collection import PICTURE_SUFFIXES
+from phonara.core.errors import Finding, Rejection
+from phonara.core.files import PathLike, write_atomically
+from phonara.core.workers import Workers
 from phonara.drawing.glossary import MEASURES
-from phonara.errors import Finding, Rejection
-from phonara.files import PathLike, write_atomically
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
 from phonara.voice import praat
@@ -24,7 +25,6 @@ from phonara.voice.decode import decode_channels
 from phonara.voice.frames import RATE_HZ, look, narrowband, power_spectra
 from phonara.voice.glossary import FROM_AUDIO, Measure
 from phonara.voice.recording import Recording, decibels
-from phonara.workers import Workers
 
 MOST_PICTURES = 300
 

@@ -5,8 +5,9 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from phonara.files import PathLike, write_atomically
-from phonara.models.inside.exhibits import Exhibit
+from phonara.core.files import PathLike, write_atomically
+from phonara.core.workers import Workers
+from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.trained import library_versions
 from phonara.papers.paper import Problem
 from phonara.papers.reproduction import Reproduction
@@ -16,7 +17,6 @@ from phonara.report import figures
 from phonara.report.exhibits import draw_panels
 from phonara.report.page import BLUE, FULL_WIDTH, GREY, INK, ORANGE, as_svg, render
 from phonara.validate.associations import summarise_measures
-from phonara.workers import Workers
 
 
 def write_reproduction_report(reproduction: Reproduction, path: PathLike, workers: Workers) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from phonara.tracking.change import BASELINE_DAYS
-from phonara.tracking.outlook import Outlook
+from phonara.tracking.forecast import Outlook
 from phonara.tracking.timeline import Timeline, as_date, as_day, is_ratio
 from phonara.voice.glossary import find_measure
 

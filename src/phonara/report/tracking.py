@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from phonara.files import PathLike, make_folder, write_atomically
-from phonara.models.inside.exhibits import Plot, Series
+from phonara.core.files import PathLike, make_folder, write_atomically
+from phonara.models.inspection.plot_data import Plot, Series
 from phonara.report.exhibits import draw_panels
 from phonara.report.page import render
 from phonara.report.timeline import score_chart, trend_charts
-from phonara.tracking.following import Tracking
+from phonara.tracking.backtest import Tracking
 
 MOST_PEOPLE = 100
 

@@ -1,10 +1,10 @@
 """One call for any result's report."""
 
-from phonara.files import PathLike
+from phonara.core.files import PathLike
 from phonara.models.trained import TrainedModel
 from phonara.report.evaluation import write_evaluation_report
 from phonara.report.tracking import write_tracking_report
-from phonara.tracking.following import Tracking
+from phonara.tracking.backtest import Tracking
 from phonara.validate.evaluation import Evaluation
 
 

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from phonara.validate import baselines
 from phonara.validate.baselines import BASELINE, CURVED_AGE, DEMOGRAPHICS, MEDIAN
 from phonara.validate.conformal import Coverage
-from phonara.validate.crossval import Entrant, HeldOut
+from phonara.validate.crossval import Candidate, HeldOut
 from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import FLAT, Draws, Estimate, Scorer, has_enough_people
 from phonara.validate.study import Study
@@ -35,27 +35,27 @@ class ModelResult:
     intervals: Coverage | None = None
 
 
-def line_up(study: Study, estimators: Mapping[str, BaseEstimator]) -> dict[Key, Entrant]:
+def build_candidates(study: Study, estimators: Mapping[str, BaseEstimator]) -> dict[Key, Candidate]:
     """Everything that must be fitted to judge these estimators."""
     task = study.outcome.task
     nothing = np.zeros((len(study.y), 1))
-    entrants = {(BASELINE, OWN): Entrant(BASELINE, baselines.baseline(task), nothing)}
+    candidates = {(BASELINE, OWN): Candidate(BASELINE, baselines.baseline(task), nothing)}
     if not study.outcome.is_class:
-        entrants[MEDIAN, REFERENCE] = Entrant(MEDIAN, baselines.median_baseline(), nothing)
+        candidates[MEDIAN, REFERENCE] = Candidate(MEDIAN, baselines.median_baseline(), nothing)
     if study.demographics:
         model = baselines.plain_regression(task)
-        entrants[DEMOGRAPHICS, OWN] = Entrant(DEMOGRAPHICS, model, study.age_and_sex)
+        candidates[DEMOGRAPHICS, OWN] = Candidate(DEMOGRAPHICS, model, study.age_and_sex)
     if study.demographic("age") is not None:
         # Else a flexible model would credit the measures with a bend that lies in age alone.
         model = baselines.plain_regression(task, degree=2)
-        entrants[CURVED_AGE, REFERENCE] = Entrant(CURVED_AGE, model, study.age_and_sex)
+        candidates[CURVED_AGE, REFERENCE] = Candidate(CURVED_AGE, model, study.age_and_sex)
     absent = [each not in study.inputs for each in study.demographics]
     both = np.hstack([study.X, study.age_and_sex[:, absent]]) if any(absent) else None
     for name, estimator in estimators.items():
-        entrants[name, OWN] = Entrant(name, estimator, study.X)
+        candidates[name, OWN] = Candidate(name, estimator, study.X)
         if both is not None:
-            entrants[name, WITH_DEMOGRAPHICS] = Entrant(name, estimator, both)
-    return entrants
+            candidates[name, WITH_DEMOGRAPHICS] = Candidate(name, estimator, both)
+    return candidates
 
 
 def can_be_judged(study: Study) -> bool:
@@ -65,7 +65,7 @@ def can_be_judged(study: Study) -> bool:
 def compare(
     scorer: Scorer, held: Mapping[Key, HeldOut], by_record: bool = False
 ) -> dict[str, ModelResult]:
-    """Score what `line_up` listed. The baselines come first.
+    """Score what `build_candidates` listed. The baselines come first.
 
     A verdict is read off the interval that is shown. With several models all their intervals are
     widened, to hold at once.

@@ -7,15 +7,15 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
-from phonara.errors import Finding
-from phonara.prose import figure, listing, quoted
+from phonara.core.errors import Finding
+from phonara.core.prose import figure, listing, quoted
+from phonara.core.workers import Workers
 from phonara.validate import baselines
 from phonara.validate.comparison import ModelResult, can_be_judged
-from phonara.validate.crossval import Entrant, HeldOut, Protocol, cross_validate
+from phonara.validate.crossval import Candidate, HeldOut, Resampling, cross_validate
 from phonara.validate.scoring import Scorer, primary_title
 from phonara.validate.study import Study
 from phonara.voice.recipe import comparable
-from phonara.workers import Workers
 
 _MOST_KINDS = 20
 
@@ -65,7 +65,7 @@ def other_conditions(first: Study, second: Study) -> list[Finding]:
 
 
 def recording_confound(
-    scorer: Scorer, best: ModelResult, baseline: HeldOut, protocol: Protocol
+    scorer: Scorer, best: ModelResult, baseline: HeldOut, resampling: Resampling
 ) -> list[Finding]:
     """Whether the quality columns alone beat the baseline, on the same folds as the models."""
     study = scorer.study
@@ -73,10 +73,10 @@ def recording_confound(
     if not columns or not can_be_judged(study):
         return []
     X = np.column_stack(list(columns.values()))
-    entrants = {
-        "": Entrant("recording conditions", baselines.plain_regression(study.outcome.task), X)
+    candidates = {
+        "": Candidate("recording conditions", baselines.plain_regression(study.outcome.task), X)
     }
-    draws = scorer.draws(cross_validate(entrants, study, protocol, Workers(), "")[""])
+    draws = scorer.draws(cross_validate(candidates, study, resampling, Workers(), "")[""])
     if not scorer.gain(draws, scorer.draws(baseline), X.shape[1]).is_above_zero:
         return []
     outcome = pd.Series(study.y).rank()

@@ -12,18 +12,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import quoted
+from phonara.core.workers import Workers
 from phonara.learn import PersonKFold, fit_apart
 from phonara.learn.selection import kept_inputs
-from phonara.prose import quoted
 from phonara.validate.study import Study
-from phonara.workers import Workers
 
 Split = Literal["person", "record"]
 
 
 @dataclass(frozen=True)
-class Protocol:
+class Resampling:
     split: Split = "person"
     folds: int = 10
     repeats: int | None = None
@@ -71,7 +71,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class Candidate:
     """An estimator with the inputs that it is given."""
 
     name: str
@@ -106,28 +106,32 @@ def model_output(fitted: Any, X: np.ndarray) -> np.ndarray:
 
 
 def cross_validate(
-    entrants: Mapping[Any, Entrant], study: Study, protocol: Protocol, workers: Workers, stage: str
+    candidates: Mapping[Any, Candidate],
+    study: Study,
+    resampling: Resampling,
+    workers: Workers,
+    stage: str,
 ) -> dict[Any, HeldOut]:
-    """Every entrant's predictions, on the same folds."""
-    folds, groups = protocol.assign(study), protocol.groups(study)
+    """Every candidate's predictions, on the same folds."""
+    folds, groups = resampling.assign(study), resampling.groups(study)
     plan = [
         (key, repeat, fold)
         for repeat in range(len(folds))
         for fold in range(folds.max() + 1)
-        for key in entrants
+        for key in candidates
     ]
     tasks = [
-        partial(predict_fold, entrants[key], study.y, groups, folds[repeat], fold)
+        partial(predict_fold, candidates[key], study.y, groups, folds[repeat], fold)
         for key, repeat, fold in plan
     ]
-    results = {key: HeldOut(np.empty(folds.shape), folds) for key in entrants}
+    results = {key: HeldOut(np.empty(folds.shape), folds) for key in candidates}
     for (key, repeat, fold), answer in zip(plan, workers.run(stage, tasks), strict=True):
         results[key].add(repeat, fold, *answer)
     return results
 
 
 def predict_fold(
-    entrant: Entrant, y: np.ndarray, groups: np.ndarray, folds: np.ndarray, fold: int
+    candidate: Candidate, y: np.ndarray, groups: np.ndarray, folds: np.ndarray, fold: int
 ) -> tuple[np.ndarray, list[bool] | None]:
-    fitted = entrant.fit(y, groups, folds != fold)
-    return entrant.predict(fitted, entrant.X[folds == fold]), kept_inputs(fitted)
+    fitted = candidate.fit(y, groups, folds != fold)
+    return candidate.predict(fitted, candidate.X[folds == fold]), kept_inputs(fitted)

@@ -7,15 +7,16 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from phonara.errors import Finding
-from phonara.prose import count_people
+from phonara.core.errors import Finding
+from phonara.core.prose import count_people
+from phonara.core.workers import Workers
 from phonara.validate import audits
 from phonara.validate.associations import MeasureSummary, summarise_measures
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import OWN, ModelResult, best_model, compare, line_up
+from phonara.validate.comparison import OWN, ModelResult, best_model, build_candidates, compare
 from phonara.validate.conditions import mixed_conditions, recording_confound
 from phonara.validate.conformal import cross_validated_coverage
-from phonara.validate.crossval import Entrant, Protocol, cross_validate
+from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.importance import Importance, permutation_importance
 from phonara.validate.scoring import Scorer, primary_metric
 from phonara.validate.selection import Selection, summarise_selection
@@ -23,7 +24,6 @@ from phonara.validate.split_gap import SplitGap, identity_leak, measure_split_ga
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup, subgroup_results
 from phonara.validate.verdict import verdict
-from phonara.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Evaluation:
     findings: tuple[Finding, ...] = field(repr=False)
     study: Study = field(repr=False)
     """The cohort that the scores are from."""
-    protocol: Protocol = field(repr=False)
+    resampling: Resampling = field(repr=False)
     estimators: Mapping[str, BaseEstimator] = field(repr=False)
     subgroups: tuple[Subgroup, ...] = field(repr=False)
     measures: MeasureSummary = field(repr=False)
@@ -90,7 +90,7 @@ class Evaluation:
             "split": self.split,
             "folds": folds,
             "repeats": repeats,
-            "seed": self.protocol.seed,
+            "seed": self.resampling.seed,
             "inputs": [each.name for each in study.inputs],
             "metric": self.metric,
             "best": self.best,
@@ -121,12 +121,12 @@ class Evaluation:
 
 
 def evaluate_study(
-    study: Study, estimators: Mapping[str, BaseEstimator], protocol: Protocol, workers: Workers
+    study: Study, estimators: Mapping[str, BaseEstimator], resampling: Resampling, workers: Workers
 ) -> Evaluation:
     """Cross-validate the estimators beside the baselines, and audit the result."""
-    entrants = line_up(study, estimators)
-    held = cross_validate(entrants, study, protocol, workers, "Cross-validating")
-    scorer, by_record = Scorer(study, protocol.seed), protocol.split == "record"
+    candidates = build_candidates(study, estimators)
+    held = cross_validate(candidates, study, resampling, workers, "Cross-validating")
+    scorer, by_record = Scorer(study, resampling.seed), resampling.split == "record"
     results = compare(scorer, held, by_record)
     best = best_model(results)
     if not (study.outcome.is_class or by_record):
@@ -135,12 +135,12 @@ def evaluate_study(
             for name, result in results.items()
         }
 
-    gaps = measure_split_gaps(scorer, entrants, held, protocol, workers)
+    gaps = measure_split_gaps(scorer, candidates, held, resampling, workers)
     importance: tuple[Importance, ...] = ()
     if best in estimators:
-        entrant = Entrant(best, estimators[best], study.X)
-        importance = permutation_importance(entrant, study, protocol, workers)
-    confound = recording_confound(scorer, results[best], held[BASELINE, OWN], protocol)
+        candidate = Candidate(best, estimators[best], study.X)
+        importance = permutation_importance(candidate, study, resampling, workers)
+    confound = recording_confound(scorer, results[best], held[BASELINE, OWN], resampling)
     findings = [
         *confound,
         *identity_leak(study, gaps),
@@ -148,7 +148,7 @@ def evaluate_study(
         *mixed_conditions(study),
     ]
     evaluation = conclude(
-        scorer, results, best, protocol.split, protocol, estimators, findings, gaps
+        scorer, results, best, resampling.split, resampling, estimators, findings, gaps
     )
     return replace(evaluation, importance=importance)
 
@@ -158,7 +158,7 @@ def conclude(
     results: Mapping[str, ModelResult],
     best: str,
     split: str,
-    protocol: Protocol,
+    resampling: Resampling,
     estimators: Mapping[str, BaseEstimator],
     findings: list[Finding],
     gaps: tuple[SplitGap, ...] = (),
@@ -181,7 +181,7 @@ def conclude(
         models=results,
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
         study=study,
-        protocol=protocol,
+        resampling=resampling,
         estimators=estimators,
         subgroups=subgroups,
         measures=summarise_measures(study),

@@ -5,31 +5,36 @@ from functools import partial
 
 import numpy as np
 
-from phonara.validate.comparison import compare, line_up
+from phonara.core.workers import Workers
+from phonara.validate.comparison import build_candidates, compare
 from phonara.validate.conformal import coverage, half_width
-from phonara.validate.crossval import Entrant, HeldOut
+from phonara.validate.crossval import Candidate, HeldOut
 from phonara.validate.evaluation import Evaluation, conclude
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import Study
-from phonara.workers import Workers
 
 
 def evaluate_externally(development: Evaluation, second: Study, workers: Workers) -> Evaluation:
     """The best model and the intervals' width are settled on the first cohort alone."""
-    first, protocol, estimators = development.study, development.protocol, development.estimators
-    entrants = line_up(first, estimators)
-    unseen = line_up(second, estimators)
+    first, resampling, estimators = (
+        development.study,
+        development.resampling,
+        development.estimators,
+    )
+    candidates = build_candidates(first, estimators)
+    unseen = build_candidates(second, estimators)
     tasks = [
         partial(_predict, each, first.y, first.groups, unseen[key].X)
-        for key, each in entrants.items()
+        for key, each in candidates.items()
     ]
     one_fold = np.zeros((1, len(second.y)), dtype=int)
     outputs = workers.run("Testing on the second cohort", tasks)
     held = {
-        key: HeldOut(output[None], one_fold) for key, output in zip(entrants, outputs, strict=True)
+        key: HeldOut(output[None], one_fold)
+        for key, output in zip(candidates, outputs, strict=True)
     }
 
-    scorer = Scorer(second, protocol.seed, cross_validated=False)
+    scorer = Scorer(second, resampling.seed, cross_validated=False)
     results = compare(scorer, held)
     for name, result in results.items() if not first.outcome.is_class else ():
         reach = half_width(development.models[name].held_out.predicted - first.y, first.groups)
@@ -41,10 +46,10 @@ def evaluate_externally(development: Evaluation, second: Study, workers: Workers
         if finding.level == "warning"
     ]
     evaluation = conclude(
-        scorer, results, development.best, "external", protocol, estimators, findings
+        scorer, results, development.best, "external", resampling, estimators, findings
     )
     return replace(evaluation, development=development, importance=development.importance)
 
 
-def _predict(entrant: Entrant, y: np.ndarray, groups: np.ndarray, X: np.ndarray) -> np.ndarray:
-    return entrant.predict(entrant.fit(y, groups, slice(None)), X)
+def _predict(candidate: Candidate, y: np.ndarray, groups: np.ndarray, X: np.ndarray) -> np.ndarray:
+    return candidate.predict(candidate.fit(y, groups, slice(None)), X)

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 from scipy import stats
 
-from phonara.validate.crossval import Entrant, Protocol
+from phonara.core.workers import Workers
+from phonara.validate.crossval import Candidate, Resampling
 from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
-from phonara.workers import Workers
 
 _MOST_INPUTS = 2000  # the work grows with their square
 _ROWS_A_FOLD = 200
@@ -25,21 +25,21 @@ class Importance:
 
 
 def permutation_importance(
-    entrant: Entrant, study: Study, protocol: Protocol, workers: Workers
+    candidate: Candidate, study: Study, resampling: Resampling, workers: Workers
 ) -> tuple[Importance, ...]:
     """Most important first. Inputs that stand in for each other share the credit, or hide it."""
     if len(study.inputs) > _MOST_INPUTS:
         return ()
-    folds = protocol.assign(study)[0]
+    folds = resampling.assign(study)[0]
     tasks = [
         partial(
             _fold_losses,
-            entrant,
+            candidate,
             study.y,
-            protocol.groups(study),
+            resampling.groups(study),
             folds == fold,
             study.outcome.is_class,
-            protocol.seed,
+            resampling.seed,
         )
         for fold in range(folds.max() + 1)
     ]
@@ -61,7 +61,7 @@ def permutation_importance(
 
 
 def _fold_losses(
-    entrant: Entrant,
+    candidate: Candidate,
     y: np.ndarray,
     groups: np.ndarray,
     held_out: np.ndarray,
@@ -69,17 +69,20 @@ def _fold_losses(
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some held-out rows, and the rise in each one's loss for each input."""
-    fitted = entrant.fit(y, groups, ~held_out)
+    fitted = candidate.fit(y, groups, ~held_out)
     random = np.random.default_rng([seed, int(held_out.argmax())])
-    inputs = entrant.X.shape[1]
+    inputs = candidate.X.shape[1]
     # Small folds are gone through several times, unless there are very many inputs.
     wanted = _ROWS_A_FOLD if inputs < 100 else min(_ROWS_A_FOLD, held_out.sum())
     rows = np.resize(random.permutation(np.flatnonzero(held_out)), wanted)
     # A fold holds few people, so the other values come from the training people.
-    own, others = entrant.X[rows], entrant.X[random.choice(np.flatnonzero(~held_out), len(rows))]
+    own, others = (
+        candidate.X[rows],
+        candidate.X[random.choice(np.flatnonzero(~held_out), len(rows))],
+    )
 
     def losses(copies: np.ndarray) -> np.ndarray:
-        predicted = entrant.predict(fitted, copies.reshape(-1, inputs)).reshape(-1, len(rows))
+        predicted = candidate.predict(fitted, copies.reshape(-1, inputs)).reshape(-1, len(rows))
         return np.abs(predicted - y[rows]) ** (2 if squared else 1)
 
     swapped = []

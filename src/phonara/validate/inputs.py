@@ -10,8 +10,8 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort, match_columns
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
-from phonara.errors import PhonaraError
-from phonara.prose import listing, quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
 from phonara.voice.glossary import find_measure
 
 _WORDS_FOR_SEX = ("female", "male")

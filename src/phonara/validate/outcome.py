@@ -12,8 +12,8 @@ from phonara.cohort.columns import as_labels, label_key
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.cohort.vocabulary import names_classes
-from phonara.errors import PhonaraError
-from phonara.prose import count, listing, quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import count, listing, quoted
 from phonara.voice.glossary import plain_name
 
 Task = Literal["regression", "classification"]

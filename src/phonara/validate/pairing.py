@@ -11,8 +11,8 @@ from phonara.cohort.columns import label_key
 from phonara.cohort.conventions import convention_named
 from phonara.cohort.repeats import bare_ids, copy_sets
 from phonara.cohort.roles import Role
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import count, count_people, listing, quoted
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import count, count_people, listing, quoted
 from phonara.validate.conditions import other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
 from phonara.validate.outcome import Outcome, ill_class, labels_of

@@ -119,21 +119,21 @@ class Scorer:
         y = study.y[first] if study.outcome.is_class else np.bincount(unit, study.y) / sizes
         return self._draws(y, predicted, held.folds[:, first], study.groups[first], inputs)
 
-    def merit(self, draws: Draws, metric: str | None = None) -> np.ndarray:
+    def signed_score(self, draws: Draws, metric: str | None = None) -> np.ndarray:
         """A metric, by default the primary one, signed so that more is better."""
         metric = metric or self.primary
         return draws[metric] * (1 if METRICS[metric].higher_is_better else -1)
 
     def tail(self, models: Sequence[Draws], rival: Draws) -> float:
         """The risk on each side at which these models' intervals hold all at once."""
-        gains = [self.merit(each) - self.merit(rival) for each in models]
+        gains = [self.signed_score(each) - self.signed_score(rival) for each in models]
         return simultaneous_tail(np.array(gains)[:, 1:]) if gains else TAIL
 
     def overlap(self, draws: Draws, rival: Draws, inputs: int, tail: float = TAIL) -> float:
         """The variance due to the folds' shared training people, as a share of the gain's."""
         if not self._cross_validated:
             return 0.0
-        gain = self.merit(draws) - self.merit(rival)
+        gain = self.signed_score(draws) - self.signed_score(rival)
         if not self.study.outcome.is_class:
             z = gain[0] / max(math.sqrt(_variance(gain)), 1e-12)
             return noise_share(z, inputs) if z > 0 else max(overfit_share(z, inputs), 1)
@@ -166,7 +166,7 @@ class Scorer:
     ) -> Estimate:
         """The paired difference. Over chance, an AUC's gain has that AUC's interval less 0.5."""
         metric, overlap = metric or self.primary, self.overlap(draws, rival, inputs, tail)
-        own, other = self.merit(draws, metric), self.merit(rival, metric)
+        own, other = self.signed_score(draws, metric), self.signed_score(rival, metric)
         value, variance = own[0] - other[0], _variance(own - other)
         if not self._has_intervals:
             return Estimate.of(value, math.nan, math.nan)

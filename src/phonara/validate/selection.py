@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phonara.core.prose import figure
 from phonara.learn.selection import selection_stability
-from phonara.prose import figure
 from phonara.validate.crossval import HeldOut
 from phonara.validate.study import Study
 

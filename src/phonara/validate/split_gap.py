@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phonara.errors import Finding
-from phonara.prose import figure
+from phonara.core.errors import Finding
+from phonara.core.prose import figure
+from phonara.core.workers import Workers
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import OWN, Key
-from phonara.validate.crossval import Entrant, HeldOut, Protocol, cross_validate
+from phonara.validate.crossval import Candidate, HeldOut, Resampling, cross_validate
 from phonara.validate.intervals import TAIL
 from phonara.validate.scoring import Estimate, Scorer, primary_title
 from phonara.validate.study import Study
-from phonara.workers import Workers
 
 _AUC_THAT_MATTERS = 0.02
 _MAE_SHARE_THAT_MATTERS = 0.03
@@ -31,17 +31,19 @@ class SplitGap:
 
 def measure_split_gaps(
     scorer: Scorer,
-    entrants: Mapping[Key, Entrant],
+    candidates: Mapping[Key, Candidate],
     held: Mapping[Key, HeldOut],
-    protocol: Protocol,
+    resampling: Resampling,
     workers: Workers,
 ) -> tuple[SplitGap, ...]:
     """Run one repeat of the split that was not asked for, and set the two side by side."""
-    study, by_record = scorer.study, protocol.split == "record"
+    study, by_record = scorer.study, resampling.split == "record"
     if len(study.y) == study.groups.max() + 1:
         return ()
-    other_split = replace(protocol, split="person" if by_record else "record", repeats=1)
-    own = {key: each for key, each in entrants.items() if key[1] == OWN and key[0] != DEMOGRAPHICS}
+    other_split = replace(resampling, split="person" if by_record else "record", repeats=1)
+    own = {
+        key: each for key, each in candidates.items() if key[1] == OWN and key[0] != DEMOGRAPHICS
+    }
     other = cross_validate(own, study, other_split, workers, "Trying the other split")
     return _gaps(scorer, *((other, held) if by_record else (held, other)))
 
@@ -52,7 +54,10 @@ def _gaps(
     """A gap is a leak if it matters, is beyond chance, and is more than the baseline's own."""
     names = [name for name, part in at_random if part == OWN and (name, part) in apart]
     draws = {name: [scorer.draws(each[name, OWN]) for each in (apart, at_random)] for name in names}
-    gaps = {name: scorer.merit(draws[name][1]) - scorer.merit(draws[name][0]) for name in names}
+    gaps = {
+        name: scorer.signed_score(draws[name][1]) - scorer.signed_score(draws[name][0])
+        for name in names
+    }
     matters = _AUC_THAT_MATTERS
     if scorer.primary == "mae":
         matters = _MAE_SHARE_THAT_MATTERS * draws[BASELINE][0]["mae"][0]

@@ -14,12 +14,12 @@ from phonara.cohort.checks import (
     refuse_mixed,
 )
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.giveaways import copies_finding, outcome_copies
 from phonara.cohort.repeats import split_groups, why_rows_look_repeated
 from phonara.cohort.roles import Role
+from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
-from phonara.errors import Finding, PhonaraError
-from phonara.prose import count, count_people, listing, quoted
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.prose import count, count_people, listing, quoted
 from phonara.validate.inputs import Input, describe_inputs, input_matrix
 from phonara.validate.outcome import Outcome
 

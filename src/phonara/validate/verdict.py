@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from phonara.errors import Finding
-from phonara.prose import figure, interval
+from phonara.core.errors import Finding
+from phonara.core.prose import figure, interval
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult, can_be_judged
 from phonara.validate.scoring import primary_metric, primary_title

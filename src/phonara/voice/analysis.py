@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from parselmouth import PraatError
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice import channels, mains, nonlinear, pitch, praat, quality
 from phonara.voice.background import check_background
 from phonara.voice.decode import decode_channels

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, signal
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice import mains
 from phonara.voice.frames import Frames, frame_count, runs
 from phonara.voice.quality import bandwidth_hz

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import signal
 
-from phonara.errors import Rejection
-from phonara.prose import listing
+from phonara.core.errors import Rejection
+from phonara.core.prose import listing
 from phonara.voice.frames import RATE_HZ, Frames, frame_count, narrowband
 from phonara.voice.quality import is_tone
 from phonara.voice.recording import Recording, Span, decibels

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice.headers import Header
 from phonara.voice.recording import Recording
 

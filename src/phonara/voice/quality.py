@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, signal
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice.frames import Frames, narrowband, power_spectra
 from phonara.voice.recording import HOLD, Recording, decibels
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import fft, ndimage
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice.frames import Frames, frame_count, runs
 from phonara.voice.pitch import central_pitch
 from phonara.voice.recording import Recording, decibels

@@ -6,7 +6,7 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 from phonara.voice.recording import Recording
 
 _FINE_RATE_HZ = 192_000  # pulses are placed far more finely than the samples that are kept

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 from phonara.voice import mains
 from phonara.voice.background import check_background
 from phonara.voice.frames import RATE_HZ, Frames, frame_count, runs

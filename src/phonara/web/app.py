@@ -18,10 +18,10 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.responses import Response
 from threadpoolctl import threadpool_limits
 
-from phonara.errors import PhonaraError
+from phonara.clinic.database import Store
+from phonara.clinic.monitor import Monitor
+from phonara.core.errors import PhonaraError
 from phonara.models.trained import TrainedModel
-from phonara.tracking.store.database import Store
-from phonara.tracking.store.monitor import Monitor
 from phonara.web import background
 from phonara.web.evaluations import Evaluations
 from phonara.web.guard import Guard, check_form_token, problem

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from phonara.errors import Rejection
+from phonara.core.errors import Rejection
 
 Result = TypeVar("Result")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import phonara
-from phonara.errors import PhonaraError
-from phonara.files import write_atomically
+from phonara.core.errors import PhonaraError
+from phonara.core.files import write_atomically
 from phonara.web.background import Pool
 
 MOST_TABLES = 20

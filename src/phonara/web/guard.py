@@ -13,7 +13,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from phonara.tracking.store.access import find_session
+from phonara.clinic.access import find_session
 from phonara.web.site import Site, go_to, page
 
 COOKIE = "phonara_session"

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from phonara.tracking.store.recordings import Take, add_recording, same_recording
+from phonara.clinic.recordings import Take, add_recording, same_recording
 from phonara.web import background
 from phonara.web.site import Site
 

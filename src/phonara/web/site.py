@@ -17,15 +17,15 @@ from jinja2 import ChoiceLoader, PackageLoader
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from phonara.errors import PhonaraError
+from phonara.clinic.database import Store
+from phonara.clinic.monitor import Monitor
+from phonara.clinic.patients import find_patient
+from phonara.cohort.scales import MEDICATION, SCALES
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import quoted
 from phonara.models.trained import TrainedModel
-from phonara.prose import quoted
 from phonara.report.page import make_environment
 from phonara.report.timeline import score_chart, trend_charts
-from phonara.tracking.scales import MEDICATION, SCALES
-from phonara.tracking.store.database import Store
-from phonara.tracking.store.monitor import Monitor
-from phonara.tracking.store.patients import find_patient
 from phonara.web.background import Pool
 from phonara.web.evaluations import Evaluations
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from phonara.errors import PhonaraError
-from phonara.files import csv_text
+from phonara.clinic import exporting
+from phonara.clinic.database import Store
+from phonara.core.errors import PhonaraError
+from phonara.core.files import csv_text
+from phonara.core.prose import listing
 from phonara.models.predicting import predict_cohort
 from phonara.models.trained import TrainedModel
-from phonara.prose import listing
 from phonara.report.fhir import bundle_text
-from phonara.tracking.store import exporting
-from phonara.tracking.store.database import Store
 from phonara.voice.glossary import FROM_AUDIO, find_measure
 from phonara.workflows.reading import as_cohort
 

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from phonara.cohort.simulate_voices import simulate_voices
-from phonara.errors import PhonaraError
-from phonara.files import csv_text, write_atomically
+from phonara.core.errors import PhonaraError
+from phonara.core.files import csv_text, write_atomically
+from phonara.core.workers import Progress
 from phonara.models.file import save_model
 from phonara.report.writing import write_report
 from phonara.validate.evaluation import Evaluation
-from phonara.workers import Progress
 from phonara.workflows.measuring import measure
 from phonara.workflows.modelling import predict, train
 

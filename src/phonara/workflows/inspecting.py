@@ -5,7 +5,7 @@ from typing import Any
 
 from phonara.cohort.checks import check_cohort
 from phonara.cohort.cohort import Cohort
-from phonara.errors import Finding
+from phonara.core.errors import Finding
 from phonara.workflows.reading import Data, as_cohort
 
 

@@ -18,12 +18,13 @@ from phonara.cohort.options import ReadOptions
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role, is_known_name
 from phonara.cohort.sheet import Joined, join_sheet, without_sheet
-from phonara.cohort.tables.reader import read_table, table_from_frame
-from phonara.collection import Found, as_paths, collect, passed_over_findings
+from phonara.core.collection import Found, as_paths, collect, passed_over_findings
+from phonara.core.errors import Bug, Finding, PhonaraError
+from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
+from phonara.core.prose import count, listing
+from phonara.core.workers import Progress, Workers
 from phonara.drawing import glossary as drawing
-from phonara.errors import Bug, Finding, PhonaraError
-from phonara.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
-from phonara.prose import count, listing
+from phonara.tables.reader import read_table, table_from_frame
 from phonara.voice.analysis import Overrides, Row, measure_file
 from phonara.voice.glossary import CLASSIC, FROM_AUDIO
 from phonara.voice.recipe import (
@@ -33,7 +34,6 @@ from phonara.voice.recipe import (
     STATUS_COLUMNS,
     TEXT_COLUMNS,
 )
-from phonara.workers import Progress, Workers
 
 _ABOUT = (*STATUS_COLUMNS, *SETTING_COLUMNS, *CONDITION_COLUMNS)
 _OF_PICTURES = (*STATUS_COLUMNS, *drawing.CONDITION_COLUMNS, *drawing.MEASURE_NAMES)

@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from phonara.cohort.datasets import find_dataset
-from phonara.collection import can_be_measured, find_recordings
+from phonara.core.collection import can_be_measured, find_recordings
+from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike
+from phonara.core.prose import listing
+from phonara.core.workers import Progress, Workers
 from phonara.drawing.glossary import MEASURE_NAMES
-from phonara.errors import PhonaraError
-from phonara.files import PathLike
 from phonara.models.choosing import ModelChoices, build_models
 from phonara.models.file import open_model
 from phonara.models.predicting import predict_cohort
 from phonara.models.setting import Setting
 from phonara.models.trained import TrainedModel, check_trainable, fit_best
-from phonara.prose import listing
-from phonara.validate.crossval import Protocol, Split
+from phonara.validate.crossval import Resampling, Split
 from phonara.validate.evaluation import Evaluation, evaluate_study
 from phonara.validate.external import evaluate_externally
 from phonara.validate.outcome import define_outcome
 from phonara.validate.pairing import pair_studies
 from phonara.validate.study import prepare_study
 from phonara.voice.glossary import CLASSIC, FROM_AUDIO, find_measure
-from phonara.workers import Progress, Workers
 from phonara.workflows.reading import Data, as_cohort
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ def measure_for(
 
 
 def _evaluate(data: Data, question: Question, to_train: bool) -> Evaluation:
-    protocol = Protocol(question.split, question.folds, question.repeats, question.seed)
+    resampling = Resampling(question.split, question.folds, question.repeats, question.seed)
     workers = Workers(question.jobs, question.progress, question.scheduler)
     cohort = as_cohort(data)
     outcome = define_outcome(cohort, question.target, question.above, question.positive)
@@ -153,8 +153,8 @@ def _evaluate(data: Data, question: Question, to_train: bool) -> Evaluation:
             raise PhonaraError("--test scores new people, so it does not go with --split record.")
         other = as_cohort(question.test)
         study, second = pair_studies(study, other, question.test_target, question.test_ids_differ)
-    models = build_models(question.models, Setting.of(study, protocol.seed))
+    models = build_models(question.models, Setting.of(study, resampling.seed))
     if to_train:
         check_trainable(study, models)
-    evaluation = evaluate_study(study, models, protocol, workers)
+    evaluation = evaluate_study(study, models, resampling, workers)
     return evaluate_externally(evaluation, second, workers) if second else evaluation

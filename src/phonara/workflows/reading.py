@@ -11,9 +11,9 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.datasets import dataset_file, find_dataset
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.simulate import simulate_table
-from phonara.cohort.tables.reader import table_from_frame
-from phonara.errors import PhonaraError
-from phonara.files import PathLike
+from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike
+from phonara.tables.reader import table_from_frame
 
 Data: TypeAlias = Cohort | pd.DataFrame | PathLike
 

@@ -8,18 +8,18 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from phonara.cohort.datasets import cache_folder, dataset_file
-from phonara.errors import PhonaraError
-from phonara.files import PathLike, check_outputs
+from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike, check_outputs
+from phonara.core.workers import Progress, Workers
 from phonara.models.setting import Setting
 from phonara.papers.paper import Paper, Problem, find_paper
 from phonara.papers.reproduction import Reproduction
 from phonara.papers.results import plan_entries, score_entries
 from phonara.papers.trials import journal_name, run_trials
 from phonara.report.reproduction import write_reproduction_report
-from phonara.validate.crossval import Protocol
+from phonara.validate.crossval import Resampling
 from phonara.validate.outcome import define_outcome
 from phonara.validate.study import Study, prepare_study
-from phonara.workers import Progress, Workers
 from phonara.workflows.reading import load
 
 
@@ -45,7 +45,10 @@ def reproduce(
     if full_grid and not chosen.has_grid:
         raise PhonaraError(f"{chosen.name} has no grid to search. Leave out --full-grid.")
     repeats, folds = chosen.quick_folds if quick else chosen.folds
-    protocol, workers = Protocol("person", folds, repeats, seed), Workers(jobs, progress, scheduler)
+    resampling, workers = (
+        Resampling("person", folds, repeats, seed),
+        Workers(jobs, progress, scheduler),
+    )
     problems = dict.fromkeys(claim.problem for claim in chosen.claims if claim.method in titles)
     studies = {problem: _study(chosen, problem) for problem in problems}
     check_outputs(
@@ -56,7 +59,7 @@ def reproduce(
     with threadpool_limits(1):
         for problem, study in studies.items():
             setting = Setting.of(study, seed, quick, full_grid)
-            entries[problem] = plan_entries(chosen, titles, problem, study, setting, protocol)
+            entries[problem] = plan_entries(chosen, titles, problem, study, setting, resampling)
     trials = [entry.trial for own in entries.values() for entry in own]
     with journal_in_cache(journal_name(trials)) as journal:
         runs = iter(run_trials(trials, workers, f"Reproducing {chosen.name}", journal))
@@ -64,7 +67,7 @@ def reproduce(
             problem: score_entries(own, list(islice(runs, len(own))))
             for problem, own in entries.items()
         }
-        reproduction = Reproduction(chosen, quick, full_grid, protocol, results)
+        reproduction = Reproduction(chosen, quick, full_grid, resampling, results)
         if report is not None:
             write_reproduction_report(reproduction, report, workers)
     return reproduction

@@ -10,13 +10,13 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.options import ReadOptions
-from phonara.errors import PhonaraError
-from phonara.files import PathLike
-from phonara.prose import quoted
-from phonara.tracking.following import Tracking, follow
-from phonara.tracking.gathering import days_of, gather
+from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike
+from phonara.core.prose import quoted
+from phonara.core.workers import Progress, Workers
+from phonara.tracking.backtest import Tracking, follow
 from phonara.tracking.timeline import as_day
-from phonara.workers import Progress, Workers
+from phonara.tracking.timelines import days_of, gather
 from phonara.workflows.modelling import needs_measuring
 from phonara.workflows.reading import Data, as_cohort
 

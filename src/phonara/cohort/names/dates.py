@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, time
 
-from phonara.cohort.tables.dates import DateOrder
+from phonara.tables.dates import DateOrder
 
 _YEAR, _TO_31 = r"(?P<y>(?:19|20)\d\d)", r"(?:[12]\d|3[01]|0?[1-9])"
 _MONTHS = (

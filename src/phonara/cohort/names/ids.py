@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.roster import PERSON_WORDS, Candidate, Label, Roster
-from phonara.errors import PhonaraError
-from phonara.prose import count, count_people, quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import count, count_people, quoted
 
 _MOST = 0.75
 

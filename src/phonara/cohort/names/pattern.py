@@ -2,8 +2,8 @@
 
 import re
 
-from phonara.errors import PhonaraError
-from phonara.prose import quoted
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import quoted
 
 _ANY_TEXT = "[^/]+?"
 _ANY_DATE = r"(?<!\d)(?:[^/]{4,}?\d|\d+/\d+/\d+)(?!\d)"

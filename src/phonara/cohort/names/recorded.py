@@ -9,9 +9,9 @@ import pandas as pd
 from phonara.cohort.names.dates import UnclearDateError, orders_shown, time_in
 from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.roster import VISIT_WORDS
-from phonara.cohort.tables.dates import DateOrder
-from phonara.errors import Finding
-from phonara.prose import count, listing
+from phonara.core.errors import Finding
+from phonara.core.prose import count, listing
+from phonara.tables.dates import DateOrder
 
 # Where an unset clock starts: 1904, 1970, 1980 or New Year of 2000 or 2001, in some time zone.
 _UNSET_CLOCK = r"19|200[01]-01-0[12]|2000-12-31"

@@ -7,7 +7,7 @@ from sklearn.preprocessing import scale
 
 from phonara.learn import EMClusters, KernelSVR
 from phonara.models import clustered, general, learners
-from phonara.models.inside.exhibits import Exhibit, Plot, Series
+from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.models.setting import QUICK_EPOCHS, Setting
 from phonara.papers.gaps import no_voice, with_age_sex_and_day
 from phonara.papers.paper import Build, Method, Paper, Problem, Variant, claims

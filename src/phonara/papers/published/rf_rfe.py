@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 
 from phonara.learn import ForestRFE
 from phonara.models import selective
-from phonara.models.inside.exhibits import Exhibit
+from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
 from phonara.papers.paper import Method, Paper, Problem, claims
 from phonara.papers.reproduction import Reproduction
@@ -50,7 +50,7 @@ def _one_at_a_time(n_features: int | None, setting: Setting) -> BaseEstimator:
 
 def _rankings(reproduction: Reproduction) -> list[Exhibit]:
     study = reproduction.study(OXFORD)
-    elimination = ForestRFE(1, step=0, n_estimators=50, random_state=reproduction.protocol.seed)
+    elimination = ForestRFE(1, step=0, n_estimators=50, random_state=reproduction.resampling.seed)
     ranks = dict(
         zip(
             (each.name for each in study.inputs),

@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 from phonara.models import weka
-from phonara.models.inside.exhibits import Exhibit
+from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
 from phonara.papers.paper import Method, Paper, Problem, claims
 from phonara.papers.reproduction import Reproduction

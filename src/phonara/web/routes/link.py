@@ -7,9 +7,9 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 
-from phonara.tracking.store import patients
-from phonara.tracking.store.access import token_hash
-from phonara.tracking.store.recordings import sent_by_link
+from phonara.clinic import patients
+from phonara.clinic.access import token_hash
+from phonara.clinic.recordings import sent_by_link
 from phonara.web.receiving import receive_from_recorder
 from phonara.web.site import TheSite, go_to, page
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from phonara.clinic import patients
+from phonara.clinic.recordings import recordings_of
+from phonara.clinic.visits import visits_of
 from phonara.cohort.columns import label_key
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
 from phonara.tracking.change import BASELINE_DAYS, DAYS_RUNNING, FALSE_ALARMS, WITHIN_DAYS
-from phonara.tracking.personal import FEWEST_OTHERS
-from phonara.tracking.store import patients
-from phonara.tracking.store.recordings import recordings_of
-from phonara.tracking.store.visits import visits_of
+from phonara.tracking.state_space import FEWEST_OTHERS
 from phonara.web.site import Id, Site, TheSite, Typed, found, go_to, number, page
 
 router = APIRouter()

@@ -6,10 +6,10 @@ from typing import Any
 from fastapi import APIRouter, Request, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from phonara.errors import PhonaraError
-from phonara.tracking.store import recordings
-from phonara.tracking.store.exporting import recording_table
-from phonara.tracking.store.visits import EARLIEST_DAY
+from phonara.clinic import recordings
+from phonara.clinic.exporting import recording_table
+from phonara.clinic.visits import EARLIEST_DAY
+from phonara.core.errors import PhonaraError
 from phonara.voice.glossary import MEASURES
 from phonara.web import background
 from phonara.web.receiving import receive, receive_from_recorder

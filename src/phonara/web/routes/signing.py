@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from phonara.tracking.store import access
+from phonara.clinic import access
 from phonara.web.guard import COOKIE
 from phonara.web.site import TheSite, go_to, page
 

@@ -4,8 +4,8 @@ from datetime import date
 
 from fastapi import APIRouter, Request, Response
 
-from phonara.files import write_atomically
-from phonara.tracking.store import patients
+from phonara.clinic import patients
+from phonara.core.files import write_atomically
 from phonara.web.site import PassingFile, TheSite, Typed, found, go_to, page
 from phonara.workflows.clinic import EXPORTS, export
 

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
 import phonara
+from phonara.clinic.importing import import_table
 from phonara.cohort.roles import Role
-from phonara.errors import PhonaraError
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import count, count_people
 from phonara.models.catalogue import CATALOGUE
-from phonara.prose import count, count_people
-from phonara.tracking.store.importing import import_table
 from phonara.web.evaluations import Job
 from phonara.web.site import (
     Site,

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from phonara.errors import PhonaraError
-from phonara.tracking.store import visits
+from phonara.clinic import visits
+from phonara.core.errors import PhonaraError
 from phonara.web.site import Id, Site, TheSite, day, found, go_to, number, page
 
 router = APIRouter(prefix="/patients/{patient_id}/visits")

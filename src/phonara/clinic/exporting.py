@@ -1,0 +1,102 @@
+"""The store as tables that `evaluate` and `track` read. They hold study codes, and no names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from phonara.clinic.schema import patients, recordings, visits
+from phonara.clinic.visits import STANDING
+from phonara.cohort.scales import SCALES
+from phonara.voice.glossary import MEASURES
+from phonara.voice.recipe import CONDITION_COLUMNS, SETTING_COLUMNS
+
+NEAR_A_VISIT_DAYS = 14
+
+_MEASURED = ("flags", *SETTING_COLUMNS, *CONDITION_COLUMNS, *(each.name for each in MEASURES))
+
+
+def _frame(connection: Connection, query: Any) -> pd.DataFrame:
+    result = connection.execute(query)
+    return pd.DataFrame(result.all(), columns=list(result.keys()))
+
+
+def patient_table(connection: Connection) -> pd.DataFrame:
+    return _frame(
+        connection,
+        select(*patients.c["id", "code", "birth_year", "sex", "is_simulated"]).order_by(
+            patients.c.id
+        ),
+    )
+
+
+def visit_entries(connection: Connection) -> pd.DataFrame:
+    columns = visits.c["id", "patient_id", "day", "scale", "score", "medication", "is_approximate"]
+    return _frame(
+        connection,
+        select(*columns, patients.c.code)
+        .join(patients)
+        .where(STANDING)
+        .order_by(visits.c.patient_id, visits.c.day),
+    )
+
+
+def visit_table(connection: Connection) -> pd.DataFrame:
+    """A row for each person, day and state of medication, with a column for each scale."""
+    entries = visit_entries(connection).rename(columns={"code": "person", "day": "date"})
+    wide = entries.pivot(index=["person", "date", "medication"], columns="scale", values="score")
+    return wide.reset_index().rename_axis(columns=None)
+
+
+def recording_table(connection: Connection, only: Sequence[int] | None = None) -> pd.DataFrame:
+    """A row a recording, indexed by its id. A score is that of a visit within two weeks of it."""
+    columns = recordings.c[
+        "id", "patient_id", "recorded_at", "device", "medication", "is_good", "reason", "measures"
+    ]
+    query = select(*columns, *patients.c["code", "birth_year", "sex", "is_simulated"]).join(
+        patients
+    )
+    query = query if only is None else query.where(recordings.c.id.in_(only))
+    stored = _frame(
+        connection, query.order_by(recordings.c.patient_id, recordings.c.recorded_at)
+    ).set_index("id")
+    when = pd.to_datetime(stored["recorded_at"]).dt.as_unit("s")
+    table = pd.DataFrame(
+        {
+            "person": stored["code"],
+            "recorded_at": when,
+            "age": when.dt.year - stored["birth_year"].astype(float),
+            "sex": stored["sex"],
+            "medication": stored["medication"],
+            "device": stored["device"],
+            "quality": np.where(stored["is_good"], "ok", "rejected"),
+            "reason": stored["reason"],
+        }
+    )
+    if stored["is_simulated"].any():
+        table.insert(1, "simulated", np.where(stored["is_simulated"], "yes", "no"))
+    if only is None:
+        table = table.assign(
+            **_nearby_scores(stored.assign(day=when.dt.normalize()), visit_entries(connection))
+        )
+    measured = pd.DataFrame(stored["measures"].tolist(), stored.index)
+    return table.join(measured[[name for name in _MEASURED if name in measured]])
+
+
+def _nearby_scores(stored: pd.DataFrame, entries: pd.DataFrame) -> dict[str, pd.Series]:
+    """A recording made on medication never gets a score taken off it, nor the other way round."""
+    pairs = stored[["patient_id", "day", "medication"]].reset_index()
+    pairs = pairs.merge(entries.drop(columns="id"), on="patient_id", suffixes=("", "_seen"))
+    pairs["apart"] = (pairs["day"] - pd.to_datetime(pairs["day_seen"])).dt.days.abs()
+    states = pairs[["medication", "medication_seen"]]
+    differ = states.eq("on").any(axis=1) & states.eq("off").any(axis=1)
+    pairs = pairs[(pairs["apart"] <= NEAR_A_VISIT_DAYS) & ~differ].sort_values(
+        "apart", kind="stable"
+    )
+    return {
+        scale: pairs[pairs["scale"] == scale].groupby("id")["score"].first()
+        for scale in SCALES
+        if (entries["scale"] == scale).any()
+    }

@@ -1,0 +1,71 @@
+"""Scores from visits. A correction withdraws the old entry and keeps it."""
+
+from dataclasses import asdict, dataclass
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from phonara.clinic.patients import touch
+from phonara.clinic.schema import visits
+from phonara.cohort.scales import MEDICATION, SCALES
+from phonara.core.errors import PhonaraError
+
+EARLIEST_DAY = date(1970, 1, 1)
+STANDING = visits.c.withdrawn_at.is_(None)
+
+
+@dataclass(frozen=True)
+class Visit:
+    day: date
+    scale: str
+    score: float
+    medication: str
+    is_approximate: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scale not in SCALES or self.medication not in MEDICATION:
+            raise PhonaraError("Choose the scale and the state of medication from their lists.")
+        scale = SCALES[self.scale]
+        if not 0 <= self.score <= scale.highest:
+            raise PhonaraError(
+                f"{scale.title} runs from 0 to {scale.highest}, so {self.score:g} cannot be right."
+            )
+        if not EARLIEST_DAY <= self.day <= date.today() + timedelta(days=1):
+            raise PhonaraError(f"A visit cannot have been on {self.day}. Check the date.")
+
+
+def same_sitting(connection: Connection, patient_id: int, visit: Visit) -> Any:
+    """The entry that stands for that day, scale and state of medication, if there is one."""
+    alike = select(visits).filter_by(
+        patient_id=patient_id, day=visit.day, scale=visit.scale, medication=visit.medication
+    )
+    return connection.execute(alike.where(STANDING)).first()
+
+
+def add_visit(connection: Connection, patient_id: int, visit: Visit, by: str) -> None:
+    if same := same_sitting(connection, patient_id, visit):
+        raise PhonaraError(
+            f"{visit.day} already has a score of {same.score:g} on that scale. Correct that entry."
+        )
+    touch(connection, patient_id)
+    connection.execute(
+        insert(visits).values(
+            patient_id=patient_id, entered_by=by, entered_at=datetime.now(), **asdict(visit)
+        )
+    )
+
+
+def withdraw_visit(connection: Connection, patient_id: int, visit_id: int, by: str) -> None:
+    own = update(visits).where(visits.c.id == visit_id, visits.c.patient_id == patient_id, STANDING)
+    if not connection.execute(own.values(withdrawn_by=by, withdrawn_at=datetime.now())).rowcount:
+        raise PhonaraError(
+            "That entry has already been corrected. Go back to the patient, and reload."
+        )
+    touch(connection, patient_id)
+
+
+def visits_of(connection: Connection, patient_id: int) -> list[Any]:
+    """Latest first, withdrawn ones too."""
+    own = select(visits).where(visits.c.patient_id == patient_id)
+    return list(connection.execute(own.order_by(visits.c.day.desc(), visits.c.id.desc())))

@@ -1,0 +1,1 @@
+"""Errors, safe files, parallel work, and the description of a measure."""

@@ -1,0 +1,115 @@
+"""Finding the recordings and pictures in files and folders."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from phonara.core.errors import Finding, PhonaraError
+from phonara.core.files import PathLike
+from phonara.core.prose import count, listing
+
+AUDIO_SUFFIXES = frozenset(
+    {".wav", ".wave", ".flac", ".mp3", ".m4a", ".aac", ".mp4", ".ogg", ".oga", ".opus", ".webm"}
+    | {".weba", ".3gp", ".3gpp", ".3ga", ".amr", ".aif", ".aiff", ".caf", ".wma"}
+    | {".mov", ".m4v", ".mkv", ".mka", ".w64", ".bwf", ".aifc", ".nsp"}
+)
+PICTURE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif"}
+)
+OVERLAY_SUFFIX = ".overlay.png"
+
+_MEASURABLE = AUDIO_SUFFIXES | PICTURE_SUFFIXES | {".pdf"}  # a PDF gets the pictures' advice
+_PAPERWORK = frozenset(
+    {".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".xls", ".ods", ".docx", ".html"}
+    | {".textgrid", ".phonara", ".resume", ".db", ".ini"}
+)
+_MOST_NAMED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    path: str
+    name: str
+    """What the table calls it: its path within the one folder given, or else as given."""
+
+    @property
+    def is_picture(self) -> bool:
+        return Path(self.path).suffix.lower() in {*PICTURE_SUFFIXES, ".pdf"}
+
+
+def can_be_measured(path: PathLike) -> bool:
+    return Path(path).is_dir() or Path(path).suffix.lower() in _MEASURABLE
+
+
+def as_paths(given: PathLike | Sequence[PathLike]) -> list[Path]:
+    return [Path(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def find_recordings(given: PathLike | Sequence[PathLike]) -> list[Found]:
+    return collect(given)[0]
+
+
+def collect(given: PathLike | Sequence[PathLike]) -> tuple[list[Found], list[Found]]:
+    """Each file named and the audio below each folder, once each; and the folders' other files.
+
+    A folder with no audio gives its pictures. Beside recordings, those are seldom drawings.
+    """
+    paths = as_paths(given)
+    found: dict[str, Found] = {}
+    others: dict[str, Found] = {}
+    for top in paths:
+        is_folder = top.is_dir()
+        if not (is_folder or top.is_file()):
+            raise PhonaraError(f"There is no file or folder {top}. Check the name.")
+        inside = list(_files_below(top, set())) if is_folder else [top]
+        has_audio = any(path.suffix.lower() in AUDIO_SUFFIXES for path in inside)
+        wanted = AUDIO_SUFFIXES if has_audio else PICTURE_SUFFIXES
+        for path in inside:
+            name = path.relative_to(top) if len(paths) == 1 and is_folder else path
+            printable = os.fsencode(name.as_posix()).decode(errors="backslashreplace")
+            kind = found if path.suffix.lower() in wanted or not is_folder else others
+            kind.setdefault(os.path.realpath(path), Found(str(path), printable))
+    passed_over = [each for real, each in others.items() if real not in found]
+    if not found:
+        beside = f", only {listing(each.name for each in passed_over)}" if passed_over else ""
+        raise PhonaraError(
+            f"There are no recordings or pictures in {', '.join(map(str, paths))}{beside}. Their "
+            f"names end in {', '.join(sorted(AUDIO_SUFFIXES | PICTURE_SUFFIXES))}; name any other "
+            "audio file by itself."
+        )
+    return list(found.values()), passed_over
+
+
+def passed_over_findings(files: Sequence[Found]) -> list[Finding]:
+    paperwork = [each.name for each in files if Path(each.path).suffix.lower() in _PAPERWORK]
+    others = [each.name for each in files if Path(each.path).suffix.lower() not in _PAPERWORK]
+    findings = []
+    if others:
+        message = (
+            f"{count(len(others), 'file')} not measured: {listing(others, _MOST_NAMED)}. Pictures "
+            "beside recordings, and files of other endings, are tried if you name them."
+        )
+        findings.append(Finding("passed-over", message))
+    if paperwork:
+        message = f"Not recordings or pictures: {listing(paperwork)}."
+        findings.append(Finding("passed-over", message, "note"))
+    return findings
+
+
+def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:  # a link that leads back
+        return
+    seen.add(folder.resolve())
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise PhonaraError(
+            f"Cannot list {folder}: {error.strerror}. Check its permissions."
+        ) from None
+    # Hidden files include the ._name.wav that macOS leaves beside each recording.
+    for entry in (each for each in entries if not each.name.startswith((".", "__MACOSX"))):
+        if entry.is_dir():
+            yield from _files_below(entry, seen)
+        elif not entry.name.endswith(OVERLAY_SUFFIX) and (entry.is_file() or not entry.exists()):
+            yield entry

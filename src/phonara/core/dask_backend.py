@@ -1,0 +1,95 @@
+"""A joblib backend on a Dask cluster that someone else has started.
+
+joblib's own waits for ever if a task kills its workers, or if the scheduler is lost.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import Any
+
+from distributed import Client, Future, KilledWorker
+from distributed.client import FutureCancelledError
+from distributed.comm import CommClosedError
+from joblib import ParallelBackendBase
+from threadpoolctl import threadpool_limits
+
+from phonara.core.errors import PhonaraError, WorkerLost
+
+_CONNECT_S, _FIRST_WORKER_S = 4, 10
+_FEWEST_IN_FLIGHT = 4
+_SAME_EVERYWHERE = (
+    *("phonara", "numpy", "scipy", "numba", "scikit-learn", "mtkahypar"),
+    *("av", "soxr", "praat-parselmouth", "pillow", "pillow-heif", "scikit-image"),
+)
+_AGAIN = "Run the command again: measure and reproduce keep what is finished."
+
+_ONE_TASK = threading.Lock()
+
+
+def _alone(batch: Callable[[], Any]) -> Any:
+    """Praat, the graph cuts and the limit on threads belong to a whole process."""
+    with _ONE_TASK, threadpool_limits(1):
+        return batch()
+
+
+class DaskBackend(ParallelBackendBase):
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Client) -> None:
+        super().__init__(nesting_level=0)
+        self._client = client
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return max(len(self._client.nthreads()), _FEWEST_IN_FLIGHT)
+
+    def submit(self, func: Callable[[], Any], callback: Any = None) -> Future:
+        future = self._client.submit(_alone, func, pure=False)
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Future) -> Any:
+        return future.result()
+
+
+@contextmanager
+def dask_backend(address: str) -> Iterator[DaskBackend]:
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # the errors below say it
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        cause = "nothing answers there" if isinstance(error, OSError) else "that is not an address"
+        raise PhonaraError(
+            f"Cannot reach a Dask scheduler at {address}: {cause}. Give the address that it "
+            "printed, such as tcp://127.0.0.1:8786."
+        ) from None
+    with client:
+        try:
+            _check_workers(client, address)
+            yield DaskBackend(client)
+        except KilledWorker:
+            raise WorkerLost(
+                f"One task stopped several workers at {address}. Give them more memory. {_AGAIN}"
+            ) from None
+        except (FutureCancelledError, CommClosedError):
+            raise PhonaraError(f"The scheduler at {address} was lost. {_AGAIN}") from None
+
+
+def _check_workers(client: Client, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
+    except TimeoutError:
+        raise PhonaraError(
+            f"The scheduler at {address} has no workers. Start some, or wait for them."
+        ) from None
+    for name in _SAME_EVERYWHERE:
+        for worker, theirs in client.run(version, name, on_error="return").items():
+            if theirs != version(name) and not isinstance(
+                theirs, OSError
+            ):  # that one has just gone
+                raise PhonaraError(
+                    f"The worker {worker} lacks {name} {version(name)}, so its results could "
+                    "differ. Install the same versions on every machine."
+                )

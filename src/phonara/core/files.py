@@ -1,0 +1,137 @@
+"""Writing files safely: whole or not at all, never over an input, and with text kept as text."""
+
+import os
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from phonara.core.errors import PhonaraError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+
+_DRAFT = ".phonara-unfinished"
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?!\d*\.?\d+([eE][-+]?\d+)?\Z)")
+
+
+def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
+    """Fail before the work starts if an output cannot be written or would destroy an input."""
+    read = [Path(path) for path in inputs if path is not None and Path(path).exists()]
+    written: set[Path] = set()
+    for path in (Path(output) for output in outputs if output is not None):
+        if path.is_dir():
+            raise PhonaraError(f"{path} is a folder. Give the name of a file to write.")
+        if not path.parent.is_dir():
+            raise PhonaraError(f"Cannot write {path}: there is no folder {path.parent}. Create it.")
+        if path.exists() and any(path.samefile(source) for source in read):
+            raise PhonaraError(f"{path} is also an input, and would be lost. Choose another name.")
+        if path.resolve() in written:
+            raise PhonaraError(f"{path} is named for two outputs. Give each its own name.")
+        written.add(path.resolve())
+
+
+def make_folder(path: PathLike) -> None:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def write_atomically(
+    path: PathLike, content: bytes | str | Iterable[str], private: bool = False
+) -> None:
+    """Replace `path` in one step, so that an interruption leaves the old file or the new one."""
+    pieces = [content] if isinstance(content, bytes | str) else content
+    with replacing(path, private) as draft, draft.open("wb") as stream:
+        stream.writelines(each.encode() if isinstance(each, str) else each for each in pieces)
+
+
+def is_stream(path: PathLike) -> bool:
+    """A pipe or a device, which must be written to and never replaced."""
+    return Path(path).exists() and not Path(path).is_file()
+
+
+@contextmanager
+def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
+    """An empty file to fill, which becomes `path` if all goes well.
+
+    Only its owner can read a `private` one, and writing one clears its folder of abandoned drafts.
+    """
+    target = Path(path).resolve()
+    # Not hidden: a kill leaves it behind, and it may hold health data.
+    draft = target.with_name(f"{target.name[:40]}.{os.getpid()}-{secrets.token_hex(4)}{_DRAFT}")
+    try:
+        if is_stream(path):
+            yield Path(path)
+            return
+        if private:
+            _remove_abandoned(target.parent)
+        try:
+            draft.touch(0o600 if private else 0o666, exist_ok=False)
+            if target.exists() and not private:
+                draft.chmod(target.stat().st_mode | 0o200)
+            yield draft
+            with draft.open("r+b") as stream:
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Drafts whose writer was killed, with the files that SQLite keeps beside them."""
+    import psutil
+
+    for path in folder.glob(f"*{_DRAFT}*"):
+        writer = re.search(rf"\.(\d{{1,9}})-[0-9a-f]+{_DRAFT}(-journal|-wal|-shm)?$", path.name)
+        if writer and not psutil.pid_exists(int(writer[1])):
+            with suppress(OSError):  # another user's
+                path.unlink()
+
+
+def read_journal(path: Path) -> Iterator[bytes]:
+    """Its lines. It is made if need be, so that a place that cannot be written fails at once."""
+    try:
+        with path.open("a+b") as journal:
+            journal.seek(0)
+            yield from journal
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def add_to_journal(path: Path, line: str) -> None:
+    try:
+        with path.open("ab") as journal:
+            journal.write(f"\n{line}".encode())
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: PathLike, error: OSError) -> PhonaraError:
+    return PhonaraError(f"Cannot write {path}: {error.strerror}. Choose another place.")
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """The table as CSV, with a `'` before any text that a spreadsheet would run as a formula."""
+    safe = table.rename(columns=_defused)
+    for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
+        safe[name] = safe[name].map(_defused)
+    return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.15g"))
+
+
+def as_typed(cell: str) -> str:
+    """A cell of `csv_text` as it was before."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell.lstrip("'")) else cell
+
+
+def _defused(cell: object) -> object:
+    if isinstance(cell, str) and _FORMULA.match(cell.lstrip("'")):
+        return "'" + cell
+    return cell

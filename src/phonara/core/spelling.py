@@ -1,0 +1,86 @@
+"""Naming an option in a message as its reader would give it: a keyword, a flag or a field."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
+
+_FLAGS = {"models": "model", "roles": "role", "with_": "with"}
+_READING = "person person_pattern one_row_per_person roles ignore missing sheet decimal dates"
+_PLACEHOLDERS = ("COLUMN", "ROLE", "LABEL", "NAME", "N", "X", "PATTERN", "REGEX", "SHEET", "TEXT")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    interface: Literal["python", "command line", "page"] = "python"
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """A page's fields, by the keyword that each stands for."""
+    reader: str = "read"
+    """The Python function that takes the options for reading a table."""
+
+
+_current = ContextVar("spelling", default=Spelling())  # noqa: B039 (it is frozen)
+
+
+@contextmanager
+def spelled(**changes: Any) -> Iterator[None]:
+    """Change how the messages made inside this block name options."""
+    token = _current.set(replace(_current.get(), **changes))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def current_spelling() -> dict[str, Any]:
+    """What `spelled` needs to carry this spelling into another process."""
+    return {each.name: getattr(_current.get(), each.name) for each in fields(Spelling)}
+
+
+def option(keyword: str, value: object = None) -> str:
+    """An option, by its Python keyword, perhaps with a value or a placeholder such as COLUMN.
+
+    >>> option("split", "record"), option("roles", {"COLUMN": "age"})
+    ("split='record'", "read(..., roles={COLUMN: 'age'})")
+    >>> with spelled(interface="command line"):
+    ...     option("split", "record"), option("roles", {"COLUMN": "age"})
+    ('--split record', '--role COLUMN=age')
+    """
+    now = _current.get()
+    if now.interface == "python":
+        text = f"{keyword}={'' if value is None else _as_python(value)}"
+        return f"{now.reader}(..., {text})" if keyword in _READING.split() else text
+    if keyword in now.labels:
+        return f"the field “{now.labels[keyword]}”"
+    text = _as_flag(keyword, value)
+    return f"{text} (on the command line)" if now.interface == "page" else text
+
+
+def command(name: str) -> str:
+    """A command that also has a Python function of its name."""
+    return f"phonara.{name}()" if _current.get().interface == "python" else f"`phonara {name}`"
+
+
+class _Placeholder(str):
+    __repr__ = str.__str__
+
+
+def _as_python(value: object) -> str:
+    def mark(each: object) -> object:
+        return _Placeholder(each) if each in _PLACEHOLDERS else each
+
+    if isinstance(value, Mapping):
+        return repr({mark(key): mark(each) for key, each in value.items()})
+    return repr(list(map(mark, value)) if isinstance(value, list) else mark(value))
+
+
+def _as_flag(keyword: str, value: object) -> str:
+    flag = "--" + _FLAGS.get(keyword, keyword).replace("_", "-")
+    if value is None or value is True:
+        return flag
+    if isinstance(value, Mapping):
+        value = [f"{key}={each}" for key, each in value.items()]
+    values = value if isinstance(value, list) else [value]
+    return " ".join(f"{flag} {shlex.quote(str(each))}" for each in values)

@@ -1,0 +1,43 @@
+"""Every exhibit that a fitted model's parts have."""
+
+from collections.abc import Callable
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from phonara.learn import (
+    ConsensusClusters,
+    EMClusters,
+    ForestRFE,
+    ScreePCA,
+    SearchSelector,
+    SearchTunedClassifier,
+    SearchTunedRegressor,
+    SOMClusters,
+)
+from phonara.models.inspection import choices, clusters, fuzzy
+from phonara.models.inspection.parts import CLUSTERWISE, Inputs, parts
+from phonara.models.inspection.plot_data import Exhibit
+
+_EXHIBITORS: dict[Any, Callable[[Any, Inputs], list[Exhibit]]] = {
+    CLUSTERWISE: clusters.clusters,
+    EMClusters: clusters.aic_curve,
+    SOMClusters: clusters.som_map,
+    ConsensusClusters: clusters.consensus_members,
+    ScreePCA: clusters.scree,
+    fuzzy.ANFIS: fuzzy.anfis,
+    SearchSelector: choices.selection,
+    SearchTunedClassifier | SearchTunedRegressor: choices.tuning,
+    ForestRFE: choices.ranking,
+}
+
+
+def explain(model: Any, inputs: Inputs) -> list[Exhibit]:
+    with threadpool_limits(1):
+        return [
+            exhibit
+            for part, seen in parts(model, inputs)
+            for kind, exhibitor in _EXHIBITORS.items()
+            if isinstance(part, kind)
+            for exhibit in exhibitor(part, seen)
+        ]

@@ -1,0 +1,76 @@
+"""Exhibits of an ANFIS: its sets, its learning, its control surfaces and its rules."""
+
+from itertools import combinations
+
+import numpy as np
+
+from phonara.learn import ANFISClassifier, ANFISRegressor
+from phonara.learn.anfis.rules import set_words
+from phonara.models.inspection.parts import Inputs
+from phonara.models.inspection.plot_data import Exhibit, Plot, Series, Surface
+
+ANFIS = ANFISRegressor | ANFISClassifier
+
+_MOST_INPUTS_SHOWN, _SURFACES, _RULES = 16, 3, 5
+_BULK = (0.02, 0.98)
+
+
+def anfis(model: ANFIS, inputs: Inputs) -> list[Exhibit]:
+    exhibits = [_memberships(model, inputs), _learning(model, inputs), _surfaces(model, inputs)]
+    return [each for each in exhibits if each.panels] + [_rules(model, inputs)]
+
+
+def _memberships(model: ANFIS, inputs: Inputs) -> Exhibit:
+    along = np.linspace(inputs.X.min(axis=0), inputs.X.max(axis=0), 80)
+    degrees, panels = model.degrees(along), []
+    for column, name in enumerate(inputs.names[:_MOST_INPUTS_SHOWN]):
+        centres = model.premises_[column, :, 0]
+        words = set_words(centres)
+        series = [
+            Series(words[k], along[:, column], degrees[:, column, k]) for k in centres.argsort()
+        ]
+        panels.append(Plot(name, "Membership", series))
+    return Exhibit(f"Membership functions{inputs.place}", "As they are after learning.", panels)
+
+
+def _learning(model: ANFIS, inputs: Inputs) -> Exhibit:
+    if not len(model.curve_):
+        return Exhibit("", "")
+    epochs, (training, checking) = np.arange(len(model.curve_)), model.curve_.T
+    series = [Series("training", epochs, training), Series("checking", epochs, checking)]
+    plot = Plot("Epoch", "RMSE", series, chosen=int(checking.argmin()))
+    caption = "The dashed line is the epoch whose membership functions were kept."
+    return Exhibit(f"Learning curve{inputs.place}", caption, [plot])
+
+
+def _surfaces(model: ANFIS, inputs: Inputs) -> Exhibit:
+    middle, (low, high) = np.median(inputs.X, axis=0), np.quantile(inputs.X, _BULK, axis=0)
+    along, is_class = np.linspace(low, high, 25), isinstance(model, ANFISClassifier)
+
+    def output(columns: list[int], values: np.ndarray) -> np.ndarray:
+        rows = np.tile(middle, (len(values), 1))
+        rows[:, columns] = values
+        return model.predict_proba(rows)[:, 1] if is_class else model.predict(rows)
+
+    varying = np.flatnonzero(high > low).tolist()
+    leading = sorted(varying, key=lambda column: -np.ptp(output([column], along[:, [column]])))
+    label, panels = "Probability" if is_class else inputs.outcome, []
+    for first, second in combinations(sorted(leading[:_SURFACES]), 2):
+        x, y = np.meshgrid(along[:, first], along[:, second])
+        z = output([first, second], np.c_[x.ravel(), y.ravel()]).reshape(x.shape)
+        panels.append(Surface(inputs.names[first], inputs.names[second], label, x[0], y[:, 0], z))
+    caption = (
+        "The output over pairs of the inputs that move it most, with the rest at their medians."
+    )
+    return Exhibit(f"Control surfaces{inputs.place}", caption, panels)
+
+
+def _rules(model: ANFIS, inputs: Inputs) -> Exhibit:
+    rules = model.rules(inputs.X, _RULES, inputs.names)
+    total = model.n_memberships ** len(inputs.names)
+    gives = "a score that rises with the chance of" if isinstance(model, ANFISClassifier) else ""
+    return Exhibit(
+        f"The strongest of {total:,} rules{inputs.place}",
+        f"Each gives {gives} {inputs.outcome}, and has this share of the output on average.",
+        sentences=[f"{rule} ({rule.strength:.1%})" for rule in rules],
+    )

@@ -1,0 +1,84 @@
+"""Text whose cells are parted by commas, semicolons, tabs, bars or spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+
+from phonara.core.errors import PhonaraError
+from phonara.tables.grid import MAX_COLUMNS, Grid, check_size
+
+# Rarest first: decimal commas make a comma look regular in a file parted by anything else.
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+_SAMPLE_LINES = 200
+
+
+def read_delimited(text: str, source: str) -> Grid:
+    declared = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
+    if declared:
+        text = text[declared.end() :]
+    separator = declared[1] if declared else _find_separator(text)
+    if separator != " ":
+        check_size(source, cells=text.count(separator) + text.count("\n"))
+
+    lines = io.StringIO(text, newline=None)
+    reader = csv.reader(
+        (line.strip() + "\n" for line in lines) if separator == " " else lines,
+        delimiter=separator,
+        skipinitialspace=True,
+    )
+    grid = Grid([], [], separator=separator)
+    line, cells = 1, 0
+    try:
+        for row in reader:
+            if reader.line_num > line:
+                _check_quotes(row, separator, f"{source}, line {line}")
+            if "".join(row).strip():
+                cells += len(row)
+                check_size(source, cells=cells, columns=len(row))
+                grid.rows.append(row)
+                grid.lines.append(line)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise _unclosed_quote(f"{source}, line {line}") from None
+    return grid
+
+
+def _find_separator(text: str) -> str:
+    lines = (line.rstrip("\n") for line in io.StringIO(text[: 2**22], newline=None))
+    sample = [
+        re.sub(r'"[^"]*"', "q", line[: 100 * MAX_COLUMNS])
+        for line in islice((line for line in lines if line.strip()), _SAMPLE_LINES)
+    ]
+    regularity = {}
+    for separator in _SEPARATORS:
+        counts = [
+            len(line.split()) - 1 if separator == " " else line.count(separator) for line in sample
+        ]
+        commonest = Counter(filter(None, counts)).most_common(1)
+        regularity[separator] = commonest[0][1] if commonest else 0
+    marks = _SEPARATORS[:-1]
+    for separator in marks:
+        # Spaces part the cells only if they are regular where no mark is, header included.
+        if regularity[separator] >= max(0.6 * max(regularity[m] for m in marks), 0.3 * len(sample)):
+            only_in_numbers = separator == "," and not any(
+                re.search(r"(?<!\d),|,(?!\d)", line) for line in sample
+            )
+            if not (only_in_numbers and regularity[" "] >= 0.9 * len(sample)):
+                return separator
+    return max(_SEPARATORS, key=regularity.__getitem__)
+
+
+def _check_quotes(row: list[str], separator: str, place: str) -> None:
+    """A quote left open swallows the rows after it into one cell."""
+    for cell in row:
+        swallowed = cell.split("\n")[1:]
+        if any(line.count(separator) >= max(len(row) - 1, 2) for line in swallowed):
+            raise _unclosed_quote(place)
+
+
+def _unclosed_quote(place: str) -> PhonaraError:
+    return PhonaraError(
+        f'{place}: a cell opens with " and never closes. Close or remove the quote.'
+    )

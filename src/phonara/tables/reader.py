@@ -1,0 +1,88 @@
+"""A file of any supported format, or a data frame, to a `Table`."""
+
+import gzip
+import hashlib
+import io
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from phonara.core.errors import PhonaraError
+from phonara.tables.arff import is_arff, read_arff
+from phonara.tables.delimited import read_delimited
+from phonara.tables.grid import MAX_BYTES, Grid, check_size
+from phonara.tables.layout import Table, lay_out
+from phonara.tables.workbook import is_workbook, read_workbook
+
+
+def read_table(path: Path, is_known_name: Callable[[str], bool], sheet: str | None = None) -> Table:
+    """Read CSV, TSV, text, ARFF or a workbook, gzipped or not, whatever the file's name says."""
+    source = str(path)
+    data = _read_bytes(path)
+    digest = hashlib.sha256(data).hexdigest()
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpacked(data, source)
+    grid = read_workbook(data, source, sheet) if is_workbook(data) else _read_text(data, source)
+    return replace(lay_out(grid, source, is_known_name), sha256=digest)
+
+
+def table_from_frame(frame: pd.DataFrame, source: str) -> Table:
+    """A frame as text cells, so that it is typed and checked exactly as a file is."""
+    if any(frame.index.names):
+        frame = frame.reset_index()
+    names = [str(name) for name in frame.columns]
+    if frame.empty or len(set(names)) < len(names):
+        raise PhonaraError(
+            f"{source} needs at least one row, and a different name for each column."
+        )
+    check_size(source, cells=frame.size, columns=len(names))
+    columns = {
+        name: frame.iloc[:, index].astype("str").fillna("").str.strip().tolist()
+        for index, name in enumerate(names)
+    }
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(columns), index=False)
+    return Table(
+        source,
+        columns,
+        np.arange(1, len(frame) + 1),
+        {name: index for index, name in enumerate(names)},
+        sha256=hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest(),
+    )
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        check_size(str(path), size=path.stat().st_size)
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise PhonaraError(f"Cannot read {path}: {error.strerror}. Give a table file.") from None
+    check_size(str(path), size=len(data))
+    return data
+
+
+def _unpacked(data: bytes, source: str) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise PhonaraError(f"{source} is a damaged or cut-off gzip file. Copy it again.") from None
+    check_size(source, size=len(data))
+    return data
+
+
+def _read_text(data: bytes, source: str) -> Grid:
+    # best() judges by how much the text looks like prose, and so takes a UTF-8 minus for cp1252.
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    text = "" if decoded is None else str(decoded)
+    if decoded is None or "\0" in text:
+        raise PhonaraError(
+            f"{source} is not a table: it has binary content, and is neither a workbook nor text "
+            "in UTF-8, UTF-16 or Windows-1252. Save it as CSV (UTF-8) or .xlsx."
+        )
+    return read_arff(text, source) if is_arff(text) else read_delimited(text, source)

@@ -1,0 +1,87 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+import zlib
+from xml.parsers.expat import ExpatError
+
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
+from phonara.tables.extent import check_extents
+from phonara.tables.grid import ExactNumber, Grid, check_size
+from phonara.tables.numbers import is_number
+
+_ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _OLE))
+
+
+def read_workbook(data: bytes, source: str, sheet: str | None) -> Grid:
+    """The sheet named, or else the first visible one that holds data."""
+    try:
+        if data.startswith(_ZIP):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            check_size(source, size=sum(part.file_size for part in archive.infolist()))
+            check_extents(archive, source, sheet)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = _candidates(book, source, sheet)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        grid = _first_with_data([_cells(each, source) for each in sheets])
+    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, ExpatError) as error:
+        raise PhonaraError(
+            f"{source} cannot be opened as a workbook ({error}). If it is an archive, unpack it; "
+            "if it is damaged or has a password, save it again as .xlsx or CSV."
+        ) from None
+    if len(names) > 1:
+        others = listing(quoted(name) for name in names if name != grid.sheet)
+        grid.notes.append(f"Read the sheet {quoted(grid.sheet)}; --sheet reads {others}.")
+    return grid
+
+
+def _candidates(book: CalamineWorkbook, source: str, sheet: str | None) -> list[str]:
+    if sheet is None:
+        return [
+            about.name
+            for about in book.sheets_metadata
+            if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+        ]
+    named = [name for name in book.sheet_names if name.casefold() == sheet.casefold()]
+    if not named:
+        choices = listing(map(quoted, book.sheet_names), most=20)
+        raise PhonaraError(f"{source} has no sheet {quoted(sheet)}. Its sheets are {choices}.")
+    return named
+
+
+def _cells(sheet: CalamineSheet, source: str) -> Grid:
+    height, width = sheet.end or (0, 0)
+    check_size(source, cells=(height + 1) * (width + 1), columns=width + 1)
+    grid = Grid([], [], sheet=sheet.name)
+    for line, values in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        row = [_text(value) for value in values]
+        if "".join(row).strip():
+            grid.rows.append(row)
+            grid.lines.append(line)
+    return grid
+
+
+def _first_with_data(grids: list[Grid]) -> Grid:
+    """Passes over a cover, a codebook or a summary: they have far fewer rows of numbers."""
+    heights = [sum(any(map(is_number, row)) for row in grid.rows[:1000]) for grid in grids]
+    tall = (grid for grid, height in zip(grids, heights, strict=True) if 2 * height >= max(heights))
+    return next(tall, Grid([], []))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return ExactNumber(repr(value).removesuffix(".0"))
+    return str(value)

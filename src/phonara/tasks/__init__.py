@@ -1,0 +1,1 @@
+"""One module for each thing that a person is asked to do."""

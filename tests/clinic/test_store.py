@@ -1,0 +1,106 @@
+import io
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+import phonara
+from phonara import PhonaraError
+from phonara.clinic import access, migrations, patients, recordings, schema
+from phonara.clinic.database import FILE_NAME, Store, restore
+from phonara.clinic.importing import import_table
+from phonara.clinic.monitor import Monitor
+from phonara.workflows.clinic import export
+
+STORED = Path(__file__).parents[1] / "tracking/stored"
+VERSIONS = [each.revision for each in ScriptDirectory(migrations.__path__[0]).walk_revisions()]
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_store_of_every_version_opens_whole(version, tmp_path):
+    restore(STORED / f"v{version}-simulated.backup", tmp_path / "s")
+    with closing(Store(tmp_path / "s")) as store, store.reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        for kind in ("recordings", "visits"):
+            then = pd.read_csv(STORED / f"v{version}-{kind}.csv")
+            now = pd.read_csv(io.StringIO("".join(export(store, kind))))
+            pd.testing.assert_frame_equal(now[list(then)], then)
+        assert access.is_password(connection, "nurse", "three plain words")
+        assert patients.has_consented(
+            connection, patients.patient_with_link(connection, "simulated-link")
+        )
+        last = recordings.recordings_of(connection, 1, 0, 1)[0]
+        assert recordings.digest_of(recordings.sound_of(connection, last.id)) == last.digest
+        assert len(Monitor(store).outlooks(1)[2]["motor_UPDRS"].timeline.visits) == 2
+
+
+def rows(file):
+    with closing(sqlite3.connect(file)) as database:
+        return [line for line in database.iterdump() if line.startswith("INSERT")]
+
+
+def test_a_backup_restores_everything_but_sign_ins_and_never_replaces_a_store(tmp_path):
+    restore(STORED / "v1-simulated.backup", tmp_path / "a")
+    with closing(Store(tmp_path / "a")) as store:
+        with store.writing() as connection:
+            access.start_session(connection, "nurse")
+            patients.save_patient(connection, "late")
+        store.back_up(tmp_path / "backup")
+        with pytest.raises(PhonaraError, match="also an input"):
+            store.back_up(store.file)
+    restore(tmp_path / "backup", tmp_path / "b")
+    first, second = (rows(tmp_path / each / FILE_NAME) for each in "ab")
+    assert second == [line for line in first if "sessions" not in line] != first
+    assert (tmp_path / "backup").stat().st_mode & 0o077 == 0
+    with pytest.raises(PhonaraError, match="already holds a store"):
+        restore(tmp_path / "backup", tmp_path / "a")
+
+
+def test_a_damaged_foreign_or_later_file_is_refused_and_leaves_nothing(tmp_path, save):
+    whole = (STORED / "v1-simulated.backup").read_bytes()
+    for content in (b"", b"person,score\n" * 99, whole[: len(whole) // 2]):
+        with pytest.raises(PhonaraError, match="damaged, or is not"):
+            restore(save(content), tmp_path / "s")
+    with (
+        closing(
+            sqlite3.connect(shutil.copy(STORED / "v1-simulated.backup", tmp_path / "later"))
+        ) as later,
+        later,
+    ):
+        later.execute("UPDATE alembic_version SET version_num = '99'")
+    with pytest.raises(PhonaraError, match="Upgrade Phonara"):
+        restore(tmp_path / "later", tmp_path / "s")
+    assert not list((tmp_path / "s").iterdir())
+
+
+def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
+    def add(table):
+        with store.writing() as connection:
+            import_table(connection, phonara.read(table), "nurse", "motor_UPDRS", "motor_UPDRS")
+        outlook = monitor.outlooks(1)[2]["motor_UPDRS"]
+        return outlook.rule.threshold, outlook.rule.spread.tobytes(), outlook.upcoming
+
+    labelled, other = (phonara.simulate_course(people=8, seed=seed) for seed in (0, 1))
+    unlabelled = other.drop(columns="simulated").assign(person="R" + other["person"])
+    with closing(Store(tmp_path / "s")) as store:
+        monitor = Monitor(store)
+        assert add(unlabelled) == add(labelled)
+        assert sum(each.patient.is_simulated for each in monitor.everyone().values()) == 8
+
+
+def test_each_imported_person_is_simulated_or_real_as_their_rows_say(tmp_path):
+    table = pd.DataFrame(
+        {"person": ["A", "B"], "simulated": ["yes", "no"], "date": "2025-01-14", "hnr": 20.5}
+    )
+    with closing(Store(tmp_path / "s", create=True)) as store, store.writing() as connection:
+        import_table(connection, phonara.read(table), "nurse")
+        kinds = [patients.patient_with_code(connection, code).is_simulated for code in "AB"]
+        assert kinds == [True, False]
+        with pytest.raises(PhonaraError, match="'C' would have both"):
+            import_table(connection, phonara.read(table.assign(person="C")), "nurse")
