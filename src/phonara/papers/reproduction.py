@@ -71,8 +71,8 @@ class Reproduction:
         sentences = [
             paper.protocol,
             f"Here: {resampling.repeats} × {resampling.folds}-fold cross-validation, or fewer "
-            "folds if a class has fewer people; once with recordings split at random, and once with people "
-            "kept apart.",
+            "folds if a class has fewer people; once with recordings split at random, and once "
+            "with people kept apart.",
             f"This is a quick run: {paper.quick_savings}." if self.quick else "",
             "The SVR grid was searched in full." if self.full_grid else "",
         ]
