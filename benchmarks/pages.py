@@ -10,12 +10,12 @@ from datetime import date, timedelta
 from statistics import median
 
 from fastapi.testclient import TestClient
+from phonara.voice.glossary import FROM_AUDIO
 
 import phonara
 from phonara.clinic.access import set_password
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
-from phonara.voice.glossary import FROM_AUDIO
 from phonara.web.app import create_app
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from phonara import learn
 from phonara.models.catalogue import CATALOGUE
-from phonara.voice.glossary import MEASURES
+from phonara.tasks.vowel import TASK as VOWEL
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -48,5 +48,5 @@ def test_links_lead_somewhere(page):
 
 def test_the_measures_page_says_what_the_glossary_says():
     page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
-    for each in (each for each in MEASURES if not each.name.startswith("mfcc")):
+    for each in (each for each in VOWEL.known_measures if not each.name.startswith("mfcc")):
         assert f"| `{each.name}` | {each.unit} | {each.meaning} |" in page

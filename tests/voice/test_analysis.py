@@ -7,8 +7,9 @@ import pytest
 from parselmouth.praat import call
 from scipy import signal
 
+from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks.vowel_measures import CLASSIC
 from phonara.voice.analysis import Overrides, measure_recording
-from phonara.voice.glossary import CLASSIC, FROM_AUDIO
 from phonara.voice.recording import Recording
 from phonara.voice.synthesis import synthesise
 
@@ -87,7 +88,7 @@ def test_planted_faults_of_the_voice_come_out_in_order_and_near_their_size(setti
 def test_tremor_formants_and_breaks_are_found():
     samples = vowel(duration_s=3, tremor_hz=5.5, pitch_tremor=0.03)
     row = measured(samples, classic=False)
-    assert {each.name for each in FROM_AUDIO} <= row.keys()
+    assert {each.name for each in VOWEL.measures} <= row.keys()
     assert (row["pitch_tremor_rate"], row["pitch_tremor_depth"]) == pytest.approx(
         (5.5, 0.03), rel=0.06
     )
@@ -176,7 +177,7 @@ BAD = {
 def test_a_bad_recording_gets_its_reason_and_no_measures(cause, index):
     row = measured(BAD[cause][index])
     assert (row["quality"], row["reason"].partition(":")[0]) == ("rejected", cause)
-    assert not row.keys() & {each.name for each in FROM_AUDIO}
+    assert not row.keys() & {each.name for each in VOWEL.measures}
 
 
 def test_a_very_disordered_voice_is_no_bad_recording():

@@ -11,8 +11,8 @@ from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
 from phonara.clinic.monitor import Monitor
 from phonara.cohort.simulate import simulate_table
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.voice.analysis import measure_recording
-from phonara.voice.glossary import FROM_AUDIO
 from phonara.voice.recipe import RECIPE
 from phonara.voice.synthesis import synthesise
 
@@ -44,7 +44,7 @@ def test_the_recipe_gives_the_values_that_it_always_gave():
     )  # fmt: skip
     row = measure_recording(voice)
     assert (row["recipe"], parselmouth.PRAAT_VERSION) == ("phonara-voice-2", "6.1.38")
-    assert {each.name: row[each.name] for each in FROM_AUDIO} == pytest.approx(PINNED, rel=1e-3)
+    assert {each.name: row[each.name] for each in VOWEL.measures} == pytest.approx(PINNED, rel=1e-3)
 
 
 @pytest.mark.parametrize(("trained", "given"), [(EARLIER, RECIPE), (RECIPE, EARLIER)])

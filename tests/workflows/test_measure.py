@@ -15,8 +15,8 @@ from phonara import PhonaraError
 from phonara.cohort.simulate import simulate_table
 from phonara.cohort.simulate_voices import simulate_voices
 from phonara.learn.logistic import logistic_penalty
+from phonara.tasks.vowel_measures import CLASSIC
 from phonara.voice.encode import encode
-from phonara.voice.glossary import CLASSIC
 from phonara.voice.synthesis import synthesise
 from phonara.workflows import measuring
 

@@ -25,7 +25,7 @@ from phonara.core.collection import find_recordings
 from phonara.core.files import check_outputs
 from phonara.core.prose import count
 from phonara.drawing import glossary as drawing
-from phonara.voice.glossary import CLASSIC, EXTENDED, TABLES_ONLY
+from phonara.tasks.vowel_measures import CLASSIC, EXTENDED, TABLES_ONLY
 
 if TYPE_CHECKING:
     from phonara.workflows.measuring import Measurements

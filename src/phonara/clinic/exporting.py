@@ -10,12 +10,17 @@ from sqlalchemy import Connection, select
 from phonara.clinic.schema import patients, recordings, visits
 from phonara.clinic.visits import STANDING
 from phonara.cohort.scales import SCALES
-from phonara.voice.glossary import MEASURES
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.voice.recipe import CONDITION_COLUMNS, SETTING_COLUMNS
 
 NEAR_A_VISIT_DAYS = 14
 
-_MEASURED = ("flags", *SETTING_COLUMNS, *CONDITION_COLUMNS, *(each.name for each in MEASURES))
+_MEASURED = (
+    "flags",
+    *SETTING_COLUMNS,
+    *CONDITION_COLUMNS,
+    *(each.name for each in VOWEL.known_measures),
+)
 
 
 def _frame(connection: Connection, query: Any) -> pd.DataFrame:

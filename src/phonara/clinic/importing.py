@@ -17,8 +17,9 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, listing, quoted
+from phonara.tasks import find_measure
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tracking.timelines import days_of, device_columns, medication_states, read_visits
-from phonara.voice.glossary import find_measure
 from phonara.voice.recipe import CONDITION_COLUMNS
 
 _EPOCH = datetime(1970, 1, 1)
@@ -118,7 +119,11 @@ def _add_recordings(
     done: Imported,
 ) -> None:
     assert cohort.person is not None
-    names = {name: measure.name for name in cohort.measures if (measure := find_measure(name))}
+    names = {
+        name: measure.name
+        for name in cohort.measures
+        if (measure := find_measure(name)) and measure in VOWEL.known_measures
+    }
     if unknown := [name for name in cohort.measures if name not in names]:
         done.notes.append(f"Not taken, being no measure that Phonara knows: {listing(unknown)}.")
     values = pd.DataFrame(

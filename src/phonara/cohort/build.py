@@ -15,9 +15,9 @@ from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_na
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.unknown_columns import doubtful_measures
 from phonara.core.errors import Finding
+from phonara.core.measure import plain_name
 from phonara.tables.layout import Table
 from phonara.tables.reader import read_table
-from phonara.voice.glossary import plain_name
 
 
 def read_cohort(path: Path, options: ReadOptions) -> Cohort:

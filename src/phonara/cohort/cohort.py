@@ -8,10 +8,11 @@ import pandas as pd
 
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import listing, quoted, suggestion
 from phonara.tables.grid import cell_name
+from phonara.tasks import find_measure
 from phonara.voice import recipe
-from phonara.voice.glossary import find_measure, plain_name
 
 _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
 

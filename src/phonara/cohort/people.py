@@ -9,9 +9,9 @@ from phonara.cohort.columns import ColumnReader, label_key
 from phonara.cohort.conventions import Convention, cells_of
 from phonara.cohort.roles import Role, person_rank
 from phonara.core.errors import PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import quoted
 from phonara.tables.layout import Table
-from phonara.voice.glossary import plain_name
 
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
 _SOUND_FILE = re.compile(r"\.(wav|flac|mp3|m4a|ogg|opus|aiff?|webm)$", re.IGNORECASE)

@@ -10,9 +10,10 @@ import numpy as np
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import quoted
 from phonara.tables.dates import looks_like_date
-from phonara.voice.glossary import find_measure, plain_name
+from phonara.tasks import find_measure
 
 _AGE = (0.0, 120.0)
 # The MDS revision's ceilings, since a column's name seldom says which scale it is on.

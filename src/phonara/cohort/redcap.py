@@ -17,9 +17,9 @@ from phonara.cohort.roles import Role, is_form_status, person_rank
 from phonara.cohort.unknown_columns import looks_rated
 from phonara.cohort.vocabulary import names_measure, names_rating, spaced
 from phonara.core.errors import Finding
+from phonara.core.measure import plain_name
 from phonara.core.prose import count, listing, quoted
 from phonara.tables.layout import Table
-from phonara.voice.glossary import plain_name
 
 Named = Mapping[str, Role | None]
 

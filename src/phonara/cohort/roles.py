@@ -10,8 +10,8 @@ from phonara.cohort.vocabulary import (
     names_treatment,
     spaced,
 )
-from phonara.drawing.glossary import MEASURE_NAMES
-from phonara.voice.glossary import find_measure, plain_name
+from phonara.core.measure import plain_name
+from phonara.tasks import find_measure
 
 
 class Role(StrEnum):
@@ -79,7 +79,7 @@ _OPENSMILE = re.compile(r"_sma(3(nz)?)?(_|\[|$)")
 
 def role_from_name(name: str) -> Role | None:
     """The role that a name suggests, or None if it says nothing."""
-    if find_measure(name) or name in MEASURE_NAMES or _OPENSMILE.search(name):
+    if find_measure(name) or _OPENSMILE.search(name):
         return Role.MEASURE
     if person_rank(name) is not None:
         return Role.PERSON

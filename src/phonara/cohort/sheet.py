@@ -19,10 +19,10 @@ from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
 from phonara.cohort.sessions import is_of_a_session
 from phonara.cohort.stated import stated_roles
 from phonara.core.errors import Finding, PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import listing
 from phonara.tables.dates import DateOrder
 from phonara.tables.layout import Table
-from phonara.voice.glossary import plain_name
 
 _SETTINGS = {
     "span_start_s": "spanstart(s|sec)?|start(s|sec)",

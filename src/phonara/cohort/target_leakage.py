@@ -6,7 +6,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted
-from phonara.voice.glossary import find_measure
+from phonara.tasks import find_measure
 
 _FEWEST_ROWS = 12
 _COPY = 0.98

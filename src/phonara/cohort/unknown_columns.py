@@ -10,7 +10,7 @@ from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.vocabulary import names_measure
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted
-from phonara.voice.glossary import find_measure
+from phonara.tasks import find_measure
 
 _HIGHEST_RATING = 10
 _HIGHEST_STAGE = 5

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from phonara.voice.glossary import plain_name
+from phonara.core.measure import plain_name
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from phonara.core.errors import PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import listing, quoted, suggestion
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import Setting
 from phonara.validate.study import Study
-from phonara.voice.glossary import plain_name
 
 if TYPE_CHECKING:
     from phonara.papers.reproduction import Reproduction

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike, write_atomically
+from phonara.core.measure import plain_name
 from phonara.models.choosing import describe_model
 from phonara.models.inspection.explaining import explain
 from phonara.models.inspection.parts import Inputs
@@ -15,11 +16,11 @@ from phonara.report import figures
 from phonara.report.cohort_table import cohort_table, source_name
 from phonara.report.exhibits import draw_panels
 from phonara.report.page import render
+from phonara.tasks import find_measure
 from phonara.validate.baselines import DEMOGRAPHICS
 from phonara.validate.evaluation import Evaluation
 from phonara.validate.metrics import METRICS
 from phonara.validate.scoring import RESAMPLES
-from phonara.voice.glossary import find_measure, plain_name
 
 _MOST_IMPORTANT = 12
 _MOST_ASSOCIATIONS = 60

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from phonara.cohort.scales import SCALES
-from phonara.voice.glossary import MEASURES
+from phonara.tasks.vowel import TASK as VOWEL
 
 Resource = dict[str, Any]
 
@@ -135,7 +135,7 @@ def _recording(row: dict[str, Any]) -> Resource:
             if is_ours and each.unit in _UCUM
             else {"value": row[each.name]},
         }
-        for each in MEASURES
+        for each in VOWEL.known_measures
         if each.name in row
     ]
     code, when = (

@@ -16,14 +16,14 @@ from phonara.core.collection import PICTURE_SUFFIXES
 from phonara.core.errors import Finding, Rejection
 from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
-from phonara.drawing.glossary import MEASURES
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
+from phonara.tasks.tracing import Tracing
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.voice import praat
 from phonara.voice.channels import distinct
 from phonara.voice.decode import decode_channels
 from phonara.voice.frames import RATE_HZ, look, narrowband, power_spectra
-from phonara.voice.glossary import FROM_AUDIO, Measure
 from phonara.voice.recording import Recording, decibels
 
 MOST_PICTURES = 300
@@ -46,8 +46,7 @@ def write_recordings_report(
     tasks = [
         partial(_picture, Path(paths[index]), row) for index, row in zip(shown, rows, strict=True)
     ]
-    of_pictures = (Measure(name, "", meaning) for name, meaning, _ in MEASURES)
-    measures = [each for each in (*FROM_AUDIO, *of_pictures) if each.name in table]
+    measures = [each for each in VOWEL.measures + Tracing.measures if each.name in table]
     page = render(
         "recordings.html",
         total=len(table),

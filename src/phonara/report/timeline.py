@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from phonara.tasks import find_measure
 from phonara.tracking.change import BASELINE_DAYS
 from phonara.tracking.forecast import Outlook
 from phonara.tracking.timeline import Timeline, as_date, as_day, is_ratio
-from phonara.voice.glossary import find_measure
 
 _LEFT, _RIGHT, _TOP, _BELOW = 46, 36, 8, 22
 _USUAL_TRENDS = ("jitter_local", "shimmer_local", "hnr", "ppe")

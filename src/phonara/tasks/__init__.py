@@ -1,1 +1,59 @@
-"""One module for each thing that a person is asked to do."""
+"""What a person is asked to do. Each module here that has a `TASK` is one task."""
+
+import importlib
+import pkgutil
+import re
+from functools import cache
+
+from phonara.core.errors import PhonaraError
+from phonara.core.measure import Measure, plain_name
+from phonara.core.prose import listing, quoted, suggestion
+from phonara.tasks.task import Task
+from phonara.tasks.vowel_measures import PERIODS
+
+__all__ = ["Task", "all_measures", "all_tasks", "describe_column", "find_measure", "find_task"]
+
+_LOG_SCALE = re.compile("jitter|shimmer|nhr", re.IGNORECASE)
+
+
+@cache
+def all_tasks() -> tuple[Task, ...]:
+    """Speech tasks, then drawings."""
+    modules = [
+        importlib.import_module(f"{__name__}.{each.name}")
+        for each in pkgutil.iter_modules(__path__)
+    ]
+    tasks = [module.TASK for module in modules if hasattr(module, "TASK")]
+    return tuple(sorted(tasks, key=lambda task: task.medium != "audio"))
+
+
+def find_task(name: str) -> Task:
+    tasks = {task.name: task for task in all_tasks()}
+    if name not in tasks:
+        raise PhonaraError(
+            f"There is no task {quoted(name)}.{suggestion(name, tasks)} The tasks are "
+            f"{listing(tasks, most=20)}."
+        )
+    return tasks[name]
+
+
+def all_measures() -> tuple[Measure, ...]:
+    return tuple(dict.fromkeys(each for task in all_tasks() for each in task.known_measures))
+
+
+def find_measure(column: str) -> Measure | None:
+    """The measure that a column of this name holds, if it is one that Phonara knows."""
+    return _by_name().get(plain_name(column))
+
+
+def describe_column(column: str) -> Measure:
+    """As `find_measure`, but another program's measure is labelled by its column's name."""
+    return find_measure(column) or Measure(
+        column, column, log_scale=bool(_LOG_SCALE.search(column))
+    )
+
+
+@cache
+def _by_name() -> dict[str, Measure]:
+    measures = (*PERIODS, *all_measures())
+    return {plain_name(name): each for each in measures for name in (each.name, *each.aliases)}

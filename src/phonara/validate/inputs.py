@@ -12,7 +12,7 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
-from phonara.voice.glossary import find_measure
+from phonara.tasks import find_measure
 
 _WORDS_FOR_SEX = ("female", "male")
 _SMALLEST_SHARE = 0.05

@@ -13,8 +13,8 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.cohort.vocabulary import names_classes
 from phonara.core.errors import PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import count, listing, quoted
-from phonara.voice.glossary import plain_name
 
 Task = Literal["regression", "classification"]
 

@@ -12,7 +12,8 @@ from phonara.core.prose import listing
 from phonara.models.predicting import predict_cohort
 from phonara.models.trained import TrainedModel
 from phonara.report.fhir import bundle_text
-from phonara.voice.glossary import FROM_AUDIO, find_measure
+from phonara.tasks import find_measure
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.workflows.reading import as_cohort
 
 EXPORTS = {"recordings": "recordings.csv", "visits": "visits.csv", "fhir": "bundle.json"}
@@ -37,7 +38,7 @@ def export(store: Store, kind: str, model: TrainedModel | None = None) -> Iterat
 
 def check_hears(model: TrainedModel) -> None:
     needed = [each.name for each in model.card.inputs if each.kind == "measure"]
-    if beyond := [name for name in needed if find_measure(name) not in FROM_AUDIO]:
+    if beyond := [name for name in needed if find_measure(name) not in VOWEL.measures]:
         raise PhonaraError(
             f"This model needs {listing(beyond)}, which Phonara cannot measure from audio. Train "
             "it on a table from `phonara measure` or from the store's export."

@@ -25,8 +25,9 @@ from phonara.core.prose import count, listing
 from phonara.core.workers import Progress, Workers
 from phonara.drawing import glossary as drawing
 from phonara.tables.reader import read_table, table_from_frame
+from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks.vowel_measures import CLASSIC
 from phonara.voice.analysis import Overrides, Row, measure_file
-from phonara.voice.glossary import CLASSIC, FROM_AUDIO
 from phonara.voice.recipe import (
     CONDITION_COLUMNS,
     RECIPE,
@@ -37,7 +38,7 @@ from phonara.voice.recipe import (
 
 _ABOUT = (*STATUS_COLUMNS, *SETTING_COLUMNS, *CONDITION_COLUMNS)
 _OF_PICTURES = (*STATUS_COLUMNS, *drawing.CONDITION_COLUMNS, *drawing.MEASURE_NAMES)
-_RESERVED = ("file", "recorded_at", *_ABOUT, *(each.name for each in FROM_AUDIO), *_OF_PICTURES)
+_RESERVED = ("file", "recorded_at", *_ABOUT, *(each.name for each in VOWEL.measures), *_OF_PICTURES)
 _MEASURES = {*(each.name for each in CLASSIC), *drawing.MEASURE_NAMES}
 _TEXT = (*TEXT_COLUMNS, "shape")
 _CRASHED = {
@@ -176,7 +177,7 @@ def _measure_all(
     ]
     columns = ["recorded_at"]
     if not all(each.is_picture for each in found):
-        columns += [*_ABOUT, *(each.name for each in (CLASSIC if classic else FROM_AUDIO))]
+        columns += [*_ABOUT, *(each.name for each in (CLASSIC if classic else VOWEL.measures))]
     if any(each.is_picture for each in found):
         columns += _OF_PICTURES
     # Columns, not a dictionary a row, keep a large batch small.

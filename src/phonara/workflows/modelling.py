@@ -20,13 +20,15 @@ from phonara.models.file import open_model
 from phonara.models.predicting import predict_cohort
 from phonara.models.setting import Setting
 from phonara.models.trained import TrainedModel, check_trainable, fit_best
+from phonara.tasks import find_measure
+from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks.vowel_measures import CLASSIC
 from phonara.validate.crossval import Resampling, Split
 from phonara.validate.evaluation import Evaluation, evaluate_study
 from phonara.validate.external import evaluate_externally
 from phonara.validate.outcome import define_outcome
 from phonara.validate.pairing import pair_studies
 from phonara.validate.study import prepare_study
-from phonara.voice.glossary import CLASSIC, FROM_AUDIO, find_measure
 from phonara.workflows.reading import Data, as_cohort
 
 if TYPE_CHECKING:
@@ -120,7 +122,7 @@ def measure_for(
     beyond = [
         name
         for name, known in needed.items()
-        if not (known in FROM_AUDIO if has_audio else name in MEASURE_NAMES)
+        if not (known in VOWEL.measures if has_audio else name in MEASURE_NAMES)
     ]
     if beyond:
         ignores = " ".join(f"--ignore {shlex.quote(name)}" for name in beyond[:8])

@@ -10,7 +10,7 @@ from phonara.clinic import recordings
 from phonara.clinic.exporting import recording_table
 from phonara.clinic.visits import EARLIEST_DAY
 from phonara.core.errors import PhonaraError
-from phonara.voice.glossary import MEASURES
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.web import background
 from phonara.web.receiving import receive, receive_from_recorder
 from phonara.web.site import Id, PassingFile, Site, TheSite, Typed, day, found, go_to, page
@@ -86,7 +86,7 @@ def one_recording(request: Request, site: TheSite, recording_id: Id) -> Response
         "recording.html",
         patient=site.patient(recording.patient_id),
         recording=recording,
-        measures=[each for each in MEASURES if each.name in recording.measures],
+        measures=[each for each in VOWEL.known_measures if each.name in recording.measures],
         model=site.model,
         said=said,
         why_not=why_not,
