@@ -4,7 +4,8 @@ import pytest
 
 import phonara
 from phonara import PhonaraError
-from phonara.cohort.repeats import copy_sets, why_rows_look_repeated
+from phonara.cohort.duplicates import copy_sets
+from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.simulate import simulate_table
 
 TABLE = simulate_table(people=20, recordings=8)

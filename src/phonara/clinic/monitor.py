@@ -200,7 +200,7 @@ def _follow(patient: Any, heard: list[Any], seen: list[Any], answers: list[Any])
             )
             by_scale[name] = timeline, Course.of(timeline)
             alike = [each.score for each in own if each.medication == own[-1].medication][-2:]
-            if (rise := alike[-1] - alike[0]) >= (scale.worsening_that_matters or np.inf):
+            if (rise := alike[-1] - alike[0]) >= (scale.important_difference or np.inf):
                 concerns.append(
                     (own[-1].entered_at, f"{scale.title} rose by {rise:.3g} at the last visit")
                 )

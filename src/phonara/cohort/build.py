@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.cohort import Cohort, Origin, match_columns
+from phonara.cohort.cohort import Cohort, Origin
 from phonara.cohort.columns import ColumnReader, read_sex
 from phonara.cohort.conventions import recognise
+from phonara.cohort.lookup import match_columns
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.people import choose_person_column, file_name_columns, read_people
 from phonara.cohort.redcap import Flattened, flatten_redcap

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort, simulated_rows
+from phonara.cohort.duplicates import bare_ids, copy_sets
 from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers, find_impossible
 from phonara.cohort.rejections import rejections
-from phonara.cohort.repeats import bare_ids, copy_sets, why_rows_look_repeated
+from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.roles import Role
 from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings

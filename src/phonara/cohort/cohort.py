@@ -6,12 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.roles import Role
-from phonara.core.errors import Finding, PhonaraError
-from phonara.core.measure import plain_name
-from phonara.core.prose import listing, quoted, suggestion
+from phonara.cohort.columns import as_labels, read_sex
+from phonara.cohort.duplicates import split_groups
+from phonara.cohort.lookup import find_column, match_columns
+from phonara.cohort.roles import Role, person_rank
+from phonara.cohort.scales import Scale, find_scale
+from phonara.cohort.selection import select_measures
+from phonara.cohort.vocabulary import names_site
+from phonara.core.errors import Finding
+from phonara.core.measure import Measure, plain_name
+from phonara.core.prose import quoted
+from phonara.tables.frames import frame_digest
 from phonara.tables.grid import cell_name
-from phonara.tasks import find_measure
+from phonara.tasks import describe_column
 from phonara.voice import recipe
 
 _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
@@ -70,8 +77,31 @@ class Cohort:
     """By column and row, the cells that should have been numbers or dates and were not."""
     recipes: Mapping[str, str] = field(default_factory=dict, repr=False)
     """How a measure was computed, where that is known."""
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """For a column that came as an ordered categorical, its labels from the lowest up."""
+    feature_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
+    """By the name of each features table that was joined, the measures that it gave."""
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, roles: Mapping[str, Role], *, source: str) -> "Cohort":
+        """A typed frame whose roles are known. Nothing is parsed or inferred.
+
+        A column that `roles` omits has the role `other`. `source` names the frame in messages.
+        """
+        roles = {name: Role(roles.get(name, Role.OTHER)) for name in frame}
+        frame = frame.reset_index(drop=True)
+        table = pd.DataFrame({name: _typed(frame[name], role) for name, role in roles.items()})
+        holder = {role: table[name] for name, role in reversed(roles.items())}
+        return cls(
+            table,
+            roles,
+            Origin(source, frame_digest(table), np.arange(1, len(table) + 1), {}),
+            person=holder.get(Role.PERSON),
+            sex=read_sex(holder[Role.SEX], {}) if Role.SEX in holder else None,
+            person_is_stated=Role.PERSON in holder,
+        )
 
     @property
     def rows(self) -> int:
@@ -86,6 +116,12 @@ class Cohort:
     @property
     def measures(self) -> list[str]:
         return self.columns(Role.MEASURE)
+
+    @property
+    def site_columns(self) -> list[str]:
+        """The columns that name a site, corpus, study, batch or the like."""
+        names = (*self.columns(Role.OTHER), *self.columns(Role.QUALITY))
+        return [name for name in names if names_site(name) and person_rank(name) is None]
 
     @property
     def is_simulated(self) -> bool:
@@ -114,6 +150,36 @@ class Cohort:
     def is_numeric(self, column: str) -> bool:
         return bool(self.table[column].dtype.kind == "f")
 
+    def labels(self, column: str) -> list[str]:
+        """A column's distinct values as text: in their declared order, or else sorted."""
+        labels = list(as_labels(self.table[column].dropna().drop_duplicates().sort_values()))
+        return [label for label in self.orders.get(column, labels) if label in labels]
+
+    def measure(self, column: str) -> Measure:
+        """A column's label, unit and range. An unknown column is labelled by its name."""
+        return describe_column(column)
+
+    def scale(self, column: str) -> Scale | None:
+        """The clinical scale that a column's name shows and its values fit."""
+        return find_scale(column, self.table[column].unique() if self.is_numeric(column) else ())
+
+    def select(self, patterns: str | Iterable[str]) -> list[str]:
+        """The measures that any of the patterns stands for, in the table's order.
+
+        A pattern is a name, a name with `*`, a task, `voice`, `drawing` or a features table's
+        name, or several with commas between. One that matches no measure is an error.
+        """
+        return select_measures(self, patterns)
+
+    def groups(self, rows: np.ndarray) -> np.ndarray:
+        """For each of `rows`, a number from 0 for the unit that a split must keep whole.
+
+        That is the person, joined with anyone who has a like id or a copy of one of their rows.
+        """
+        unnamed = self.origin.row_names()
+        person = unnamed if self.person is None else self.person.fillna(unnamed)
+        return split_groups(person.iloc[rows], self.table[self.measures].iloc[rows])
+
     def find(self, name: str) -> str:
         """The column that the user means by `name`, in any letter case."""
         return find_column(name, self.roles, self.origin.source)
@@ -128,32 +194,9 @@ def simulated_rows(table: pd.DataFrame) -> np.ndarray:
     return ~words.isin(_NOT_SIMULATED).to_numpy()
 
 
-def match_columns(wanted: Iterable[str], columns: Iterable[str]) -> dict[str, str]:
-    """For each wanted name, the one column of that name, spelled so or another way, if any."""
-    wanted, columns = list(wanted), list(columns)
-    matched: dict[str, str] = {}
-    for key in (str, str.casefold, plain_name, _measure_name):
-        taken = set(matched.values())
-        by_key: dict[str, list[str]] = {}
-        for column in columns:
-            if column not in taken:
-                by_key.setdefault(key(column), []).append(column)
-        for name in wanted:
-            if name not in matched and len(by_key.get(key(name), ())) == 1:
-                matched[name] = by_key.pop(key(name))[0]
-    return matched
-
-
-def find_column(name: str, columns: Iterable[str], source: str) -> str:
-    columns = list(columns)
-    if found := match_columns([name], columns):
-        return found[name]
-    raise PhonaraError(
-        f"{source} has no column {quoted(name)}.{suggestion(name, columns)} "
-        f"Its columns are {listing(map(quoted, columns), most=25)}."
-    )
-
-
-def _measure_name(column: str) -> str:
-    measure = find_measure(column)
-    return measure.name if measure else plain_name(column)
+def _typed(column: pd.Series, role: Role) -> pd.Series:
+    if role in (Role.MEASURE, Role.AGE):
+        return column.astype(float)
+    if column.dtype.kind in "iuf" and role not in (Role.PERSON, Role.FILE):
+        return column.astype(float)
+    return column if column.dtype.kind == "M" else as_labels(column)

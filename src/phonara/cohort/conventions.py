@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from phonara.cohort.cohort import match_columns
+from phonara.cohort.lookup import match_columns
 from phonara.tables.layout import Table
 from phonara.tables.numbers import read_numbers
 

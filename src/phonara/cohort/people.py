@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from phonara.cohort.cohort import find_column, match_columns
 from phonara.cohort.columns import ColumnReader, label_key
 from phonara.cohort.conventions import Convention, cells_of
+from phonara.cohort.lookup import find_column, match_columns
 from phonara.cohort.roles import Role, person_rank
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name

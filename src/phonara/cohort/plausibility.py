@@ -1,7 +1,6 @@
 """Values that no voice, score or age can have, and what is done about them."""
 
 import math
-import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -10,17 +9,10 @@ import numpy as np
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
-from phonara.core.measure import plain_name
 from phonara.core.prose import quoted
 from phonara.tables.dates import looks_like_date
-from phonara.tasks import find_measure
 
 _AGE = (0.0, 120.0)
-# The MDS revision's ceilings, since a column's name seldom says which scale it is on.
-_MOTOR_UPDRS = (0.0, 132.0)
-_ANY_UPDRS = (0.0, 272.0)
-_CYCLE_S = (0.0, 0.05)
-_PERIOD = re.compile(r"(mean|sd|stddev)period(pulses)?|period(mean|sd)")  # from Praat's report
 _LOST_EXPONENT = 500
 
 LOCALE_DAMAGE = (
@@ -56,7 +48,7 @@ class Impossible:
 
 
 def find_impossible(cohort: Cohort, column: str) -> Impossible | None:
-    possible = _possible_range(column, cohort.roles[column])
+    possible = _possible_range(cohort, column)
     if possible is None or not cohort.is_numeric(column):
         return None
     values = cohort.table[column].to_numpy()
@@ -100,16 +92,10 @@ def date_among_numbers(cohort: Cohort, column: str) -> tuple[int, str] | None:
     return next(((row, cell) for row, cell in unread.items() if looks_like_date(cell)), None)
 
 
-def _possible_range(column: str, role: Role) -> tuple[float, float] | None:
-    name = plain_name(column)
+def _possible_range(cohort: Cohort, column: str) -> tuple[float, float] | None:
+    role = cohort.roles[column]
     if role == Role.AGE:
         return _AGE
-    if role == Role.OUTCOME and "updrs" in name:
-        if re.search("change|delta|diff|slope|rate|resid", name):
-            return None
-        return _MOTOR_UPDRS if re.search("motor|iii|3", name) else _ANY_UPDRS
-    if role != Role.MEASURE:
-        return None
-    if measure := find_measure(column):
-        return measure.possible
-    return _CYCLE_S if _PERIOD.fullmatch(name) else None
+    if role == Role.OUTCOME and (scale := cohort.scale(column)):
+        return scale.possible
+    return cohort.measure(column).possible if role == Role.MEASURE else None

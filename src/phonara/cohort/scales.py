@@ -1,26 +1,109 @@
-"""The clinical scales that a visit can be scored on. They are never mixed."""
+"""Clinical rating scales: their names, ranges and minimal clinically important differences."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+# What forms store for "not asked" or "unable to rate". PPMI's is 101.
+NO_ANSWER_CODES = (77, 88, 97, 98, 99, 101, 777, 888, 999, 9999)
 
 
 @dataclass(frozen=True)
 class Scale:
+    name: str
     title: str
-    highest: int
-    worsening_that_matters: float | None
+    names: str
+    """A pattern for its columns' names, in lower case and with spaces for punctuation."""
+    items: int
+    important_difference: float | None = None
+    """The minimal clinically important worsening, in points."""
+    item_highest: int = 4
+    ceiling: int | None = None
+    """The highest score of any version, since a column's name seldom says which one it holds."""
+    lowest: int = 0
+
+    @property
+    def highest(self) -> int:
+        return self.items * self.item_highest
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return self.lowest, self.ceiling or self.highest
+
+    @property
+    def is_ordinal(self) -> bool:
+        """A single rating is a few ordered stages. A sum of ratings is treated as a score."""
+        return self.items == 1
 
 
-# By the name of each one's column in an export. Stores hold these names.
-# The changes are those of Shulman et al. (2010), and the usual one for MDS-UPDRS part III.
+# The scales of a clinic's visits, by the names that stores hold. They are never mixed.
+# The differences are those of Shulman et al. (2010), and the usual one for MDS-UPDRS part III.
 SCALES = {
-    "motor_UPDRS": Scale("UPDRS, motor", 108, 2.5),
-    "total_UPDRS": Scale("UPDRS, total", 176, 4.3),
-    "MDS_UPDRS_III": Scale("MDS-UPDRS, part III", 132, 4.63),
-    "MDS_UPDRS_total": Scale("MDS-UPDRS, total", 260, None),
+    scale.name: scale
+    for scale in (
+        Scale("motor_UPDRS", "UPDRS, motor", "motor ?updrs", 27, 2.5, ceiling=132),
+        Scale("total_UPDRS", "UPDRS, total", "total ?updrs", 44, 4.3, ceiling=272),
+        Scale("MDS_UPDRS_III", "MDS-UPDRS, part III", "mds ?updrs ?(iii|3)|np3tot", 33, 4.63),
+        Scale("MDS_UPDRS_total", "MDS-UPDRS, total", "mds ?updrs ?total", 65, ceiling=272),
+    )
 }
+_ITEM_NAMES = (
+    r".*updrs.*(item ?\d+|(?<!\d)[1-4] \d\d? ?[a-e]?\b|(?<![a-z])i+ \d|speech).*"
+    r"|(np[1-4]|pn3)(?!.?tot)[a-z]{3,6}|mds [1-4] \d\d?[a-e]?"
+)
+_STAGE_NAMES = r"(.* )?(hoehn.*|.*yahr.*|nhy|h ?(and ?|n ?)?y( ?stage)?)( .*)?"
+_BY_PRECEDENCE = (
+    *SCALES.values(),
+    Scale("Hoehn_Yahr", "Hoehn & Yahr stage", _STAGE_NAMES, 1, item_highest=5),
+    Scale("UPDRS_item", "UPDRS item", _ITEM_NAMES, 1),
+    Scale("UPDRS_III", "UPDRS or MDS-UPDRS, motor", "(?=.*updrs).*(motor|iii|3).*", 33),
+    Scale("UPDRS", "UPDRS or MDS-UPDRS", ".*updrs.*", 65, ceiling=272),
+)
+_DERIVED = re.compile("change|delta|diff|slope|rate|resid")
+
+# Whole words that mark a column as a rating, on these scales or on any other.
+RATING_WORDS = (
+    # Parkinson's disease
+    r"\w*updrs\w*|mds (part )?(i+|iv|[1-4])|^part (i+|iv)|hoehn\w*|\w*yahr|nhy|hn?ystage",
+    r"h ?(and ?|n )?y|pdq\w*|udysrs|nmss?|nms ?q(uest)?|scopa\w*|n?fog ?q|pdss|rbdsq|quip|pigd",
+    r"schwab|adl|brady(kinesia)?|rigidity|dyskinesia|hypomimia|axial$",
+    r"(motor|tremor|gait|axial|bulbar|part [1-4]) (total|tot|sum|exam)|total motor|^part [1-4]$",
+    # PPMI's names for the items and totals, and AMP PD's
+    r"^np [1-4]|^pn 3|^mca[a-z]{3,5}|mseadlg|^scau|^(code )?upd \d{3,}|^gds[a-z]+",
+    # cognition, mood, sleep, smell and other diseases
+    r"mo ?ca(tot(al)?)?|mmse\w*|ace (r|iii)|fab|gds|bdi|hads|ham ?[ad]|phq|gad 7|stai|ess|epworth",
+    r"upsit|cgi|eq 5 d|sf (12|36)|alsfrs\w*|uhdrs|umsars|psprs|edss|sara|tetras",
+    # voice and speech, as rated by a clinician or reported by the speaker
+    r"vhi\w*|grbasi?|girbas|grb|rbh|cape ?v|v ?rqol|m ?fda|frenchay|romp|cpib|eat 10",
+    r"intelligibility|naturalness|dysarthria|hypophonia|hoarseness|asthenia",
+    # any scale
+    r"(sub ?)?scores?|subscale|ratings?|rated|raters?|severity|grade|items?|questionnaire|likert",
+    r"vas|nrs|^q \d+( [a-z])?$|^(total|motor|(disease )?stage|stadium)$",
+)
+
 MEDICATION = {
     "on": "Working (on)",
     "off": "Not working (off)",
     "none": "Takes none",
     "unknown": "Not known",
 }
+
+
+def find_scale(column: str, values: Iterable[float] = ()) -> Scale | None:
+    """The scale that a column's name shows. A change in a score is on none.
+
+    `values` rule out an ordinal scale that they exceed: `UPDRS_3_1` may be an item, or visit 1.
+
+    >>> find_scale("Motor UPDRS").highest, find_scale("H&Y").is_ordinal
+    (108, True)
+    >>> find_scale("UPDRS_3_1").name, find_scale("UPDRS_3_1", [12, 31]).name
+    ('UPDRS_item', 'UPDRS_III')
+    """
+    name = " ".join(re.findall(r"[^\W_]+", column.casefold()))
+    if _DERIVED.search(name):
+        return None
+    for scale in (each for each in _BY_PRECEDENCE if re.fullmatch(each.names, name)):
+        beyond = (value > scale.highest and value not in NO_ANSWER_CODES for value in values)
+        if not (scale.is_ordinal and any(beyond)):
+            return scale
+    return None

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 
 # name: (typical value, spread of its logarithm, family, how it moves with the disease)
@@ -20,6 +21,15 @@ VOICE_MEASURES = {
     "rpde": (0.50, 0.12, 3, 0),
     "dfa": (0.65, 0.06, 4, 0),
     "ppe": (0.20, 0.25, 5, 1),
+}
+ROLES = {
+    "person": Role.PERSON,
+    "age": Role.AGE,
+    "sex": Role.SEX,
+    "day": Role.TIME,
+    "group": Role.OUTCOME,
+    "motor_UPDRS": Role.OUTCOME,
+    **dict.fromkeys(VOICE_MEASURES, Role.MEASURE),
 }
 _SCORE_MEAN, _SCORE_SD = 30.0, 8.0
 _FAMILY_SHARE = 0.5

@@ -1,10 +1,8 @@
 """The roles that the user gave: in this command's options, or earlier to `phonara measure`."""
 
 import json
-import re
-from fnmatch import fnmatchcase
 
-from phonara.cohort.cohort import find_column, match_columns
+from phonara.cohort.lookup import find_column, match_columns, match_pattern
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, SINGLE_ROLES, Role
 from phonara.core.errors import PhonaraError
@@ -32,17 +30,15 @@ def _given(table: Table, options: ReadOptions) -> dict[str, Role]:
     for name, role in said:
         if role.casefold() not in list(Role):
             raise PhonaraError(f"{quoted(role)} is not a role. The roles are {listing(Role, 9)}.")
-        if "*" in name and name not in table.columns and (fitting := _fitting(name, table)):
-            roles |= dict.fromkeys(fitting, Role(role.casefold()))
+        if (
+            "*" in name
+            and name not in table.columns
+            and (found := match_pattern(name, table.columns))
+        ):
+            roles |= dict.fromkeys(found, Role(role.casefold()))
         elif not options.where_present or match_columns([name], table.columns):
             roles[find_column(name, table.columns, table.source)] = Role(role.casefold())
     return roles
-
-
-def _fitting(pattern: str, table: Table) -> list[str]:
-    """The columns that a name such as `emb_*` stands for. Brackets are part of many names."""
-    only_stars = re.sub(r"[\[?]", r"[\g<0>]", pattern.casefold())
-    return [name for name in table.columns if fnmatchcase(name.casefold(), only_stars)]
 
 
 def _kept(table: Table, given: dict[str, Role]) -> dict[str, Role]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role, role_from_name
+from phonara.cohort.scales import NO_ANSWER_CODES
 from phonara.cohort.vocabulary import names_measure
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted
@@ -14,8 +15,6 @@ from phonara.tasks import find_measure
 
 _HIGHEST_RATING = 10
 _HIGHEST_STAGE = 5
-# What forms store for "not asked" or "unable to rate". PPMI's is 101.
-_NO_ANSWER = (77, 88, 97, 98, 99, 101, 777, 888, 999, 9999)
 _MOST_NAMED = 40
 
 
@@ -70,7 +69,7 @@ def _is_known(name: str, values: pd.Series, is_ours: bool) -> bool:
 
 def looks_rated(values: np.ndarray) -> bool:
     sizes = np.abs(np.unique(values[~np.isnan(values)]))
-    sizes = sizes[~np.isin(sizes, _NO_ANSWER)]
+    sizes = sizes[~np.isin(sizes, NO_ANSWER_CODES)]
     if len(sizes) < 2:
         return False
     # Hoehn and Yahr's stages, and the mean of two raters, go in halves.

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from phonara.core.measure import plain_name
+from phonara.cohort.scales import RATING_WORDS, find_scale
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -11,24 +11,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
 
 
-_SCALES = _any_of(
-    # Parkinson's disease
-    r"\w*updrs\w*|mds (part )?(i+|iv|[1-4])|^part (i+|iv)|hoehn\w*|\w*yahr|nhy|hn?ystage",
-    r"h ?(and ?|n )?y|pdq\w*|udysrs|nmss?|nms ?q(uest)?|scopa\w*|n?fog ?q|pdss|rbdsq|quip|pigd",
-    r"schwab|adl|brady(kinesia)?|rigidity|dyskinesia|hypomimia|axial$",
-    r"(motor|tremor|gait|axial|bulbar|part [1-4]) (total|tot|sum|exam)|total motor|^part [1-4]$",
-    # PPMI's names for the items and totals, and AMP PD's
-    r"^np [1-4]|^pn 3|^mca[a-z]{3,5}|mseadlg|^scau|^(code )?upd \d{3,}|^gds[a-z]+",
-    # cognition, mood, sleep, smell and other diseases
-    r"mo ?ca(tot(al)?)?|mmse\w*|ace (r|iii)|fab|gds|bdi|hads|ham ?[ad]|phq|gad 7|stai|ess|epworth",
-    r"upsit|cgi|eq 5 d|sf (12|36)|alsfrs\w*|uhdrs|umsars|psprs|edss|sara|tetras",
-    # voice and speech, as heard by a clinician or reported by the speaker
-    r"vhi\w*|grbasi?|girbas|grb|rbh|cape ?v|v ?rqol|m ?fda|frenchay|romp|cpib|eat 10",
-    r"intelligibility|naturalness|dysarthria|hypophonia|hoarseness|asthenia",
-    # any scale
-    r"(sub ?)?scores?|subscale|ratings?|rated|raters?|severity|grade|items?|questionnaire|likert",
-    r"vas|nrs|^q \d+( [a-z])?$|^(total|motor|(disease )?stage|stadium)$",
-)
+_RATINGS = _any_of(*RATING_WORDS)
 _CLASSES = _any_of(
     r"\w*status|(sub)?class|diagnos\w*|diag( code)?$|apprdx|primdiag|\w*label|target|outcome",
     r"dx(?! (mean|median|sd|std|var|min|max|dt)\b)",  # or else a pen's step along x
@@ -41,6 +24,12 @@ _TREATMENT = _any_of(
     r"\w*dopa|agonists?|maob|comt|pramipexole?|ropinirole?|rotigotine?|apomorphine?|\w+giline?",
     r"safinamide?|amantadine?|\w+capone?|clonazepam|trihexyphenidyl|sinemet|madopar|stalevo",
     r"^pd(state|trtmnt|med\w*)$|hrpostmed|hrdbs\w*",
+)
+_SITE = re.compile(
+    r"((study|clinical|recording|recruit\w+|enroll?\w+|collection|data|source) ?)?"
+    r"(site|cent(er|re|ro)|zentrum|hospital|clinic|klinik|institut\w+|lab|country|city|location"
+    r"|corpus|data ?(set|base)|study|source|batch|(redcap )?data access group)"
+    r"( ?(id|no|nr|num|number|code|name))?"
 )
 _EVENTS = "breaks?|pauses?|pulses|periods|syllables|words|interruptions|freezes?|peaks|taps|onsets"
 _MEASURED = _any_of(
@@ -59,12 +48,17 @@ def spaced(name: str) -> str:
 
 def names_rating(name: str) -> bool:
     """A clinical scale, a questionnaire, or one of their parts or items."""
-    return bool(_SCALES.search(spaced(name))) or "updrs" in plain_name(name)
+    return bool(_RATINGS.search(spaced(name))) or find_scale(name) is not None
 
 
 def names_classes(name: str) -> bool:
     """A diagnosis or the like, whose numbers are codes and no amounts."""
     return bool(_CLASSES.search(spaced(name))) and not names_rating(name)
+
+
+def names_site(name: str) -> bool:
+    """Where the data were collected: a site, a corpus, a study or a batch."""
+    return bool(_SITE.fullmatch(spaced(name)))
 
 
 def names_treatment(name: str) -> bool:

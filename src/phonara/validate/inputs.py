@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.cohort import Cohort, match_columns
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.lookup import match_columns
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.cohort import Cohort, match_columns
+from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import label_key
 from phonara.cohort.conventions import convention_named
-from phonara.cohort.repeats import bare_ids, copy_sets
+from phonara.cohort.duplicates import bare_ids, copy_sets
+from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted

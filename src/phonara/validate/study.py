@@ -14,7 +14,7 @@ from phonara.cohort.checks import (
     refuse_mixed,
 )
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.repeats import split_groups, why_rows_look_repeated
+from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.roles import Role
 from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
@@ -143,7 +143,7 @@ def assemble_study(
         age_and_sex=input_matrix(cohort, demographics)[rows],
         y=outcome.values(cohort)[rows].astype(int if outcome.is_class else float),
         person=pd.factorize(person)[0],
-        groups=split_groups(person, cohort.table[cohort.measures].iloc[rows]),
+        groups=cohort.groups(rows),
         exclusions=dict(exclusions),
         findings=(*check_table(cohort), *check_outcome(cohort, outcome.column), *findings, *found),
     )

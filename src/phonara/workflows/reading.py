@@ -10,7 +10,7 @@ from phonara.cohort.build import build_cohort, read_cohort
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.datasets import dataset_file, find_dataset
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.simulate import simulate_table
+from phonara.cohort.simulate import ROLES, simulate_table
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
 from phonara.tables.reader import table_from_frame
@@ -42,7 +42,7 @@ def simulate(**settings: Any) -> Cohort:
     >>> simulate(people=12, recordings=3).rows
     36
     """
-    return as_cohort(simulate_table(**settings), name="simulated cohort")
+    return Cohort.from_frame(simulate_table(**settings), ROLES, source="simulated cohort")
 
 
 def as_cohort(
