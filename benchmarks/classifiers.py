@@ -77,7 +77,7 @@ def kernel_elm():
 def cbo_okelm():
     cohort = phonara.load("oxford")
     X, y = cohort.table[cohort.measures].to_numpy(), cohort.table["status"].to_numpy(dtype=int)
-    model = CATALOGUE["cbo-okelm"].build(Setting("classification", len(y), 0))
+    model = CATALOGUE["cbo-okelm"].build(Setting(classes=2, rows=len(y)))
     fit = timed(lambda: fit_apart(model, X, y, cohort.person.to_numpy()))
     print(f"CBO-OKELM, fitted to Oxford: {fit.seconds:.2f} s", flush=True)
 

@@ -91,7 +91,7 @@ def best_methods():
     for name, titles in BEST.items():
         paper = find_paper(name)
         for title in paper.methods_named(titles):
-            model = paper.methods[title].build(Setting("regression", len(y), 0))
+            model = paper.methods[title].build(Setting(rows=len(y)))
             fit = once(lambda model=model: fit_apart(model, X, y, cohort.person.to_numpy()))
             print(f"{title}, fitted to all of Telemonitoring: {fit.seconds:.1f} s", flush=True)
 

@@ -15,8 +15,8 @@ import phonara
 from phonara.cli.terminal import progress_bar
 from phonara.cohort.simulate import simulate_table
 from phonara.core.workers import Workers
-from phonara.models.catalogue import Setting
 from phonara.models.choosing import build_models
+from phonara.models.setting import Setting
 from phonara.models.trained import fit_best
 from phonara.validate.comparison import best_model, build_candidates, compare
 from phonara.validate.crossval import Resampling, cross_validate
@@ -35,7 +35,7 @@ def trial(seed, effect, target, models):
     ).drop(columns=["age", "sex"])
     cohort, new = phonara.read(table[: PEOPLE * RECORDINGS]), table[PEOPLE * RECORDINGS :]
     study = prepare_study(cohort, define_outcome(cohort, target))
-    estimators = build_models(models, Setting(study.outcome.task, len(study.y), seed=0))
+    estimators = build_models(models, Setting.of(study, seed=0))
     held = cross_validate(build_candidates(study, estimators), study, Resampling(), Workers(), "")
     scorer = Scorer(study, 0)
     results = compare(scorer, held)

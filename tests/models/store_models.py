@@ -46,7 +46,7 @@ def choices():
     from simulated_lab import ShrunkenMeans
 
     return [
-        *((name, task, name) for name, model in CATALOGUE.items() for task in model.tasks),
+        *((name, task, name) for name, model in CATALOGUE.items() for task in model.kinds),
         ("own-ridge", "regression", make_pipeline(StandardScaler(), RidgeCV())),
         ("own-trees", "classification", ExtraTreesClassifier(5, max_depth=3)),
         ("own-class", "classification", ShrunkenMeans()),

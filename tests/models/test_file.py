@@ -36,7 +36,7 @@ EACH_MODEL = [
     (model.name, task)
     for model in CATALOGUE.values()
     if not model.name.rpartition("-")[2].isdigit()
-    for task in model.tasks
+    for task in model.kinds
 ]
 
 

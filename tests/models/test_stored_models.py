@@ -122,5 +122,5 @@ def test_every_format_has_stored_models_and_every_model_is_stored():
             return json.loads(archive.read("model.json"))["format_version"]
 
     assert set(map(version, IN_FOLDERS)) == set(range(1, FORMAT_VERSION + 1))
-    every = {f"{name}-{task}" for name, model in CATALOGUE.items() for task in model.tasks}
+    every = {f"{name}-{task}" for name, model in CATALOGUE.items() for task in model.kinds}
     assert every <= {path.stem for path in IN_FOLDERS}

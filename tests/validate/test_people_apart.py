@@ -121,7 +121,7 @@ MODELS = [
     (name, task)
     for name, model in CATALOGUE.items()
     if not name[-1].isdigit()
-    for task in model.tasks
+    for task in model.kinds
 ]
 
 
@@ -142,7 +142,7 @@ def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, task, monk
         GroupsLeftOut, "__init__", lambda s, codes: told.append(codes) or start(s, codes)
     )
     fit_apart(
-        CATALOGUE[name].build(Setting(task, 96, 0, quick=True)), study.X, study.y, study.groups
+        CATALOGUE[name].build(Setting.of(study, 0, quick=True)), study.X, study.y, study.groups
     )
     assert bool(told) == (name not in UNTUNED)
     assert all(len(set(groups)) <= min(24, len(groups) - 1) for groups in told)
@@ -159,7 +159,7 @@ def before_and_after(name, task, monkeypatch):
     # Stratified folds would be dealt anew for the changed class.
     folds = resampling.assign(study)
     monkeypatch.setattr(Resampling, "assign", lambda *_: folds)
-    estimator = CATALOGUE[name].build(Setting(task, 160, 0, quick=True))
+    estimator = CATALOGUE[name].build(Setting.of(study, 0, quick=True))
     return [
         cross_validate({name: Candidate(name, estimator, each.X)}, each, resampling, Workers(), "")[
             name

@@ -12,6 +12,7 @@ from phonara.core.prose import listing, quoted, suggestion
 from phonara.learn import PersonTunedClassifier
 from phonara.learn.apart import seeded, unreachable_splits
 from phonara.models.catalogue import BASELINES, CATALOGUE, suitable_models
+from phonara.models.entry import CLASSIFICATION, REGRESSION
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer
 
@@ -62,19 +63,20 @@ def _named(choices: Sequence[ModelChoice], setting: Setting) -> dict[str, ModelC
 
 def _from_catalogue(name: str, setting: Setting) -> BaseEstimator:
     model = CATALOGUE.get(name.casefold())
-    suitable = [each.name for each in CATALOGUE.values() if setting.task in each.tasks]
+    suitable = [each.name for each in CATALOGUE.values() if each.suits(setting)]
     if model is None:
         raise PhonaraError(
-            f"There is no model {quoted(name)}.{suggestion(name, suitable)} `phonara models` lists "
-            "them."
+            f"There is no model {quoted(name)}.{suggestion(name, suitable)} "
+            f"The models are {listing(suitable, most=len(suitable))}."
         )
-    if setting.task not in model.tasks:
+    if not model.suits(setting):
         raise PhonaraError(
-            f"{model.name} is for {model.tasks[0]}, and this outcome calls for {setting.task}."
-            f"{suggestion(name, suitable) or ' `phonara models` lists the others.'}"
+            f"{model.name} is for {model.kinds[0]}, and this outcome calls for "
+            f"{setting.pick(*REGRESSION, *CLASSIFICATION)}."
+            + (suggestion(name, suitable) or f" Try {listing(suitable[:3])}.")
         )
-    if refusal := model.refusal(setting):
-        raise PhonaraError(refusal)
+    if error := model.size_error(setting):
+        raise PhonaraError(error)
     estimator = model.build(setting)
     # A user's estimator may take a catalogue name, so the name cannot tell which it is.
     estimator._catalogue_description = model.description
@@ -82,11 +84,10 @@ def _from_catalogue(name: str, setting: Setting) -> BaseEstimator:
 
 
 def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstimator:
-    suits = is_classifier if setting.is_class else is_regressor
+    kind, suits = setting.pick(("regressor", is_regressor), ("classifier", is_classifier))
     if isinstance(estimator, type) or not (
         hasattr(estimator, "__sklearn_tags__") and suits(estimator)
     ):
-        kind = "classifier" if setting.is_class else "regressor"
         raise PhonaraError(f"{name} is not a scikit-learn {kind}, which this outcome calls for.")
     if settings := unreachable_splits(estimator):
         raise PhonaraError(
@@ -100,6 +101,6 @@ def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstim
     first = estimator[0] if isinstance(estimator, Pipeline) else estimator
     has_imputer = isinstance(first, SimpleImputer) or "Imputer" in type(first).__name__
     preparation = None if has_imputer else imputer()
-    if setting.is_class and not hasattr(estimator, "predict_proba"):
+    if is_classifier(estimator) and not hasattr(estimator, "predict_proba"):
         return PersonTunedClassifier(estimator, preparation=preparation, random_state=setting.seed)
     return make_pipeline(preparation, estimator) if preparation else estimator

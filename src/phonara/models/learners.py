@@ -1,8 +1,5 @@
 """The last step of several models: learners for inputs that are complete and scaled."""
 
-from collections.abc import Callable
-from typing import Any
-
 from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
@@ -17,32 +14,43 @@ from phonara.learn import (
     PersonTunedRegressor,
     SVRSearch,
 )
+from phonara.learn.tuning import Grid
 from phonara.models.setting import Setting
-
-Learner = Callable[[Setting], BaseEstimator]
 
 _PATIENCE = 20
 
 
-def on_standard_scores(regressor: BaseEstimator) -> BaseEstimator:
+def standardised_target(regressor: BaseEstimator) -> BaseEstimator:
     """Penalties then mean the same whatever the outcome's unit."""
     return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
 
 
+def standardise_score(setting: Setting, estimator: BaseEstimator) -> BaseEstimator:
+    """`standardised_target` for a score. A classifier stays as it is."""
+    return setting.pick(standardised_target(estimator), estimator)
+
+
+def tuned(
+    setting: Setting,
+    estimator: BaseEstimator,
+    grid: Grid | None,
+    preparation: BaseEstimator | None,
+    n_splits: int = 4,
+) -> BaseEstimator:
+    search = setting.pick(PersonTunedRegressor, PersonTunedClassifier)
+    return search(
+        estimator, grid, preparation=preparation, n_splits=n_splits, random_state=setting.seed
+    )
+
+
 def tuned_svm(setting: Setting, preparation: BaseEstimator | None) -> BaseEstimator:
-    shared: dict[str, Any] = {
-        "preparation": preparation,
-        "n_splits": 3,
-        "random_state": setting.seed,
-    }
-    if setting.is_class:
-        return PersonTunedClassifier(SVC(class_weight="balanced"), {"C": [1, 0.1, 10]}, **shared)
-    return PersonTunedRegressor(KernelSVR(), {"C": [0.01, 0.1, 1]}, **shared)
+    machine, Cs = setting.pick(
+        (KernelSVR(), [0.01, 0.1, 1]), (SVC(class_weight="balanced"), [1, 0.1, 10])
+    )
+    return tuned(setting, machine, {"C": Cs}, preparation, n_splits=3)
 
 
 def svm(setting: Setting) -> BaseEstimator:
-    if setting.is_class:
-        return tuned_svm(setting, None)
     search = SVRSearch(
         gammas=("scale",),
         epsilons=(0.1,),
@@ -51,26 +59,20 @@ def svm(setting: Setting) -> BaseEstimator:
         n_splits=3,
         random_state=setting.seed,
     )
-    return on_standard_scores(search)
+    return setting.pick(standardised_target(search), tuned_svm(setting, None))
 
 
 def network(setting: Setting) -> BaseEstimator:
-    shared: dict[str, Any] = {
-        "hidden_layer_sizes": (20,),
-        "activation": "tanh",
-        "learning_rate_init": 0.01,
-        "max_iter": setting.epochs,
-        "random_state": setting.seed,
-    }
-    return (
-        MLPClassifier(**shared) if setting.is_class else on_standard_scores(MLPRegressor(**shared))
+    perceptron = setting.pick(MLPRegressor, MLPClassifier)(
+        hidden_layer_sizes=(20,),
+        activation="tanh",
+        learning_rate_init=0.01,
+        max_iter=setting.epochs,
+        random_state=setting.seed,
     )
+    return standardise_score(setting, perceptron)
 
 
-def anfis(setting: Setting, **settings: Any) -> BaseEstimator:
-    usual: dict[str, Any] = {
-        "epochs": setting.epochs,
-        "patience": _PATIENCE,
-        "random_state": setting.seed,
-    }
-    return (ANFISClassifier if setting.is_class else ANFISRegressor)(**usual | settings)
+def anfis(setting: Setting, patience: int | None = _PATIENCE) -> BaseEstimator:
+    system = setting.pick(ANFISRegressor, ANFISClassifier)
+    return system(epochs=setting.epochs, patience=patience, random_state=setting.seed)

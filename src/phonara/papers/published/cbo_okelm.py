@@ -12,8 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from phonara.cohort.roles import Role
 from phonara.learn.search.optimisers import OPTIMISERS
-from phonara.models import selective
-from phonara.models.catalogue import CATALOGUE
+from phonara.models.catalogue import CATALOGUE, selective
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.models.setting import Setting
 from phonara.papers.paper import Method, Paper, Problem, Variant, claims

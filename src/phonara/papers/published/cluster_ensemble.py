@@ -2,9 +2,8 @@
 
 from functools import partial
 
-from phonara.models import general
-from phonara.models.catalogue import CATALOGUE
-from phonara.models.clustered import ENSEMBLES
+from phonara.models.catalogue import CATALOGUE, general
+from phonara.models.catalogue.clustered import ENSEMBLES
 from phonara.models.setting import QUICK_EPOCHS
 from phonara.papers.gaps import no_voice, with_age_sex_and_day
 from phonara.papers.missing_cells import imputation_errors, with_cells_missing

@@ -6,7 +6,8 @@ from typing import Any
 from sklearn.preprocessing import scale
 
 from phonara.learn import EMClusters, KernelSVR
-from phonara.models import clustered, general, learners
+from phonara.models import learners
+from phonara.models.catalogue import clustered, general
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.models.setting import QUICK_EPOCHS, Setting
 from phonara.papers.gaps import no_voice, with_age_sex_and_day
@@ -58,7 +59,7 @@ _CLAIMS = [
 
 def _clusters(setting: Setting) -> int:
     """The paper's numbers, for Oxford and for Telemonitoring."""
-    return 3 if setting.is_class else 13
+    return setting.pick(13, 3)
 
 
 def _em_pca(learner: Build) -> Build:

@@ -6,7 +6,7 @@ from scipy.stats import spearmanr
 from sklearn.base import BaseEstimator
 
 from phonara.learn import ForestRFE
-from phonara.models import selective
+from phonara.models.catalogue import selective
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
 from phonara.papers.paper import Method, Paper, Problem, claims

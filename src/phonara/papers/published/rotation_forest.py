@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
-from phonara.models import weka
+from phonara.models.catalogue import weka
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
 from phonara.papers.paper import Method, Paper, Problem, claims

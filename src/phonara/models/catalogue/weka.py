@@ -20,6 +20,10 @@ from phonara.learn import (
     RotationForestClassifier,
     RotationForestRegressor,
 )
+from phonara.models.entry import (
+    CLASSIFICATION,
+    Model,
+)
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer
 
@@ -71,8 +75,37 @@ def logitboost(setting: Setting) -> Pipeline:
 
 def rotation_forest(setting: Setting, trees: int = 20) -> Pipeline:
     """`trees` is for each of the ten forests."""
-    if setting.is_class:
-        forest = RotationForestClassifier(RandomForestClassifier(trees), random_state=setting.seed)
-        return make_pipeline(imputer(), forest)
-    member = RandomForestRegressor(trees, max_features=1 / 3, min_samples_leaf=3)
-    return make_pipeline(imputer(), RotationForestRegressor(member, random_state=setting.seed))
+    forest = setting.pick(
+        RotationForestRegressor(
+            RandomForestRegressor(trees, max_features=1 / 3, min_samples_leaf=3)
+        ),
+        RotationForestClassifier(RandomForestClassifier(trees)),
+    )
+    return make_pipeline(imputer(), forest.set_params(random_state=setting.seed))
+
+
+POSITION = 4
+MODELS = (
+    Model(
+        "rotation-forest",
+        "10 forests of 20 trees, each on inputs turned by PCA",
+        rotation_forest,
+    ),
+    Model("j48", "A pruned entropy tree, near to Weka's J48", j48, CLASSIFICATION),
+    Model(
+        "random-tree",
+        "One unpruned tree that tries a few inputs at each split",
+        random_tree,
+        CLASSIFICATION,
+    ),
+    Model("naive-bayes", "Gaussian naive Bayes", naive_bayes, CLASSIFICATION),
+    Model(
+        "rbf-network",
+        "Two Gaussian units a class, under a logistic regression",
+        rbf_network,
+        CLASSIFICATION,
+    ),
+    Model("adaboost", "AdaBoost of 10 stumps", adaboost, CLASSIFICATION),
+    Model("logitboost", "LogitBoost of 10 stumps", logitboost, CLASSIFICATION),
+    Model("bagging", "10 pruned trees on bootstrap samples", bagging, CLASSIFICATION),
+)

@@ -1,6 +1,7 @@
 """The methods of Nilashi et al. (2016, 2022): clusters, then PCA, then a learner in each."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -17,7 +18,17 @@ from phonara.learn import (
     SVREnsemble,
     SVRSearch,
 )
-from phonara.models.learners import Learner, on_standard_scores, tuned_svm
+from phonara.models import learners
+from phonara.models.entry import (
+    CLASSIFICATION,
+    CLUSTERED_ROWS,
+    DENSE_ROWS,
+    KERNEL_ROWS,
+    REGRESSION,
+    Build,
+    Model,
+)
+from phonara.models.learners import standardise_score, standardised_target, tuned_svm
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer
 
@@ -37,15 +48,14 @@ def _em(setting: Setting, clusters: int | None) -> EMClusters:
 def _clusterwise(
     setting: Setting, clusterer: BaseEstimator, in_each: BaseEstimator
 ) -> BaseEstimator:
-    kind = ClusterWiseClassifier if setting.is_class else ClusterWiseRegressor
-    return kind(clusterer, in_each)
+    return setting.pick(ClusterWiseRegressor, ClusterWiseClassifier)(clusterer, in_each)
 
 
-def after_pca(learner: Learner, setting: Setting) -> Pipeline:
+def after_pca(learner: Build, setting: Setting) -> Pipeline:
     return make_pipeline(imputer(), *_pca(), learner(setting))
 
 
-def em_pca(learner: Learner, setting: Setting, clusters: int | None = None) -> Pipeline:
+def em_pca(learner: Build, setting: Setting, clusters: int | None = None) -> Pipeline:
     in_each = make_pipeline(*_pca(), learner(setting))
     clusterwise = _clusterwise(setting, _em(setting, clusters), in_each)
     return make_pipeline(imputer(), StandardScaler(), clusterwise)
@@ -55,14 +65,13 @@ def em_pca_svm(setting: Setting) -> Pipeline:
     """As `em_pca`, with PCA inside the tuning, and one scale of the outcome for all clusters."""
     in_each = tuned_svm(setting, make_pipeline(StandardScaler(), ScreePCA(min_components=2)))
     clusterwise = _clusterwise(setting, _em(setting, None), in_each)
-    last = clusterwise if setting.is_class else on_standard_scores(clusterwise)
-    return make_pipeline(imputer(), StandardScaler(), last)
+    return make_pipeline(imputer(), StandardScaler(), standardise_score(setting, clusterwise))
 
 
 def svr_in_clusters(setting: Setting, clusterer: BaseEstimator, svr: type[SVRSearch]) -> Pipeline:
     search = "full" if setting.full_grid else "coarse-to-fine"
     in_each = make_pipeline(*_pca(), svr(search=search, random_state=setting.seed))
-    clusterwise = on_standard_scores(ClusterWiseRegressor(clusterer, in_each))
+    clusterwise = standardised_target(ClusterWiseRegressor(clusterer, in_each))
     return make_pipeline(SVDImputer(), StandardScaler(), clusterwise)
 
 
@@ -114,3 +123,59 @@ ENSEMBLES = {
         for n in (2, 3)
     },
 }
+
+
+POSITION = 2
+MODELS = (
+    Model("pca-nn", "PCA, then nn", partial(after_pca, learners.network)),
+    Model(
+        "pca-anfis",
+        "PCA, then anfis",
+        partial(after_pca, learners.anfis),
+        max_rows=DENSE_ROWS,
+    ),
+    Model(
+        "pca-svr",
+        "PCA, then svr",
+        partial(after_pca, learners.svm),
+        REGRESSION,
+        max_rows=KERNEL_ROWS,
+    ),
+    Model(
+        "em-pca-anfis",
+        "EM clusters, then PCA and ANFIS in each (Nilashi et al. 2016)",
+        partial(em_pca, learners.anfis),
+        max_rows=DENSE_ROWS,
+    ),
+    Model(
+        "em-pca-svr",
+        "EM clusters, then PCA and a tuned SVR in each (Nilashi et al. 2016)",
+        em_pca_svm,
+        REGRESSION,
+        max_rows=CLUSTERED_ROWS,
+    ),
+    Model(
+        "em-pca-svm",
+        "EM clusters, then PCA and a tuned SVM in each (Nilashi et al. 2016)",
+        em_pca_svm,
+        CLASSIFICATION,
+        max_rows=CLUSTERED_ROWS,
+    ),
+    Model(
+        "som-svr",
+        "SVD imputation, a 3x3 SOM, then PCA and a tuned SVR in each cluster",
+        som_svr,
+        REGRESSION,
+        max_rows=CLUSTERED_ROWS,
+    ),
+    *(
+        Model(
+            name,
+            f"SVD imputation, {ensemble.title}, then PCA and 8 SVRs in each cluster",
+            ensemble.build,
+            REGRESSION,
+            max_rows=CLUSTERED_ROWS,
+        )
+        for name, ensemble in ENSEMBLES.items()
+    ),
+)
