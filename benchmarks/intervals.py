@@ -23,10 +23,9 @@ from phonara.core.workers import Workers
 from phonara.models.choosing import build_models
 from phonara.models.setting import Setting
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import OWN, build_candidates, can_be_judged, compare
-from phonara.validate.crossval import HeldOut, Resampling, cross_validate, model_output
-from phonara.validate.metrics import classification_metrics, regression_metrics
-from phonara.validate.outcome import define_outcome
+from phonara.validate.comparison import build_candidates, compare
+from phonara.validate.crossval import HeldOut, Resampling, cross_validate
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 from phonara.validate.subgroups import subgroup_results
@@ -82,15 +81,15 @@ def new_people(cell):
     return table[list(VOICE_MEASURES)].to_numpy(), table["outcome"].to_numpy()
 
 
-def true_scores(cell, fitted, prevalence):
-    X, y = new_people(cell)
-    said, one = model_output(fitted, X), np.zeros(len(y), int)
+def true_scores(cell, said, outcome, prevalence):
+    y = new_people(cell)[1]
+    one = np.zeros(len(y), int)
     if cell.metric == "auc":
         # Precision and the like hold at the cohort's share of positives, which a study chooses.
         weights = np.array([[1 - prevalence, prevalence]]) / np.bincount(y)
-        scores = classification_metrics(y, said, one, y, weights)
+        scores = outcome.score(y, said, one, y, weights)
     else:
-        scores = regression_metrics(y, said, one, np.ones((1, 1)), 0)
+        scores = outcome.score(y, said, one, one, np.ones((1, 1)))
         del scores["adjusted_r2"]  # it depends on the number of rows, so it has no true value
     return {name: values[0] for name, values in scores.items()}
 
@@ -103,15 +102,18 @@ def fit(study, second, cell, models):
     held, fits = cross_validate(candidates, study, Resampling(), Workers(), ""), {}
     for key, candidate in candidates.items():
         fitted = candidate.fit(study.y, study.groups, slice(None))
-        outside = model_output(fitted, second.X)[None]
-        fits[key] = astuple(held[key])[:2], outside, true_scores(cell, fitted, study.y.mean())
+        outside, said = (
+            candidate.predict(fitted, X, study.outcome) for X in (second.X, new_people(cell)[0])
+        )
+        truth = true_scores(cell, said, study.outcome, study.y.mean())
+        fits[key] = astuple(held[key])[:2], outside[None], truth
     return fits
 
 
 def trial(cell, seed, models, folder):
     """Each interval's kind, and whether it held."""
     study, second = cell.study(seed, 1), cell.study(seed, 2)
-    if not can_be_judged(study):
+    if not study.can_be_judged:
         return
     path = folder and folder / f"{'-'.join(map(str, (*models, *astuple(cell), seed)))}.pickle"
     if path and path.exists():
@@ -141,7 +143,9 @@ def trial(cell, seed, models, folder):
     yield from holds("gain", gains)
     pairs = [(tested[each].scores[metric], truths[each][metric]) for each in models]
     yield from holds("second cohort", pairs)
-    for each in subgroup_results(Scorer(study, 0), held[models[0], OWN], held[BASELINE, OWN]):
+    for each in subgroup_results(
+        Scorer(study, 0), results[models[0]].draws, results[BASELINE].draws
+    ):
         yield from holds("subgroups", [(each.score, truths[models[0]][metric])])
     yield "beats the baseline", any(results[each].beats_baseline for each in models)
 

@@ -19,8 +19,8 @@ from phonara.papers.trials import Trial, journal_name, run_trials
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import OWN, build_candidates, compare
 from phonara.validate.crossval import Candidate, Resampling
-from phonara.validate.outcome import define_outcome
-from phonara.validate.scoring import Scorer, primary_metric
+from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 from phonara.workflows.reproducing import journal_in_cache
 
@@ -84,9 +84,7 @@ def main():
         for title, own in planned.items():
             held = [run["person"].held_out for run in islice(runs, len(own))]
             scorer = Scorer(studies[title], PROTOCOL.seed)
-            columns[primary_metric(scorer.study)][title] = compare(
-                scorer, dict(zip(own, held, strict=True))
-            )
+            columns[scorer.primary][title] = compare(scorer, dict(zip(own, held, strict=True)))
         print(PREFACE)
         table("Diagnosis, by AUC", columns["auc"], "auc")
         table("Telemonitoring, by MAE", columns["mae"], "mae")

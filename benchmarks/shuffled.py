@@ -12,7 +12,7 @@ from phonara.core.workers import Workers
 from phonara.models.catalogue import CATALOGUE, suitable_models
 from phonara.models.setting import Setting
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
-from phonara.validate.outcome import define_outcome
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 
@@ -34,7 +34,7 @@ def main():
             candidates, study, Resampling(folds=3, repeats=1, seed=seed), Workers(-1), ""
         )
         for name, each in held.items():
-            aucs.setdefault(name, []).append(Scorer(study, seed).draws(each)["auc"][0])
+            aucs.setdefault(name, []).append(Scorer(study, seed).draws(each).metrics["auc"][0])
     for name, own in aucs.items():
         print(f"{name}: {np.mean(own):.2f} ± {np.std(own, ddof=1) / np.sqrt(SHUFFLES):.2f}")
 

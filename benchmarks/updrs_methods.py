@@ -18,7 +18,7 @@ from phonara.learn.anfis import grid
 from phonara.learn.anfis.memberships import spread_evenly
 from phonara.learn.svr.search import PAPER_CS, PAPER_EPSILONS, PAPER_GAMMAS
 from phonara.models.setting import Setting
-from phonara.papers.paper import find_paper
+from phonara.papers.published import find_paper
 
 BEST = {
     "em-pca": ["EM-PCA-SVR", "EM-PCA-ANFIS"],

@@ -21,7 +21,7 @@ from phonara.models.trained import fit_best
 from phonara.validate.comparison import best_model, build_candidates, compare
 from phonara.validate.crossval import Resampling, cross_validate
 from phonara.validate.evaluation import conclude
-from phonara.validate.outcome import define_outcome
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 
@@ -40,7 +40,7 @@ def trial(seed, effect, target, models):
     scorer = Scorer(study, 0)
     results = compare(scorer, held)
     beats = any(result.beats_baseline for result in results.values())
-    if study.outcome.is_class:
+    if study.outcome.labels:
         return beats, np.nan, np.nan
     evaluation = conclude(
         scorer, results, best_model(results), "person", Resampling(), estimators, []

@@ -7,11 +7,11 @@ It never writes to a folder that exists.
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
@@ -19,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 
 import phonara
 from phonara.cohort.simulate import simulate_table
+from phonara.models.card import ModelCard
 from phonara.models.catalogue import CATALOGUE
 
 TARGETS = {"regression": "motor_UPDRS", "classification": "group"}
@@ -65,7 +66,15 @@ def store(folder, names):
         model = phonara.train(known, TARGETS[task], models={name: choice}, folds=2, repeats=1)
         phonara.save_model(model, path, trusted=trusted)
         opened = phonara.open_model(path, trusted=trusted)
-        cards.append(json.dumps({"model": path.stem, "card": asdict(opened.card)}) + "\n")
+        cards.append(
+            json.dumps(
+                {
+                    "model": path.stem,
+                    "card": TypeAdapter(ModelCard).dump_python(opened.card, mode="json"),
+                }
+            )
+            + "\n"
+        )
         for extrapolate in (False, True):
             table = phonara.predict(opened, folder / "simulated-rows.csv", extrapolate=extrapolate)
             # The verdict is in the card, and only rows with a reason can gain a number.

@@ -26,7 +26,7 @@ from phonara import PhonaraError
 from phonara.cohort.simulate import simulate_table
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
-from phonara.validate.crossval import model_output
+from phonara.validate.crossval import model_outputs
 
 STORED = Path(__file__).parent / "stored"
 OLD, NEW = STORED / "v2-ea4b743", STORED / "v3"
@@ -82,7 +82,10 @@ def test_a_saved_model_is_data_that_predicts_as_its_estimator_and_names_nobody(
     X = simulate_table(people=100, recordings=3, seed=1).iloc[:, 7:].to_numpy(copy=True)
     X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
     np.testing.assert_allclose(
-        opened.outputs(X)[:, -1], model_output(model.estimator, X), rtol=1e-8, atol=1e-12
+        opened.outputs(X),
+        model_outputs(model.estimator, X, len(model.card.outcome.labels)),
+        rtol=1e-8,
+        atol=1e-12,
     )
 
     stored = parts(tmp_path / "m")

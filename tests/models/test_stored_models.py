@@ -5,15 +5,16 @@ import re
 import subprocess
 import sys
 import zipfile
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import sklearn
+from pydantic import TypeAdapter
 
 import phonara
+from phonara.models.card import ModelCard
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.file import FORMAT_VERSION
 from phonara.models.predictors.step import Step
@@ -59,7 +60,7 @@ def test_single_stored_models_predict_as_they_always_did(path):
 def test_stored_models_keep_their_cards_numbers_and_refusals(path):
     cards, predictions = expectations(path.parent)
     model = phonara.open_model(path, trusted=TRUSTED)
-    card = json.loads(json.dumps(asdict(model.card)))
+    card = TypeAdapter(ModelCard).dump_python(model.card, mode="json")
     # A user's trees come back as data under a scikit-learn that cannot rebuild them.
     is_tied = path.stem.startswith("own-") and ("trees" not in path.stem or HAS_OLD_TREES)
     assert card.pop("tied_to_versions") == is_tied
@@ -67,7 +68,7 @@ def test_stored_models_keep_their_cards_numbers_and_refusals(path):
     assert {key: card[key] for key in stored} == stored
 
     own = predictions[predictions["model"] == path.stem].dropna(axis=1, how="all")
-    if not model.card.outcome.is_class:
+    if not model.card.outcome.labels:
         own = own.astype({"prediction": float})
     assert set(own["extrapolate"]) == {False, True}
     for extrapolate, rows in own.groupby("extrapolate"):

@@ -6,7 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara.papers.paper import Method, Paper, Problem, Variant, claims
+from phonara.papers.claims import Method, Problem, Variant
+from phonara.papers.paper import Paper, claims
 
 
 def nearest(setting):

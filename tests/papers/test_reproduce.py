@@ -11,10 +11,12 @@ import phonara
 from phonara import PhonaraError
 from phonara.models.catalogue import CATALOGUE
 from phonara.papers import trials
-from phonara.papers.paper import Method, Problem, all_papers, claims
+from phonara.papers.claims import Method, Problem
+from phonara.papers.paper import claims
+from phonara.papers.published import all_papers
 from phonara.papers.scores import run_draws
 from phonara.validate.crossval import HeldOut
-from phonara.validate.outcome import define_outcome
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
 
@@ -128,8 +130,8 @@ def test_class_weighted_scores_are_scikit_learns():
     cohort = phonara.simulate(people=30, recordings=3)
     study = prepare_study(cohort, define_outcome(cohort, "motor_UPDRS", above=25))
     chance = np.random.default_rng(0).random(90) * 0.7 + 0.25 * study.y
-    run = trials.Run(HeldOut(chance[None], np.zeros((1, 90), int)))
-    scores = run_draws(Scorer(study, 0), run, 1)
+    run = trials.Run(HeldOut(chance[None], np.zeros((1, 90), int)), [])
+    scores = run_draws(Scorer(study, 0), run, 1).metrics
     expected = precision_recall_fscore_support(study.y, chance > 0.5, average="weighted")[:3]
     assert [scores[name][0] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
 

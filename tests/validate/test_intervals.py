@@ -22,7 +22,7 @@ from phonara.learn.logistic import logistic_penalty
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import OWN, compare
 from phonara.validate.crossval import HeldOut, Resampling
-from phonara.validate.outcome import define_outcome
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.roc import mean_roc
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
@@ -63,8 +63,8 @@ def coverage(target, effect, cohorts, **scoring):
         own, plain = (HeldOut(np.empty(folds.shape), folds) for _ in range(2))
         for fold in range(5):
             train = folds[0] != fold
-            own.add(0, fold, ridge(X[train], y[train])(X[~train]), None)
-            plain.add(0, fold, y[train].mean(), None)
+            own.predicted[0, ~train] = ridge(X[train], y[train])(X[~train])
+            plain.predicted[0, ~train] = y[train].mean()
         results = compare(Scorer(study, 0, **scoring), {(BASELINE, OWN): plain, ("it", OWN): own})
         found = results["it"].scores[metric]
         covered.append(found.low <= score(new_y, ridge(X, y)(new_X)) <= found.high)
@@ -102,7 +102,7 @@ def test_every_verdict_is_what_its_interval_shows(target, external):
             model, sentence = result.models[name], result.as_dict()["models"][name]["verdict"]
             assert model.beats_baseline == (model.gain.low > 0) == (" beats the " in sentence)
             assert model.adds_to_demographics == (model.added_gain.low > 0)
-            if "could be chance" in sentence:
+            if "not statistically significant" in sentence:
                 assert model.gain.low <= 0 < model.gain.value
             if target == "group":
                 assert astuple(model.scores["auc"]) == pytest.approx(
@@ -148,7 +148,8 @@ def test_a_perfect_subgroup_is_not_certain_and_a_small_one_has_no_score():
         study = study_of(table, "group")
         folds = Resampling(repeats=1).assign(study)
         perfect, plain = HeldOut(1.0 * study.y[None], folds), HeldOut(folds * 0 + 0.5, folds)
-        found = subgroup_results(Scorer(study, 0), perfect, plain)
+        scorer = Scorer(study, 0)
+        found = subgroup_results(scorer, scorer.draws(perfect, 9), scorer.draws(plain))
         return next(each for each in found if each.name == "female")
 
     fourteen = women(table)

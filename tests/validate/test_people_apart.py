@@ -29,7 +29,7 @@ from phonara.learn.ridge import GroupsLeftOut
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
-from phonara.validate.outcome import define_outcome
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.study import prepare_study
 
 TABLE = simulate_table(people=24, recordings=4)

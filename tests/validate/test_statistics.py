@@ -13,12 +13,14 @@ from phonara.validate.associations import icc, partial_spearman
 from phonara.validate.conformal import half_width
 from phonara.validate.crossval import HeldOut
 from phonara.validate.intervals import simultaneous_tail, wilson
-from phonara.validate.metrics import classification_metrics, regression_metrics
-from phonara.validate.outcome import define_outcome
-from phonara.validate.scoring import Scorer
+from phonara.validate.outcomes.binary import Binary
+from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.outcomes.score import Score
+from phonara.validate.scoring import Scorer, Widening
 from phonara.validate.study import prepare_study
 
 SEEDS = st.integers(0, 10_000)
+SCORE, BINARY = Score("y"), Binary("y", ("0", "1"))
 OWNER = np.repeat(np.arange(12), 5)
 
 
@@ -27,7 +29,7 @@ def test_regression_metrics_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)
     y, said = random.normal(20, 5, size=(2, 60))
     weights = np.array([np.ones(12, int), random.integers(1, 4, size=12)])
-    ours = regression_metrics(y, said, OWNER, weights, inputs=4)
+    ours = SCORE.score(y, said, None, OWNER, weights, inputs=4)
     theirs = {"mae": sk.mean_absolute_error, "rmse": sk.root_mean_squared_error, "r2": sk.r2_score}
     for name, metric in theirs.items():
         assert ours[name] == pytest.approx(
@@ -38,8 +40,8 @@ def test_regression_metrics_equal_scikit_learns(seed):
 
 def test_willmotts_index_on_a_worked_example():
     # Squared errors 1 + 0 + 4; potential errors (1 + 2)² + 0 + (4 + 2)².
-    found = regression_metrics(
-        np.array([2.0, 4, 6]), np.array([3.0, 4, 8]), np.arange(3), np.ones((1, 3)), 0
+    found = SCORE.score(
+        np.array([2.0, 4, 6]), np.array([3.0, 4, 8]), None, np.arange(3), np.ones((1, 3)), 0
     )
     assert found["ia"][0] == pytest.approx(1 - 5 / 45)
 
@@ -49,7 +51,7 @@ def test_classification_metrics_equal_scikit_learns_within_one_fold(seed):
     random = np.random.default_rng(seed)
     y, chance = random.permutation(60) % 3 // 2, random.random(60).round(1)
     weights = random.integers(1, 4, size=(1, 12))
-    ours = classification_metrics(y, chance, np.zeros(60), OWNER, weights)
+    ours = BINARY.score(y, chance, np.zeros(60), OWNER, weights)
     call, w = chance > 0.5, {"sample_weight": weights[0, OWNER]}
     assert {name: values[0] for name, values in ours.items()} == pytest.approx(
         {
@@ -70,7 +72,7 @@ def test_a_constant_scores_chance_though_it_differs_by_fold():
     folds, y = np.repeat([0, 1], 30), np.r_[np.arange(30) < 20, np.arange(30) < 10].astype(int)
     prevalence = np.where(folds == 0, 1 / 3, 2 / 3)
     assert sk.roc_auc_score(y, prevalence) < 0.4
-    found = classification_metrics(y, prevalence, folds, OWNER, np.ones((1, 12)))
+    found = BINARY.score(y, prevalence, folds, OWNER, np.ones((1, 12)))
     assert [found[name][0] for name in ("auc", "balanced_accuracy", "mcc")] == pytest.approx(
         [0.5, 0.5, 0]
     )
@@ -86,7 +88,7 @@ def test_intervals_count_people_and_not_recordings():
     errors = np.random.default_rng(0).uniform(1, 9, size=100)
     predicted = (scorer.study.y + errors[scorer.study.person])[None]
     draws = scorer.draws(HeldOut(predicted, np.zeros_like(predicted)))
-    mae = scorer.estimates(draws, draws, overlap=0)["mae"]
+    mae = scorer.estimates(draws, draws, Widening(0.025, 0))["mae"]
     assert mae.high - mae.low == pytest.approx(2 * 1.96 * errors.std() / 10, rel=0.1)
 
 

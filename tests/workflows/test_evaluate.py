@@ -68,7 +68,7 @@ def test_measures_that_only_carry_age_are_exposed():
         True,
         False,
     )
-    assert "may only be hearing age" in messages(result)["demographic-confound"]
+    assert "may only reflect age" in messages(result)["demographic-confound"]
 
 
 def test_a_bend_in_age_is_not_credited_to_the_measures():
@@ -115,7 +115,7 @@ def test_the_ill_class_is_positive_and_is_named(ill, well):
 
 def test_positive_picks_one_class_of_several_and_an_svm_gets_probabilities():
     table = TABLE.assign(group=TABLE["group"].where(TABLE.index >= 12, "ET"))
-    with pytest.raises(PhonaraError, match=r"3 classes.*--positive"):
+    with pytest.raises(PhonaraError, match=r"3 classes.*positive=LABEL"):
         run(table, "group", LOGISTIC)
     result = run(table, "group", make_pipeline(StandardScaler(), LinearSVC()), positive="pd")
     assert result.study.y.sum() == (table["group"] == "PD").sum()
@@ -179,10 +179,10 @@ def test_workers_do_not_change_the_result_and_the_seed_does():
     [
         (TABLE.drop(columns="person"), {}, "--person COLUMN.*--one-row-per-person"),
         (TABLE, {"target": "motor_UPDR"}, "Did you mean 'motor_UPDRS'"),
-        (TABLE, {"above": 99}, "0 people.*another --above"),
+        (TABLE, {"above": 99}, "0 people.*another `above`"),
         (TABLE, {"model": "em-pca-svm"}, "em-pca-svr"),
         (TABLE, {"model": LOGISTIC}, "not a scikit-learn regressor"),
-        (TABLE, {"with_": "day"}, "--with takes age"),
+        (TABLE, {"with_": "day"}, "`with_` takes age"),
         (TABLE[:16], {}, "4 people"),
         (TABLE.iloc[:, :7], {}, "no measures"),
         (TABLE.assign(motor_UPDRS=TABLE["motor_UPDRS"] * 1000), {}, "line 1.*decimal mark"),
@@ -217,7 +217,7 @@ def test_people_of_the_first_cohort_are_left_out_of_the_second():
 
 def test_shared_ids_are_shared_people_unless_the_user_says_otherwise():
     recoded = FIRST.assign(sex=FIRST["sex"].map({"F": "M", "M": "F"}), hnr=FIRST["hnr"] + 0.01)
-    with pytest.raises(PhonaraError, match="--test-ids-differ"):
+    with pytest.raises(PhonaraError, match="test_ids_differ=True"):
         run(FIRST, test=recoded)
     other = simulate_table(people=30, recordings=2, seed=1)
     assert run(FIRST, test=other, test_ids_differ=True).study.people == 30

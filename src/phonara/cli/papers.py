@@ -10,7 +10,7 @@ from phonara.cli.terminal import progress_bar, show, show_json, show_table, tell
 from phonara.core.prose import interval, yes_or_no
 
 if TYPE_CHECKING:
-    from phonara.papers.paper import Problem
+    from phonara.papers.claims import Problem
     from phonara.papers.reproduction import Reproduction
     from phonara.papers.results import Result
 
@@ -56,7 +56,7 @@ def reproduce(
 
 def papers(json: Json = False) -> None:
     """List the papers that reproduce knows."""
-    from phonara.papers.paper import all_papers
+    from phonara.papers.published import all_papers
 
     known = all_papers().values()
     if json:

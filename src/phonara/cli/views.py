@@ -55,20 +55,19 @@ def show_inspection(inspection: Inspection) -> None:
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
-    from phonara.validate.metrics import METRICS
-
     study, primary = evaluation.study, evaluation.metric
+    metrics, secondary = study.outcome.metrics, study.outcome.secondary
 
     def second(result: ModelResult) -> str:
-        if study.outcome.is_class:
-            return figure(result.scores["balanced_accuracy"].value)
+        if secondary:
+            return figure(result.scores[secondary].value)
         # An MAE's verdict rests on the paired gain, which its own interval does not show.
         return interval(result.gain) if result.gain else ""
 
     show(evaluation.verdict, "bold")
     show()
-    titles = ["model", f"{METRICS[primary].title} (95% CI)", "per\nperson"]
-    titles += ["balanced\naccuracy" if study.outcome.is_class else "gain (95% CI)"]
+    titles = ["model", f"{metrics[primary].title} (95% CI)", "per\nperson"]
+    titles += [metrics[secondary].title.replace(" ", "\n") if secondary else "gain (95% CI)"]
     titles += ["beats\nbaseline", "adds to\nage, sex"]
     rows = [
         (

@@ -50,7 +50,9 @@ def option(keyword: str, value: object = None) -> str:
     """
     now = _current.get()
     if now.interface == "python":
-        text = f"{keyword}={'' if value is None else _as_python(value)}"
+        if value is None and keyword not in _READING.split():
+            return f"`{keyword}`"
+        text = f"{keyword}={'...' if value is None else _as_python(value)}"
         return f"{now.reader}(..., {text})" if keyword in _READING.split() else text
     if keyword in now.labels:
         return f"the field “{now.labels[keyword]}”"

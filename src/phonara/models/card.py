@@ -1,49 +1,43 @@
 """What travels with a model. These classes' fields are part of the model file's format."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Literal
+
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter, ValidationInfo
 
 from phonara.validate.inputs import Input
-from phonara.validate.outcome import Outcome
+from phonara.validate.outcomes import all_kinds
+from phonara.validate.outcomes.outcome import Outcome
+from phonara.validate.scoring import Estimate
 
 
 @dataclass(frozen=True)
-class Score:
-    """A value with its 95% interval. Each is None where the data could not give it."""
-
-    value: float | None
-    low: float | None
-    high: float | None
-
-
-@dataclass(frozen=True)
-class Interval:
-    level: float
-    half_width: float
-    floor: float | None
-    """0 for a UPDRS score, below which nothing is predicted."""
-
-    @property
-    def is_valid(self) -> bool:
-        return (
-            0 < self.level < 1
-            and 0 <= self.half_width < math.inf
-            and math.isfinite(self.floor or 0)
-        )
+class _StoredOutcome:
+    column: str
+    task: Literal["regression", "classification"]
+    above: float | None = None
+    positive: str | None = None
+    negative: str | None = None
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """A sigmoid on the model's log odds, fitted to held-out people."""
+def _outcome_from(stored: Any) -> Outcome:
+    own = TypeAdapter(_StoredOutcome).validate_python(stored)
+    if own.task == "regression":
+        return all_kinds()["score"](own.column)
+    return all_kinds()["binary"](own.column, (own.negative or "", own.positive or ""), own.above)
 
-    slope: float
-    intercept: float
-    prevalence: float
 
-    @property
-    def is_valid(self) -> bool:
-        return 0 < self.prevalence < 1 and math.isfinite(self.slope + self.intercept)
+def _outcome_as_stored(outcome: Outcome) -> dict[str, Any]:
+    return {each.name: getattr(outcome, each.name) for each in fields(_StoredOutcome)}
+
+
+def _uncertainty_from(stored: Any, info: ValidationInfo) -> Any:
+    outcome = info.data.get("outcome")
+    own = outcome and TypeAdapter(outcome.uncertainty).validate_python(stored)
+    if not (own and own.fits(outcome)):
+        raise ValueError("the interval or calibration is impossible")
+    return own
 
 
 @dataclass(frozen=True)
@@ -56,9 +50,9 @@ class Validation:
     people: int
     beats_baseline: bool
     adds_to_demographics: bool | None
-    scores: Mapping[str, Score]
-    person_scores: Mapping[str, Score]
-    baseline_scores: Mapping[str, Score]
+    scores: Mapping[str, Estimate]
+    person_scores: Mapping[str, Estimate]
+    baseline_scores: Mapping[str, Estimate]
     findings: tuple[str, ...]
     seed: int
     data_sha256: str
@@ -70,9 +64,9 @@ class ModelCard:
     """Everything about a model but how it predicts."""
 
     name: str
-    outcome: Outcome
+    outcome: Annotated[Outcome, PlainValidator(_outcome_from), PlainSerializer(_outcome_as_stored)]
     inputs: tuple[Input, ...]
-    uncertainty: Interval | Calibration
+    uncertainty: Annotated[Any, PlainValidator(_uncertainty_from)]
     validation: Validation
     versions: Mapping[str, str]
     conditions: Mapping[str, tuple[str, ...]] = field(

@@ -15,8 +15,9 @@ from pydantic import TypeAdapter, ValidationError
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike, write_atomically
 from phonara.core.prose import listing
+from phonara.core.spelling import command
 from phonara.models.archive import Archive, Damaged, TooLarge
-from phonara.models.card import Calibration, ModelCard
+from phonara.models.card import ModelCard
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.export import NoExport, export
 from phonara.models.predictors.composite import Chain
@@ -30,7 +31,7 @@ FORMAT_VERSION = 3
 
 _MANIFEST, _PREDICTOR, _OBJECTS = "model.json", "predictor.json", "estimator.skops"
 _PROBES = 5
-_REMEDY = "Copy it again, or make it anew with `phonara train`."
+_REMEDY = "Copy it again, or train it anew."
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,14 @@ class _Manifest:
 def save_model(model: TrainedModel, path: PathLike, *, trusted: Sequence[str] = ()) -> None:
     """Write a model file, having made sure that it opens again.
 
-    `trusted` names any classes of your own in the estimator, as `module.Class`.
+    Parameters
+    ----------
+    model : TrainedModel
+        From `train` or `open_model`.
+    path : path
+        The file to write.
+    trusted : list of str
+        Any classes of your own in the estimator, as `module.Class`.
     """
     lows, highs = zip(*((each.low, each.high) for each in model.card.inputs), strict=True)
     rows = np.random.default_rng(0).uniform(lows, highs, size=(_PROBES, len(lows)))
@@ -81,10 +89,19 @@ def _as_json(value: Any, parts: dict[str, bytes]) -> Any:
 def open_model(path: PathLike, *, trusted: Sequence[str] = ()) -> TrainedModel:
     """Read a model file. No code in it is run.
 
-    `trusted` names any classes of your own in it, as `module.Class`. They are imported.
+    Parameters
+    ----------
+    path : path
+        A file that `save_model` wrote, in any earlier release too.
+    trusted : list of str
+        Any classes of your own in it, as `module.Class`. They are imported.
+
+    Returns
+    -------
+    TrainedModel
     """
     if not Path(path).is_file():
-        raise PhonaraError(f"There is no model file {path}. `phonara train` makes one.")
+        raise PhonaraError(f"There is no model file {path}. {command('train')} makes one.")
     return _open(Path(path), str(path), trusted)
 
 
@@ -128,11 +145,6 @@ def _read_manifest(archive: Archive, source: str) -> _Manifest:
         and len({np.shape(each) for each in outputs}) == 1
     ):
         raise Damaged("its made-up rows do not fit its inputs")
-    if not (
-        card.uncertainty.is_valid
-        and isinstance(card.uncertainty, Calibration) == card.outcome.is_class
-    ):
-        raise Damaged("its interval or calibration is impossible")
     return manifest
 
 
@@ -172,7 +184,7 @@ def _objects_as_data(archive: Archive, manifest: _Manifest) -> TrainedModel:
 
 def _checked(predictor: Chain, manifest: _Manifest) -> TrainedModel:
     card = replace(manifest.card, tied_to_versions=False)
-    if (predictor.inputs, predictor.outputs) != (len(card.inputs), 1 + card.outcome.is_class):
+    if (predictor.inputs, predictor.outputs) != (len(card.inputs), len(card.outcome.labels) or 1):
         raise Damaged("its predictor does not fit its inputs and outcome")
     model = TrainedModel(card, StoredEstimator(predictor), predictor=predictor)
     if not _repeats_itself(model, manifest):

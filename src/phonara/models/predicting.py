@@ -2,14 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
-from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
-from phonara.learn.sigmoid import log_odds
-from phonara.models.card import Calibration, Interval, ModelCard
+from phonara.models.card import ModelCard
 from phonara.models.trained import TrainedModel
 from phonara.validate.conditions import unlike_conditions
 from phonara.validate.inputs import input_matrix, locate_inputs, mismatch
@@ -22,22 +19,17 @@ def predict_cohort(
     model: TrainedModel, cohort: Cohort, extrapolate: bool = False, prevalence: float | None = None
 ) -> pd.DataFrame:
     card = model.card
-    if prevalence is not None and not (card.outcome.is_class and 0 < prevalence < 1):
-        raise PhonaraError("--prevalence takes a share between 0 and 1, for a model of classes.")
     X = input_matrix(cohort, card.inputs, as_written=True)
     unusable, unlike = _unusable(card, cohort, X), _unlike_training(card, cohort, X)
     answered = (unusable == "") & ((unlike == "") | extrapolate)
 
-    output = np.full(cohort.rows, np.nan)
+    outputs = np.full((cohort.rows, len(card.outcome.labels) or 1), np.nan)
     if answered.any():
-        output[answered] = model.outputs(np.clip(X[answered], -_LARGEST, _LARGEST))[:, -1]
-    overflowed = answered & ~np.isfinite(output)
-    output[overflowed], unusable[overflowed] = np.nan, "the model gives no finite value"
+        outputs[answered] = model.outputs(np.clip(X[answered], -_LARGEST, _LARGEST))
+    overflowed = answered & ~np.isfinite(outputs).all(axis=1)
+    outputs[overflowed], unusable[overflowed] = np.nan, "the model gives no finite value"
     answered &= ~overflowed
-    if isinstance(card.uncertainty, Interval):
-        answers = _with_intervals(output, card.uncertainty)
-    else:
-        answers = _with_probabilities(output, card, card.uncertainty, prevalence)
+    answers = card.outcome.columns(card.outcome.prediction(outputs), card.uncertainty, prevalence)
     label = "Trained on simulated data. " if card.validation.simulated else ""
     return pd.DataFrame(
         _identity(cohort)
@@ -59,27 +51,6 @@ def _identity(cohort: Cohort) -> dict[str, object]:
     if column := cohort.column(Role.TIME):
         identity["time"] = cohort.table[column]
     return identity
-
-
-def _with_intervals(scores: np.ndarray, interval: Interval) -> dict[str, object]:
-    floor = -np.inf if interval.floor is None else interval.floor
-    reaches = {"prediction": 0, "low": -interval.half_width, "high": interval.half_width}
-    return {name: np.maximum(scores + reach, floor) for name, reach in reaches.items()}
-
-
-def _with_probabilities(
-    raw: np.ndarray, card: ModelCard, calibration: Calibration, prevalence: float | None
-) -> dict[str, object]:
-    assumed = prevalence or calibration.prevalence
-    shift = logit(assumed) - logit(calibration.prevalence)
-    probability = expit(calibration.slope * log_odds(raw) + calibration.intercept + shift)
-    calls = np.where(probability > 0.5, card.outcome.positive or "", card.outcome.negative or "")
-    return {
-        "prediction": pd.Series(calls, dtype="str").where(~np.isnan(raw)),
-        "probability": probability,
-        "positive": card.outcome.positive,
-        "prevalence": np.where(np.isnan(raw), np.nan, assumed),
-    }
 
 
 def _unusable(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:

@@ -29,7 +29,8 @@ class Setting:
     @classmethod
     def of(cls, study: Study, seed: int, quick: bool = False, full_grid: bool = False) -> "Setting":
         return cls(
-            classes=2 if study.outcome.is_class else 0,
+            classes=len(study.outcome.labels),
+            ordered=study.outcome.is_ordered,
             rows=len(study.y),
             seed=seed,
             quick=quick,

@@ -7,23 +7,20 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from threadpoolctl import threadpool_limits
 
 from phonara.core.errors import PhonaraError
-from phonara.learn.groups import group_weights
-from phonara.learn.sigmoid import fit_sigmoid, log_odds
-from phonara.models.card import Calibration, Interval, ModelCard, Score, Validation
+from phonara.core.spelling import option
+from phonara.models.card import ModelCard, Validation
 from phonara.models.choosing import is_from_catalogue
 from phonara.models.export import NoExport, export
 from phonara.models.predictors.composite import Chain
 from phonara.validate.baselines import BASELINE
 from phonara.validate.conditions import conditions_seen
-from phonara.validate.conformal import LEVEL, half_width
-from phonara.validate.crossval import Candidate
+from phonara.validate.coverage import calibrate
+from phonara.validate.crossval import Candidate, model_outputs
 from phonara.validate.evaluation import Evaluation
-from phonara.validate.scoring import PEOPLE_FOR_AN_INTERVAL, Estimate
-from phonara.validate.study import Study
+from phonara.validate.study import PEOPLE_FOR_AN_INTERVAL, Study
 
 LIBRARIES = ("phonara", "scikit-learn", "numpy", "scipy", "pandas", "praat-parselmouth")
 
@@ -43,7 +40,9 @@ class TrainedModel:
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """Before calibration: one column for a score, or each class's probability."""
         with threadpool_limits(1):
-            return _own_outputs(self.estimator, X) if self.predictor is None else self.predictor(X)
+            if self.predictor is None:
+                return model_outputs(self.estimator, X, len(self.card.outcome.labels))
+            return self.predictor(X)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,17 +74,14 @@ def agree(outputs: np.ndarray, expected: np.ndarray) -> bool:
     return outputs.shape == expected.shape and np.allclose(outputs, expected, rtol=1e-6, atol=1e-9)
 
 
-def _own_outputs(estimator: Any, X: np.ndarray) -> np.ndarray:
-    said = estimator.predict_proba(X) if is_classifier(estimator) else estimator.predict(X)
-    return np.reshape(np.asarray(said, dtype=float), (len(X), -1))
-
-
 def check_trainable(study: Study, models: Mapping[str, object]) -> None:
     if not models:
-        raise PhonaraError("A baseline cannot be saved. Choose a --model from `phonara models`.")
+        raise PhonaraError(
+            f"A baseline cannot be saved. Choose another model with {option('models')}."
+        )
     if (people := study.groups.max() + 1) < PEOPLE_FOR_AN_INTERVAL:
         raise PhonaraError(
-            f"{study.cohort.origin.source} has {people} people, and honest intervals or "
+            f"{study.cohort.origin.source} has {people} people, and intervals or "
             f"probabilities need {PEOPLE_FOR_AN_INTERVAL}. Add people."
         )
 
@@ -97,7 +93,7 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
     with threadpool_limits(1):
         candidate = Candidate(name, evaluation.estimators[name], study.X)
         fitted = candidate.fit(study.y, study.groups, slice(None))
-        predictor = _as_data(fitted, study.X) if is_from_catalogue(candidate.estimator) else None
+        predictor = _as_data(fitted, study) if is_from_catalogue(candidate.estimator) else None
     validation = Validation(
         verdict=evaluation.verdict,
         split=evaluation.split,
@@ -105,20 +101,19 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         people=evaluation.study.people,
         beats_baseline=result.beats_baseline,
         adds_to_demographics=result.adds_to_demographics,
-        scores=_scores(result.scores),
-        person_scores=_scores(result.person_scores),
-        baseline_scores=_scores(evaluation.models[BASELINE].scores),
+        scores=result.scores,
+        person_scores=result.person_scores,
+        baseline_scores=evaluation.models[BASELINE].scores,
         findings=tuple(dict.fromkeys(f.code for f in evaluation.findings if f.level == "warning")),
         seed=evaluation.resampling.seed,
         data_sha256=study.cohort.origin.sha256,
         simulated=study.cohort.is_simulated,
     )
-    uncertainty = _uncertainty(study, development.models[name].held_out.predicted)
     card = ModelCard(
         name,
         study.outcome,
         study.inputs,
-        uncertainty,
+        calibrate(study, development.models[name].held_out),
         validation,
         library_versions() | _other_versions(fitted),
         conditions_seen(study),
@@ -127,18 +122,15 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
     return TrainedModel(card, fitted, evaluation, predictor)
 
 
-def _as_data(fitted: Any, X: np.ndarray) -> Chain | None:
+def _as_data(fitted: Any, study: Study) -> Chain | None:
     """None if a new scikit-learn keeps its fit in another way: objects are then the safe form."""
     try:
         predictor = export(fitted)
     except NoExport:
         return None
-    rows = X[:: 1 + len(X) // _ROWS_COMPARED]
-    return predictor if agree(predictor(rows), _own_outputs(fitted, rows)) else None
-
-
-def _scores(estimates: Mapping[str, Estimate]) -> dict[str, Score]:
-    return {name: Score(each.value, each.low, each.high) for name, each in estimates.items()}
+    rows = study.X[:: 1 + len(study.X) // _ROWS_COMPARED]
+    expected = model_outputs(fitted, rows, len(study.outcome.labels))
+    return predictor if agree(predictor(rows), expected) else None
 
 
 def library_versions() -> dict[str, str]:
@@ -153,16 +145,3 @@ def _other_versions(estimator: Any) -> dict[str, str]:
     packages = {type(part).__module__.partition(".")[0] for part in parts} - {"sklearn", *LIBRARIES}
     found = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(packages)}
     return {name: own for name, own in found.items() if isinstance(own, str)}
-
-
-def _uncertainty(study: Study, held_out: np.ndarray) -> Interval | Calibration:
-    if not study.outcome.is_class:
-        has_floor = "updrs" in study.outcome.column.casefold() and study.y.min() >= 0
-        return Interval(
-            LEVEL, half_width(held_out - study.y, study.groups), 0.0 if has_floor else None
-        )
-    y, people = (np.tile(each, len(held_out)) for each in (study.y, study.person))
-    slope, intercept = fit_sigmoid(log_odds(held_out.ravel()), y, people)
-    return Calibration(
-        slope, intercept, float(np.average(study.y, weights=group_weights(study.person)))
-    )

@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from phonara.cohort.visits import days
 from phonara.models.setting import Setting
-from phonara.papers.paper import Claim, Problem, Variant
+from phonara.papers.claims import Claim, Problem, Variant
 from phonara.papers.results import Result
 from phonara.papers.scores import ERRORS, in_prose, shown
 from phonara.validate.study import Study

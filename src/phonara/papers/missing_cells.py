@@ -6,7 +6,7 @@ from sklearn.impute import SimpleImputer
 from phonara.learn import SVDImputer
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import Setting
-from phonara.papers.reproduction import Reproduction
+from phonara.papers.results import Results
 from phonara.validate.study import Study
 
 _SHARE_MISSING = 0.1
@@ -17,11 +17,11 @@ def with_cells_missing(study: Study, setting: Setting) -> np.ndarray:
     return np.where(lost, np.nan, study.X)
 
 
-def imputation_errors(reproduction: Reproduction) -> list[Exhibit]:
-    problem = next(iter(reproduction.results))
-    study = reproduction.study(problem)
-    holed = with_cells_missing(study, reproduction.setting(problem))
-    folds, rows = reproduction.resampling.assign(study)[0], []
+def imputation_errors(measured: Results) -> list[Exhibit]:
+    problem = next(iter(measured.results))
+    study = measured.study(problem)
+    holed = with_cells_missing(study, measured.setting(problem))
+    folds, rows = measured.resampling.assign(study)[0], []
     imputers = {
         "SVD": SVDImputer(),
         "Mean": SimpleImputer(),

@@ -1,43 +1,20 @@
 """A paper's claims beside what was measured. The terminal, JSON and HTML are views of this."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from phonara.models.setting import Setting
+from phonara.papers.claims import Claim, Problem
 from phonara.papers.gaps import Gap, explain_gap
-from phonara.papers.paper import Claim, Paper, Problem
-from phonara.papers.results import Kind, Result
+from phonara.papers.paper import Paper
+from phonara.papers.results import Kind, Result, Results
 from phonara.papers.scores import ERRORS, JUDGED, in_prose, shown
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.crossval import Resampling
-from phonara.validate.scoring import Estimate, primary_metric
-from phonara.validate.study import Study
+from phonara.validate.scoring import Estimate
 
 
 @dataclass(frozen=True, eq=False)
-class Reproduction:
+class Reproduction(Results):
     paper: Paper = field(repr=False)
-    quick: bool
-    full_grid: bool
-    resampling: Resampling
-    results: Mapping[Problem, Sequence[Result]] = field(repr=False)
-
-    def study(self, problem: Problem) -> Study:
-        return self.results[problem][0].entry.trial.study
-
-    def setting(self, problem: Problem) -> Setting:
-        return Setting.of(self.study(problem), self.resampling.seed, self.quick, self.full_grid)
-
-    def of_kind(self, problem: Problem, kind: Kind) -> list[Result]:
-        return [each for each in self.results[problem] if each.entry.kind == kind]
-
-    def result(self, problem: Problem, title: str) -> Result | None:
-        return next((each for each in self.results.get(problem, ()) if each.title == title), None)
-
-    def results_of(self, title: str) -> list[Result]:
-        """A method's result for each problem that it was run on."""
-        return [each for problem in self.results if (each := self.result(problem, title))]
 
     def claims(self, problem: Problem | None = None) -> list[tuple[Claim, Result]]:
         """The claims that were tested, each with its method's result."""
@@ -51,7 +28,7 @@ class Reproduction:
     def judged_by(self, problem: Problem) -> str:
         """The chief claimed metric; or MAE or AUC, if a verdict cannot rest on that."""
         chief = self.metrics(problem)[0]
-        return chief if chief in JUDGED else primary_metric(self.study(problem))
+        return chief if chief in JUDGED else self.study(problem).outcome.primary
 
     def winners(self, problem: Problem) -> list[Result]:
         metric = self.judged_by(problem)
@@ -186,6 +163,6 @@ def _measured(result: Result, metric: str) -> dict[str, Any]:
             measured[f"{name}_standardised"] = (score.value or 0) / result.entry.trial.study.y.std()
     if "auc" in result.new_people:
         measured["new_people_auc"] = result.new_people["auc"].value
-    gain = result.gains.get(metric, Estimate(None, None, None))
+    gain = result.gains.get(metric, Estimate())
     measured |= {"gain": gain.value, "gain_low": gain.low, "gain_high": gain.high}
     return measured | {"beats_baseline": result.beats_baseline(metric)}

@@ -7,13 +7,11 @@ from typing import Literal
 import numpy as np
 
 from phonara.models.setting import Setting
-from phonara.papers.paper import Paper, Problem, Variant
-from phonara.papers.scores import JUDGED, run_draws
+from phonara.papers.claims import Problem, Variant
+from phonara.papers.scores import JUDGED, MORE_METRICS, run_draws
 from phonara.papers.trials import Run, Trial
-from phonara.validate.baselines import BASELINE, DEMOGRAPHICS, MEDIAN
-from phonara.validate.comparison import OWN, build_candidates, least_gain
-from phonara.validate.crossval import Candidate, Resampling, Split
-from phonara.validate.intervals import TAIL
+from phonara.validate.baselines import BASELINE, MEDIAN
+from phonara.validate.crossval import Resampling, Split
 from phonara.validate.scoring import Estimate, Scorer
 from phonara.validate.study import Study
 
@@ -54,39 +52,37 @@ class Result:
         return float(np.median(self.runs["record"].seconds))
 
 
-def plan_entries(
-    paper: Paper,
-    methods: Sequence[str],
-    problem: Problem,
-    study: Study,
-    setting: Setting,
-    resampling: Resampling,
-) -> list[Entry]:
-    """What is to be run for one problem."""
+@dataclass(frozen=True, eq=False)
+class Results:
+    """All that was measured, by problem. A paper's exhibits are made from this."""
 
-    def entry(kind: Kind, candidate: Candidate, variant: Variant | None = None) -> Entry:
-        return Entry(problem, candidate.name, kind, Trial(study, candidate, resampling), variant)
+    quick: bool
+    full_grid: bool
+    resampling: Resampling
+    results: Mapping[Problem, Sequence[Result]] = field(repr=False)
 
-    entries = [
-        entry("baseline" if part == OWN else "reference", candidate)
-        for (name, part), candidate in build_candidates(study, {}).items()
-        if name in (BASELINE, MEDIAN, DEMOGRAPHICS)
-    ]
-    claimed = {claim.method for claim in paper.claims if claim.problem == problem} & set(methods)
-    for title in filter(claimed.__contains__, methods):
-        entries.append(
-            entry("method", Candidate(title, paper.methods[title].build(setting), study.X))
-        )
-    for variant in (each for each in paper.variants if each.method in claimed):
-        estimator = (variant.build or paper.methods[variant.method].build)(setting)
-        X = variant.inputs(study, setting) if variant.inputs else study.X
-        entries.append(entry("variant", Candidate(variant.title, estimator, X), variant))
-    return entries
+    def study(self, problem: Problem) -> Study:
+        return self.results[problem][0].entry.trial.study
+
+    def setting(self, problem: Problem) -> Setting:
+        return Setting.of(self.study(problem), self.resampling.seed, self.quick, self.full_grid)
+
+    def of_kind(self, problem: Problem, kind: Kind) -> list[Result]:
+        return [each for each in self.results[problem] if each.entry.kind == kind]
+
+    def result(self, problem: Problem, title: str) -> Result | None:
+        return next((each for each in self.results.get(problem, ()) if each.title == title), None)
+
+    def results_of(self, title: str) -> list[Result]:
+        """A method's result for each problem that it was run on."""
+        return [each for problem in self.results if (each := self.result(problem, title))]
 
 
 def score_entries(entries: Sequence[Entry], runs: Sequence[Mapping[Split, Run]]) -> list[Result]:
     """The results for one problem. The intervals of its methods and variants hold all at once."""
-    scorer = Scorer(entries[0].trial.study, entries[0].trial.resampling.seed)
+    scorer = Scorer(
+        entries[0].trial.study, entries[0].trial.resampling.seed, more_metrics=MORE_METRICS
+    )
     (by_record, _), (apart, gains) = (
         _score_split(scorer, entries, [run[split] for run in runs])
         for split in ("record", "person")
@@ -102,27 +98,23 @@ def _score_split(
     scorer: Scorer, entries: Sequence[Entry], runs: Sequence[Run]
 ) -> tuple[_ByEntry, _ByEntry]:
     """Each entry's scores, and its gains over the constants."""
-    sizes = {each: each.trial.candidate.X.shape[1] * (each.title != BASELINE) for each in entries}
     draws = {
-        entry: run_draws(scorer, run, sizes[entry])
+        entry: run_draws(scorer, run, entry.trial.candidate.X.shape[1] * (entry.title != BASELINE))
         for entry, run in zip(entries, runs, strict=True)
     }
     constants = [draws[each] for each in entries if each.title in (BASELINE, MEDIAN)]
-    baseline = constants[0]
     fair = [each for each in entries if not (each.variant and each.variant.is_leak)]
     compared = [each for each in fair if each.kind in ("method", "variant")]
-    joint = scorer.tail([draws[each] for each in compared], baseline)
     scores, gains = {}, {}
-    for entry, run in zip(entries, runs, strict=True):
-        own, tail = draws[entry], joint if entry in compared else TAIL
-        overlap = scorer.overlap(own, baseline, sizes[entry], tail)
-        scores[entry] = scorer.estimates(own, baseline, overlap, tail)
-        if kept := run.held_out.kept:
-            scores[entry]["n_features"] = Estimate.of(np.sum(kept, axis=1).mean(), np.nan, np.nan)
-        if entry in fair and entry.title not in (BASELINE, MEDIAN):
+    for entry, widening in scorer.widenings(draws, constants[0], compared).items():
+        own = draws[entry]
+        scores[entry] = scorer.estimates(own, constants[0], widening)
+        if kept := own.held_out.kept:
+            scores[entry]["n_features"] = Estimate.of(np.sum(kept, axis=1).mean())
+        if entry in fair and own not in constants:
             gains[entry] = {
-                metric: least_gain(scorer, own, constants, sizes[entry], tail, metric)
+                metric: scorer.gain(own, constants, widening.tail, metric)
                 for metric in JUDGED
-                if metric in own
+                if metric in own.metrics
             }
     return scores, gains

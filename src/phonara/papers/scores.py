@@ -1,12 +1,23 @@
 """A run's scores: those of `evaluate`, and the further ones that the papers report."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from phonara.papers.trials import Run
-from phonara.validate.metrics import METRICS, weighted_sums
+from phonara.validate.metrics import Metric, Values, weighted_sums
+from phonara.validate.outcomes.binary import Binary
+from phonara.validate.outcomes.score import Score
 from phonara.validate.scoring import Draws, Scorer
 
-TITLES = {name: metric.title for name, metric in METRICS.items()} | {"n_features": "Inputs kept"}
+MORE_METRICS = {
+    "pa": Metric("PA", "the predictions' variance over the scores'", "error"),
+    "recall": Metric("Recall", "each class's recall, weighted by its size"),
+}
+TITLES = {
+    name: each.title for name, each in (Score.metrics | Binary.metrics | MORE_METRICS).items()
+}
+TITLES["n_features"] = "Inputs kept"
 ERRORS = ("mae", "rmse")
 """The metrics that are in the outcome's unit."""
 JUDGED = (*ERRORS, "r2", "adjusted_r2", "auc", "accuracy", "balanced_accuracy", "recall", "mcc")
@@ -15,11 +26,12 @@ JUDGED = (*ERRORS, "r2", "adjusted_r2", "auc", "accuracy", "balanced_accuracy", 
 
 def run_draws(scorer: Scorer, run: Run, inputs: int) -> Draws:
     draws = scorer.draws(run.held_out, inputs)
-    more = _class_weighted(scorer, draws) if scorer.study.outcome.is_class else _pa(scorer, run)
-    return draws | more
+    own = draws.metrics
+    more = _class_weighted(scorer, own) if "sensitivity" in own else _pa(scorer, run)
+    return replace(draws, metrics=own | more)
 
 
-def _pa(scorer: Scorer, run: Run) -> Draws:
+def _pa(scorer: Scorer, run: Run) -> Values:
     """'Prediction accuracy': the predictions' spread about the observed mean, over the scores'."""
     y = scorer.study.y
     terms = [((run.held_out.predicted - y.mean()) ** 2).mean(axis=0), (y - y.mean()) ** 2]
@@ -27,11 +39,11 @@ def _pa(scorer: Scorer, run: Run) -> Draws:
     return {"pa": predicted / observed}
 
 
-def _class_weighted(scorer: Scorer, draws: Draws) -> Draws:
+def _class_weighted(scorer: Scorer, metrics: Values) -> Values:
     """Precision, recall and F1 as Weka gives them: each class's, weighted by its size."""
     y = scorer.study.y
     sizes = weighted_sums([y, 1 - y], scorer.study.groups, scorer.weights)
-    right = sizes * [draws["sensitivity"], draws["specificity"]]
+    right = sizes * [metrics["sensitivity"], metrics["specificity"]]
     called = right + (sizes - right)[::-1]
     by_class = {
         "precision": right / np.maximum(called, 1e-9),

@@ -10,8 +10,7 @@ from phonara.models.inspection.clusters import CLUSTER_COLUMNS, cluster_rows
 from phonara.models.inspection.explaining import explain
 from phonara.models.inspection.parts import CLUSTERWISE, Inputs, find_part
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
-from phonara.papers.reproduction import Reproduction
-from phonara.papers.results import Result
+from phonara.papers.results import Result, Results
 from phonara.validate.crossval import Candidate, Split
 from phonara.validate.roc import mean_roc
 from phonara.validate.selection import summarise_selection
@@ -19,25 +18,23 @@ from phonara.validate.selection import summarise_selection
 SPLIT_TITLES: dict[Split, str] = {"record": "The paper's protocol", "person": "New people"}
 
 
-def showcase(reproduction: Reproduction, method: str) -> list[Exhibit]:
+def showcase(measured: Results, method: str) -> list[Exhibit]:
     """For the first problem that the method was run on."""
-    result = reproduction.results_of(method)[0]
+    result = measured.results_of(method)[0]
     trial = result.entry.trial
     study, inputs = trial.study, Inputs.of(trial.study)
     fitted = trial.candidate.fit(study.y, study.groups, slice(None))
     exhibits = explain(fitted, inputs)
     clusterwise, seen = find_part(fitted, inputs, CLUSTERWISE)
-    if clusterwise is not None and not study.outcome.is_class:
+    if "roc" in study.outcome.plots:
+        return [roc_curves([result]), *exhibits, *_stability(result)]
+    if clusterwise is not None:
         exhibits[0] = replace(exhibits[0], columns=(), rows=())
         dataset = result.entry.problem.dataset
         alike = [
-            each
-            for each in reproduction.results_of(method)
-            if each.entry.problem.dataset == dataset
+            each for each in measured.results_of(method) if each.entry.problem.dataset == dataset
         ]
         exhibits.insert(1, _by_cluster(clusterwise, seen, alike))
-    if study.outcome.is_class:
-        return [roc_curves([result]), *exhibits, *_stability(result)]
     return [_agreement(result), *exhibits]
 
 

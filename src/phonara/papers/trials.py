@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import joblib
 import numpy as np
 
 from phonara.core.workers import Workers
-from phonara.validate.crossval import Candidate, HeldOut, Resampling, Split, predict_fold
+from phonara.validate.crossval import Candidate, HeldOut, Resampling, Split, each_fold, predict_fold
 from phonara.validate.study import Study
 
 
@@ -39,7 +40,7 @@ class Trial:
 @dataclass(frozen=True, eq=False)
 class Run:
     held_out: HeldOut
-    seconds: list[float] = field(default_factory=list)
+    seconds: list[float]
 
 
 def journal_name(trials: Sequence[Trial]) -> str:
@@ -55,26 +56,21 @@ def run_trials(
 ) -> list[Mapping[Split, Run]]:
     """Each trial under each split. Equal trials are run once."""
     keys = [trial.key for trial in trials]
-    runs: dict[tuple[str, Split], Run] = {}
-    steps: list[tuple[str, Split, int, int]] = []
-    tasks: list[Callable[[], Any]] = []
+    plans: dict[tuple[str, Split], np.ndarray] = {}
+    calls: dict[str, Callable[[], Any]] = {}
     for key, trial in dict(zip(keys, trials, strict=True)).items():
         for split in splits:
-            resampling = replace(trial.resampling, split=split)
-            folds, groups = resampling.assign(trial.study), resampling.groups(trial.study)
-            runs[key, split] = Run(HeldOut(np.empty(folds.shape), folds))
-            for repeat, fold in np.ndindex(len(folds), folds.max() + 1):
-                steps.append((key, split, repeat, fold))
-                tasks.append(
-                    partial(_fold, trial.candidate, trial.study.y, groups, folds[repeat], fold)
-                )
+            study, resampling = trial.study, replace(trial.resampling, split=split)
+            plans[key, split] = folds = resampling.assign(study)
+            fit = partial(_fold, trial.candidate, study.outcome, study.y, resampling.groups(study))
+            for repeat, fold in each_fold(folds):
+                calls[f"{key} {split} {repeat} {fold}"] = partial(fit, folds[repeat] == fold)
 
-    names = [" ".join(map(str, step)) for step in steps]
-    done = dict(workers.resume(stage, names, tasks.__getitem__, journal))
-    for index, (key, split, repeat, fold) in enumerate(steps):
-        predicted, kept, seconds = done[index]
-        runs[key, split].held_out.add(repeat, fold, predicted, kept)
-        runs[key, split].seconds.append(seconds)
+    done = dict(workers.resume(stage, list(calls), list(calls.values()).__getitem__, journal))
+    in_order, runs = (done[index] for index in range(len(calls))), {}
+    for plan, folds in plans.items():
+        own = list(islice(in_order, len(each_fold(folds))))
+        runs[plan] = Run(HeldOut.of(folds, [each[:2] for each in own]), [each[2] for each in own])
     return [{split: runs[key, split] for split in splits} for key in keys]
 
 

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from phonara.learn import IncrementalClusterWiseRegressor, PersonKFold
 from phonara.models.inspection.plot_data import Exhibit
-from phonara.papers.reproduction import Reproduction
+from phonara.papers.results import Results
 
 _FIRST_ROWS = 6
 """One day's recordings, in Telemonitoring."""
@@ -21,13 +21,13 @@ def _timed(work: Callable[[], Any]) -> tuple[Any, str]:
     return work(), f"{time.perf_counter() - start:.2f}"
 
 
-def update_against_refit(method: str, reproduction: Reproduction) -> list[Exhibit]:
-    if not (results := reproduction.results_of(method)):
+def update_against_refit(method: str, measured: Results) -> list[Exhibit]:
+    if not (results := measured.results_of(method)):
         return []
     trial = results[0].entry.trial
     study, template = trial.study, trial.candidate.estimator[-1].regressor
     folds, groups = (
-        PersonKFold(10, random_state=reproduction.resampling.seed).assign(study.y, study.groups)[0],
+        PersonKFold(10, random_state=measured.resampling.seed).assign(study.y, study.groups)[0],
         study.groups,
     )
     test, newcomers = folds == 0, np.flatnonzero(folds == 1)

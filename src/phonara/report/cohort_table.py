@@ -6,7 +6,7 @@ import numpy as np
 
 from phonara.core.prose import figure
 from phonara.validate.study import Study
-from phonara.validate.subgroups import person_means, sex_name
+from phonara.validate.subgroups import sex_name
 
 
 def source_name(study: Study) -> str:
@@ -17,10 +17,8 @@ def source_name(study: Study) -> str:
 def cohort_table(study: Study) -> tuple[list[str], list[tuple[str, ...]]]:
     """Column titles and rows: everyone, and then each class."""
     outcome, everyone = study.outcome, np.ones(len(study.y), dtype=bool)
-    parts = {"Everyone": everyone}
-    if outcome.is_class:
-        parts[f"{outcome.column} {outcome.positive}"] = study.y == 1
-        parts[f"{outcome.column} {outcome.negative}"] = study.y == 0
+    classes = {f"{outcome.column} {each}": study.y == y for y, each in enumerate(outcome.labels)}
+    parts = {"Everyone": everyone} | classes
     columns = {title: _describe(study, rows) for title, rows in parts.items() if rows.any()}
     rows = [
         (label, *(column[label] for column in columns.values())) for label in columns["Everyone"]
@@ -37,14 +35,14 @@ def _describe(study: Study, rows: np.ndarray) -> dict[str, str]:
         "Recordings a person: median (range)": each,
     }
     for about, values in zip(study.demographics, study.age_and_sex.T, strict=True):
-        own = person_means(study, values)[people]
+        own = study.person_means(values)[people]
         if about.kind == "age":
             facts["Age: mean ± SD (range)"] = _spread(own[~np.isnan(own)])
             continue
         for code, level in enumerate(about.levels):
             matching = own.round() == code
             facts[sex_name(level).capitalize()] = f"{matching.sum():,} ({matching.mean():.0%})"
-    if not study.outcome.is_class:
+    if not study.outcome.labels:
         facts[f"{study.outcome.column}: mean ± SD (range)"] = _spread(study.y[rows])
     return facts
 

@@ -9,15 +9,21 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from phonara.report.page import BLUE, FULL_WIDTH, GREY, INK, ORANGE, as_svg, short
-from phonara.validate.conformal import Coverage
+from phonara.validate.coverage import Coverage
 from phonara.validate.crossval import HeldOut
 from phonara.validate.roc import mean_roc
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
-from phonara.validate.subgroups import person_means
 
 _HALF = FULL_WIDTH / 2
 _MOST_DOTS = 20_000
+
+Models = Mapping[str, HeldOut]
+"""What each of an outcome's `plots` is given: the best model, then any demographics model."""
+
+
+def _first_repeat(models: Models) -> np.ndarray:
+    return np.asarray(next(iter(models.values())).predicted[0])
 
 
 def _axes(width: float, height: float, x: str = "", y: str = "") -> tuple[Figure, Axes]:
@@ -51,14 +57,14 @@ def _cloud(axes: Axes, study: Study, x: np.ndarray, y: np.ndarray) -> None:
         axes.scatter(x[::step], y[::step], 6, GREY, alpha=faint, linewidths=0, rasterized=True)
         axes.scatter([], [], 8, GREY, linewidths=0, label="recording")
     many = study.people > 300
-    means = person_means(study, x), person_means(study, y)
+    means = study.person_means(x), study.person_means(y)
     axes.scatter(*means, 6 if many else 18, BLUE, linewidths=0, rasterized=many, label="person")
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0, handletextpad=0)
 
 
 @as_svg
-def predicted_against_observed(study: Study, predicted: np.ndarray) -> Figure:
-    name = short(study.outcome.title)
+def agreement(study: Study, models: Models) -> Figure:
+    name, predicted = short(study.outcome.title), _first_repeat(models)
     figure, axes = _axes(_HALF, _HALF, f"Observed {name}", f"Predicted {name}")
     _cloud(axes, study, study.y, predicted)
     ends = [min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())]
@@ -68,8 +74,9 @@ def predicted_against_observed(study: Study, predicted: np.ndarray) -> Figure:
 
 
 @as_svg
-def bland_altman(study: Study, predicted: np.ndarray) -> Figure:
-    figure, axes = _axes(_HALF, _HALF, "Mean of predicted and observed", "Predicted less observed")
+def bland_altman(study: Study, models: Models) -> Figure:
+    predicted = _first_repeat(models)
+    figure, axes = _axes(_HALF, _HALF, "Mean of predicted and observed", "Predicted − observed")
     error = predicted - study.y
     _cloud(axes, study, (predicted + study.y) / 2, error)
     for spread, style in ((0, "-"), (-1.96, "--"), (1.96, "--")):
@@ -105,9 +112,9 @@ def coverage_by_person(coverage: Coverage) -> Figure:
 
 
 @as_svg
-def roc(study: Study, curves: Mapping[str, HeldOut]) -> Figure:
+def roc(study: Study, models: Models) -> Figure:
     figure, axes = _axes(_HALF, _HALF, "1 − specificity", "Sensitivity")
-    for (name, held), colour in zip(curves.items(), (BLUE, ORANGE), strict=False):
+    for (name, held), colour in zip(models.items(), (BLUE, ORANGE), strict=False):
         axes.plot(*mean_roc(study.y, held), color=colour, label=short(name))
     axes.plot([0, 1], [0, 1], color=INK, linestyle="--", linewidth=0.8, label="chance")
     axes.legend(loc="lower right")
@@ -115,7 +122,8 @@ def roc(study: Study, curves: Mapping[str, HeldOut]) -> Figure:
 
 
 @as_svg
-def calibration(study: Study, probability: np.ndarray) -> Figure:
+def calibration(study: Study, models: Models) -> Figure:
+    probability = _first_repeat(models)
     figure, axes = _axes(_HALF, _HALF, "Predicted probability", "Share who are positive")
     bins = min(10, max(3, study.people // 10))
     band = np.searchsorted(

@@ -9,7 +9,7 @@ from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.trained import library_versions
-from phonara.papers.paper import Problem
+from phonara.papers.claims import Problem
 from phonara.papers.reproduction import Reproduction
 from phonara.papers.scores import ERRORS, TITLES, shown
 from phonara.papers.showcase import showcase

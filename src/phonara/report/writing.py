@@ -11,7 +11,12 @@ from phonara.validate.evaluation import Evaluation
 def write_report(result: Evaluation | TrainedModel | Tracking, path: PathLike) -> None:
     """Write one HTML file that opens offline. The same result always gives the same file.
 
-    A model fresh from `train` adds what it has learned, such as its clusters or its rules.
+    Parameters
+    ----------
+    result : Evaluation, TrainedModel or Tracking
+        A model fresh from `train` adds what it has learned, such as its clusters or its rules.
+    path : path
+        The file to write.
     """
     if isinstance(result, Tracking):
         write_tracking_report(result, path)

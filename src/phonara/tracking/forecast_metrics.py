@@ -8,7 +8,8 @@ import pandas as pd
 from scipy import stats
 
 from phonara.core.prose import count, figure, interval
-from phonara.validate.scoring import PEOPLE_FOR_AN_INTERVAL, Estimate
+from phonara.validate.scoring import Estimate
+from phonara.validate.study import PEOPLE_FOR_AN_INTERVAL
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Each measure by itself: its relation to the outcome, and how well it repeats."""
+"""Each measure's partial correlation with the outcome, and its test-retest reliability."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,6 @@ from scipy import stats
 
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
-from phonara.validate.subgroups import person_means
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,11 @@ class MeasureSummary:
 
 def summarise_measures(study: Study, most_in_matrix: int = 24) -> MeasureSummary:
     names = [each.name for each in study.inputs if each.kind == "measure"]
-    outcome = person_means(study, study.y.astype(float))
-    covariates = [person_means(study, column) for column in study.age_and_sex.T]
+    outcome = study.person_means(study.y.astype(float))
+    covariates = [study.person_means(column) for column in study.age_and_sex.T]
     covariates = [np.nan_to_num(column, nan=np.nanmedian(column)) for column in covariates]
     columns = study.X.T[: len(names)]
-    found = [partial_spearman(person_means(study, x), outcome, covariates) for x in columns]
+    found = [partial_spearman(study.person_means(x), outcome, covariates) for x in columns]
     p = np.array([each[1] for each in found])
     q = np.full(len(p), np.nan)
     q[~np.isnan(p)] = stats.false_discovery_control(p[~np.isnan(p)])
@@ -62,16 +61,18 @@ def partial_spearman(
     known = ~np.isnan(x)
     freedom = int(known.sum()) - 2 - len(covariates)
     if freedom < 2:
-        return Estimate(None, None, None), np.nan
+        return Estimate(), np.nan
     ranks = stats.rankdata(np.column_stack([x, y, *covariates])[known], axis=0)
     design = np.column_stack([np.ones(len(ranks)), ranks[:, 2:]])
     rest = ranks[:, :2] - design @ np.linalg.lstsq(design, ranks[:, :2])[0]
     if rest.std(axis=0).min() < 1e-9:
-        return Estimate(None, None, None), np.nan
+        return Estimate(), np.nan
     r = float(np.clip(np.corrcoef(rest.T)[0, 1], -1 + 1e-12, 1 - 1e-12))
-    reach = stats.norm.isf(0.025) * np.sqrt(1.06 / (freedom - 1))
+    margin = stats.norm.isf(0.025) * np.sqrt(1.06 / (freedom - 1))
     p = 2 * stats.t.sf(abs(r) * np.sqrt(freedom / (1 - r**2)), freedom)
-    return Estimate.of(r, np.tanh(np.arctanh(r) - reach), np.tanh(np.arctanh(r) + reach)), float(p)
+    return Estimate.of(r, np.tanh(np.arctanh(r) - margin), np.tanh(np.arctanh(r) + margin)), float(
+        p
+    )
 
 
 def icc(values: np.ndarray, person: np.ndarray) -> Estimate:
@@ -81,7 +82,7 @@ def icc(values: np.ndarray, person: np.ndarray) -> Estimate:
     _, who, sizes = np.unique(person[known], return_inverse=True, return_counts=True)
     between_df, within_df = len(sizes) - 1, len(values) - len(sizes)
     if (sizes > 1).sum() < 3 or np.ptp(values) == 0:
-        return Estimate(None, None, None)
+        return Estimate()
     means = np.bincount(who, values) / sizes
     between = sizes @ (means - values.mean()) ** 2 / between_df
     within = max(((values - means[who]) ** 2).sum() / within_df, between * 1e-15)

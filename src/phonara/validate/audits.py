@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from phonara.core.errors import Finding
 from phonara.core.prose import count, count_people, figure, listing, quoted
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.comparison import ModelResult, can_be_judged
-from phonara.validate.scoring import primary_metric, primary_title
+from phonara.validate.comparison import ModelResult, without_baselines
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup
 
@@ -19,18 +18,18 @@ def demographic_confound(
 ) -> Iterator[Finding]:
     if DEMOGRAPHICS not in results or not results[DEMOGRAPHICS].beats_baseline:
         return
-    metric, words = primary_metric(study), study.demographic_words
+    metric, words = study.outcome.primary, study.demographic_words
     alone, plain = (figure(results[name].scores[metric].value) for name in (DEMOGRAPHICS, BASELINE))
     if any(result.adds_to_demographics for result in results.values()):
         upshot = "The measures do add to that, but part of a model's score may come from there."
     else:
         upshot = (
-            f"The measures give no significant improvement, so a model may only be hearing {words}."
+            f"The measures give no significant improvement, so a model may only reflect {words}."
         )
     yield Finding(
         "demographic-confound",
         f"{quoted(study.outcome.title)} can be predicted from {words} alone: "
-        f"{primary_title(study)} {alone}, against {plain} for the baseline and "
+        f"{study.outcome.primary_title} {alone}, against {plain} for the baseline and "
         f"{figure(results[best].scores[metric].value)} for {best}. {upshot}",
     )
 
@@ -39,16 +38,13 @@ def too_few_people(study: Study) -> Iterator[Finding]:
     outcome, shortfall = study.outcome, None
     if study.people < _ENOUGH_PEOPLE:
         shortfall = count_people(study.people)
-    if outcome.is_class:
-        fewest, name = min(
-            (study.people_in(1), outcome.positive), (study.people_in(0), outcome.negative)
-        )
-        if fewest < _ENOUGH_IN_A_CLASS:
-            shortfall = f"{count_people(fewest)} whose {quoted(outcome.column)} is {name}"
+    if small := [(n, name) for name, n in study.class_sizes.items() if n < _ENOUGH_IN_A_CLASS]:
+        fewest, name = min(small)
+        shortfall = f"{count_people(fewest)} whose {quoted(outcome.column)} is {name}"
     if shortfall:
         upshot = (
             "Intervals are wide, and a real effect can be missed"
-            if can_be_judged(study)
+            if study.can_be_judged
             else "That is too few for an interval, or for a model to be said to beat the baseline"
         )
         yield Finding(
@@ -67,7 +63,7 @@ def subgroup_findings(study: Study, best: str, subgroups: Sequence[Subgroup]) ->
         unscored = listing(each.name for each in bands if each.score.value is None)
         lows = [each.score.low for each in bands if each.score.low is not None]
         highs = [each.score.high for each in bands if each.score.high is not None]
-        message = f"By {by}, {best} has {primary_title(study)} {figures}."
+        message = f"By {by}, {best} has {study.outcome.primary_title} {figures}."
         if not figures:
             message = f"By {by}, every subgroup has too few people for a score."
         elif unscored:
@@ -79,21 +75,20 @@ def subgroup_findings(study: Study, best: str, subgroups: Sequence[Subgroup]) ->
 
 
 def best_of_several(results: Mapping[str, ModelResult]) -> Iterator[Finding]:
-    if (models := len(results.keys() - {BASELINE, DEMOGRAPHICS})) > 1:
+    if (models := len(without_baselines(results))) > 1:
         message = (
-            f"{count(models, 'model')} were compared. Their intervals are widened to hold all at "
-            "once, and the verdicts follow them, but the best one's "
-            "score is a little flattered by being chosen."
+            f"{count(models, 'model')} were compared. Their intervals are simultaneous, and the "
+            "verdicts follow them, but the best one's score is slightly optimistic from selection."
         )
         yield Finding("best-of-several", message, "note")
 
 
 def positive_class(study: Study) -> Iterator[Finding]:
     outcome = study.outcome
-    if outcome.is_class:
+    if outcome.positive:
+        negatives, positives = map(count_people, study.class_sizes.values())
         message = (
             f"Positive means that {quoted(outcome.column)} is {outcome.positive} "
-            f"({count_people(study.people_in(1))}); negative, {outcome.negative} "
-            f"({count_people(study.people_in(0))})."
+            f"({positives}); negative, {outcome.negative} ({negatives})."
         )
         yield Finding("positive-class", message, "note")

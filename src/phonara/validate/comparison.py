@@ -1,65 +1,69 @@
-"""Models beside the baselines: their scores, and whether they truly do better."""
+"""Models beside the baselines: their scores, and whether they do significantly better."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from phonara.validate import baselines
-from phonara.validate.baselines import BASELINE, CURVED_AGE, DEMOGRAPHICS, MEDIAN
-from phonara.validate.conformal import Coverage
-from phonara.validate.crossval import Candidate, HeldOut
-from phonara.validate.intervals import TAIL
-from phonara.validate.scoring import FLAT, Draws, Estimate, Scorer, has_enough_people
+from phonara.validate.baselines import (
+    BASELINE,
+    DEMOGRAPHICS,
+    MEDIAN,
+    QUADRATIC_AGE,
+    plain_regression,
+)
+from phonara.validate.coverage import Coverage
+from phonara.validate.crossval import Candidate, HeldOut, pool_folds
+from phonara.validate.scoring import Draws, Estimate, Scorer
 from phonara.validate.study import Study
 
 Key = tuple[str, str]
 """A model's name, and the part it plays."""
 OWN, WITH_DEMOGRAPHICS, REFERENCE = "own", "with demographics", "reference"
+CONSTANTS = (BASELINE, OWN), (MEDIAN, REFERENCE)
 
 
 @dataclass(frozen=True, eq=False)
 class ModelResult:
     name: str
     scores: Mapping[str, Estimate]
-    person_scores: Mapping[str, Estimate]
+    person_scores: Mapping[str, Estimate] = field(repr=False)
     gain: Estimate | None
-    """The AUC over 0.5, or the MAE under that of the better constant: the mean or the median."""
-    beats_baseline: bool
+    """In the primary metric, over the best model with no inputs."""
     added_gain: Estimate | None
     """How much better the measures with age and sex are than the best model without them."""
     adds_to_demographics: bool | None
     """None where the table has neither age nor sex."""
-    held_out: HeldOut = field(repr=False)
+    draws: Draws = field(repr=False)
     intervals: Coverage | None = None
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.gain is not None and self.gain.is_above_zero
+
+    @property
+    def held_out(self) -> HeldOut:
+        return self.draws.held_out
 
 
 def build_candidates(study: Study, estimators: Mapping[str, BaseEstimator]) -> dict[Key, Candidate]:
     """Everything that must be fitted to judge these estimators."""
-    task = study.outcome.task
-    nothing = np.zeros((len(study.y), 1))
-    candidates = {(BASELINE, OWN): Candidate(BASELINE, baselines.baseline(task), nothing)}
-    if not study.outcome.is_class:
-        candidates[MEDIAN, REFERENCE] = Candidate(MEDIAN, baselines.median_baseline(), nothing)
+    outcome, nothing = study.outcome, np.zeros((len(study.y), 1))
+    constants = zip(CONSTANTS, outcome.constants(), strict=False)
+    planned = {key: (constant, nothing) for key, constant in constants}
     if study.demographics:
-        model = baselines.plain_regression(task)
-        candidates[DEMOGRAPHICS, OWN] = Candidate(DEMOGRAPHICS, model, study.age_and_sex)
+        planned[DEMOGRAPHICS, OWN] = plain_regression(outcome), study.age_and_sex
     if study.demographic("age") is not None:
-        # Else a flexible model would credit the measures with a bend that lies in age alone.
-        model = baselines.plain_regression(task, degree=2)
-        candidates[CURVED_AGE, REFERENCE] = Candidate(CURVED_AGE, model, study.age_and_sex)
+        # Else a flexible model would credit the measures with a curve that lies in age alone.
+        planned[QUADRATIC_AGE, REFERENCE] = plain_regression(outcome, degree=2), study.age_and_sex
     absent = [each not in study.inputs for each in study.demographics]
     both = np.hstack([study.X, study.age_and_sex[:, absent]]) if any(absent) else None
     for name, estimator in estimators.items():
-        candidates[name, OWN] = Candidate(name, estimator, study.X)
+        planned[name, OWN] = estimator, study.X
         if both is not None:
-            candidates[name, WITH_DEMOGRAPHICS] = Candidate(name, estimator, both)
-    return candidates
-
-
-def can_be_judged(study: Study) -> bool:
-    return has_enough_people(study) and np.ptp(study.y) > 0
+            planned[name, WITH_DEMOGRAPHICS] = estimator, both
+    return {key: Candidate(key[0], *each) for key, each in planned.items()}
 
 
 def compare(
@@ -72,97 +76,50 @@ def compare(
     """
     study = scorer.study
     names = [name for name, part in held if part == OWN]
-    models = [name for name in names if name not in (BASELINE, DEMOGRAPHICS)]
-    sizes = dict.fromkeys(models, len(study.inputs))
-    sizes |= {BASELINE: 0, DEMOGRAPHICS: len(study.demographics)}
+    models = without_baselines(names)
+    sizes = dict.fromkeys(models, len(study.inputs)) | {DEMOGRAPHICS: len(study.demographics)}
     draws = {key: scorer.draws(each, sizes.get(key[0], 0)) for key, each in held.items()}
-    baseline = draws[BASELINE, OWN]
-    constants = [draws[key] for key in ((BASELINE, OWN), (MEDIAN, REFERENCE)) if key in held]
-    tails = dict.fromkeys(models, scorer.tail([draws[name, OWN] for name in models], baseline))
+    own = {name: draws[name, OWN] for name in names}
+    constants = [draws[key] for key in CONSTANTS if key in held]
+    widenings = scorer.widenings(own, own[BASELINE], models)
 
     added = {}
     if study.demographics:
-        part = WITH_DEMOGRAPHICS if any(part == WITH_DEMOGRAPHICS for _, part in held) else OWN
-        keys = ((DEMOGRAPHICS, OWN), (CURVED_AGE, REFERENCE))
+        keys = (DEMOGRAPHICS, OWN), (QUADRATIC_AGE, REFERENCE)
         rivals = [draws[key] for key in keys if key in held] + constants
-        tail = scorer.tail([draws[name, part] for name in models], rivals[0])
-        added = {
-            name: least_gain(scorer, draws[name, part], rivals, sizes[name], tail)
-            for name in models
-        }
+        adjusted = {name: draws.get((name, WITH_DEMOGRAPHICS), own[name]) for name in models}
+        tail = scorer.joint_tail([(each, rivals[0]) for each in adjusted.values()])
+        added = {name: scorer.gain(each, rivals, tail) for name, each in adjusted.items()}
 
-    def by_person(name: str) -> Draws:
-        own = held[name, OWN]
+    def by_person(each: Draws) -> Draws:
         # A person's rows span folds when recordings are split at random.
-        own = pool_folds(own, held[BASELINE, OWN], study) if by_record else own
-        return scorer.person_draws(own, sizes[name])
+        pooled = pool_folds(each.held_out, held[BASELINE, OWN], study) if by_record else None
+        return scorer.person_draws(pooled or each.held_out, each.inputs)
 
-    people, results = {name: by_person(name) for name in names}, {}
-    for name in names:
-        own, tail = draws[name, OWN], tails.get(name, TAIL)
-        overlap = scorer.overlap(own, baseline, sizes[name], tail)
-        gain = None if name == BASELINE else least_gain(scorer, own, constants, sizes[name], tail)
-        does_add = name in added and added[name].is_above_zero
-        is_classifier = study.outcome.is_class and name != BASELINE
-        may_be_flat = is_classifier and _is_often_flat(held[name, OWN], held[BASELINE, OWN])
-        results[name] = ModelResult(
+    people = {name: by_person(each) for name, each in own.items()}
+    return {
+        name: ModelResult(
             name,
-            scorer.estimates(own, baseline, overlap, tail, may_be_flat),
-            scorer.estimates(people[name], people[BASELINE], overlap, tail, may_be_flat),
-            gain,
-            gain is not None and gain.is_above_zero,
+            scorer.estimates(own[name], own[BASELINE], widening),
+            scorer.estimates(people[name], people[BASELINE], widening),
+            None if name == BASELINE else scorer.gain(own[name], constants, widening.tail),
             added.get(name),
-            does_add if study.demographics else None,
-            held[name, OWN],
+            added.get(name, Estimate()).is_above_zero if study.demographics else None,
+            own[name],
         )
-    return results
+        for name, widening in widenings.items()
+    }
 
 
-def _is_often_flat(held: HeldOut, baseline: HeldOut) -> bool:
-    """Whether its probabilities are all but the baseline's in a tenth of the folds."""
-    folds = held.folds + (held.folds.max() + 1) * np.arange(len(held.folds))[:, None]
-    index = np.unique(folds, return_inverse=True)[1].ravel()
-    squares = ((held.predicted - baseline.predicted) ** 2).ravel()
-    gaps = np.sqrt(np.bincount(index, squares) / np.bincount(index))
-    return len(gaps) > 1 and bool(np.mean(gaps < FLAT) >= 0.1)
-
-
-def least_gain(
-    scorer: Scorer,
-    draws: Draws,
-    rivals: Sequence[Draws],
-    inputs: int,
-    tail: float = TAIL,
-    metric: str | None = None,
-) -> Estimate:
-    """The gain over the best of the rivals. Its interval is above zero only if each one's is."""
-    gains = [astuple(scorer.gain(draws, rival, inputs, tail, metric)) for rival in rivals]
-    return Estimate.of(*np.array(gains, dtype=float).min(axis=0))
-
-
-def pool_folds(held: HeldOut, baseline: HeldOut, study: Study) -> HeldOut:
-    """Probabilities that can be ranked across folds.
-
-    A fold with many positives leaves few to train on, and gets lower probabilities. That is taken
-    out, as far as the model follows its training people's prevalence.
-    """
-    if not study.outcome.is_class:
-        return held
-    within = baseline.predicted.copy()
-    for label in np.unique(study.y):
-        within[:, study.y == label] -= within[:, study.y == label].mean()
-    spread = (within**2).sum()
-    slope = np.clip((within * held.predicted).sum() / spread, 0, 1) if spread > 1e-12 else 0
-    shift = baseline.predicted - baseline.predicted.mean()
-    return HeldOut(held.predicted - slope * shift, np.zeros_like(held.folds))
+def without_baselines(names: Mapping[str, object] | list[str]) -> list[str]:
+    return [name for name in names if name not in (BASELINE, DEMOGRAPHICS)]
 
 
 def best_model(results: Mapping[str, ModelResult]) -> str:
     """The model with the greatest gain, preferring one that beats the baseline."""
-    models = [name for name in results if name not in (BASELINE, DEMOGRAPHICS)] or list(results)
 
-    def standing(name: str) -> tuple[bool, float]:
+    def rank(name: str) -> tuple[bool, float]:
         gain = results[name].gain
         return results[name].beats_baseline, (gain.value or 0.0) if gain else -np.inf
 
-    return max(models, key=standing)
+    return max(without_baselines(results) or results, key=rank)

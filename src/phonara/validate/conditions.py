@@ -1,23 +1,14 @@
-"""How the recordings were made: whether that gives the outcome away, and whether new ones match."""
+"""How the recordings were made, and whether new ones were made alike."""
 
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.roles import Role
 from phonara.core.errors import Finding
-from phonara.core.prose import figure, listing, quoted
-from phonara.core.workers import Workers
-from phonara.validate import baselines
-from phonara.validate.comparison import ModelResult, can_be_judged
-from phonara.validate.crossval import Candidate, HeldOut, Resampling, cross_validate
-from phonara.validate.scoring import Scorer, primary_title
+from phonara.core.prose import listing, quoted
 from phonara.validate.study import Study
 from phonara.voice.recipe import comparable
-
-_MOST_KINDS = 20
 
 
 def conditions_seen(study: Study) -> dict[str, tuple[str, ...]]:
@@ -62,50 +53,3 @@ def other_conditions(first: Study, second: Study) -> list[Finding]:
         f"would give them no number. One was {reasons[reasons != ''][0]}."
     )
     return [Finding("other-conditions", message)]
-
-
-def recording_confound(
-    scorer: Scorer, best: ModelResult, baseline: HeldOut, resampling: Resampling
-) -> list[Finding]:
-    """Whether the quality columns alone beat the baseline, on the same folds as the models."""
-    study = scorer.study
-    columns = _quality_columns(study)
-    if not columns or not can_be_judged(study):
-        return []
-    X = np.column_stack(list(columns.values()))
-    candidates = {
-        "": Candidate("recording conditions", baselines.plain_regression(study.outcome.task), X)
-    }
-    draws = scorer.draws(cross_validate(candidates, study, resampling, Workers(), "")[""])
-    if not scorer.gain(draws, scorer.draws(baseline), X.shape[1]).is_above_zero:
-        return []
-    outcome = pd.Series(study.y).rank()
-    likeness = {
-        name: pd.DataFrame(values).rank().corrwith(outcome).abs().max()
-        for name, values in columns.items()
-    }
-    strongest = sorted(columns, key=lambda name: -likeness[name])[:3]
-    message = (
-        f"{quoted(study.outcome.title)} can be predicted from how the recordings were made, "
-        f"chiefly {listing(strongest)}: {primary_title(study)} "
-        f"{figure(draws[scorer.primary][0])} with none of the measures, against "
-        f"{figure(best.scores[scorer.primary].value)} for {best.name}. A model may be learning the "
-        "room or the equipment. Record everyone alike."
-    )
-    return [Finding("recording-confound", message)]
-
-
-def _quality_columns(study: Study) -> dict[str, np.ndarray]:
-    """Those that vary, as numbers: text becomes a column for each of its kinds."""
-    cohort, columns = study.cohort, {}
-    for name in cohort.columns(Role.QUALITY):
-        column = cohort.table[name].iloc[study.rows]
-        if name == "recipe":
-            column = column.map(comparable, na_action="ignore")
-        if name in ("quality", "reason", study.outcome.column) or column.nunique() < 2:
-            continue
-        if cohort.is_numeric(name):
-            columns[name] = column.to_numpy()
-        elif column.nunique() <= _MOST_KINDS:
-            columns[name] = pd.get_dummies(column).to_numpy(dtype=float)
-    return columns

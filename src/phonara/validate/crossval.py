@@ -1,22 +1,23 @@
 """Predictions for rows that the model was not trained on."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
+from phonara.core.spelling import option
 from phonara.core.workers import Workers
 from phonara.learn import PersonKFold, fit_apart
 from phonara.learn.selection import kept_inputs
+from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.study import Study
 
 Split = Literal["person", "record"]
@@ -24,7 +25,7 @@ Split = Literal["person", "record"]
 
 @dataclass(frozen=True)
 class Resampling:
-    split: Split = "person"
+    split: str = "person"
     folds: int = 10
     repeats: int | None = None
     """By default 3; 2 above 2,000 rows; 1 above 20,000."""
@@ -32,42 +33,52 @@ class Resampling:
 
     def __post_init__(self) -> None:
         if self.split not in ("person", "record"):
-            raise PhonaraError(f"--split takes person or record, not {quoted(self.split)}.")
+            raise PhonaraError(f"{option('split')} takes person or record.")
         if self.folds < 2 or not 1 <= (1 if self.repeats is None else self.repeats) <= 100:
-            raise PhonaraError("--folds must be 2 or more, and --repeats from 1 to 100.")
+            raise PhonaraError(
+                f"{option('folds')} must be 2 or more, and {option('repeats')} from 1 to 100."
+            )
         if not 0 <= self.seed < 2**32:
-            raise PhonaraError(f"--seed must be from 0 to {2**32 - 1}.")
+            raise PhonaraError(f"{option('seed')} must be from 0 to {2**32 - 1}.")
 
     def groups(self, study: Study) -> np.ndarray:
         """What every split keeps whole, inner ones too."""
         return study.groups if self.split == "person" else np.arange(len(study.y))
 
     def assign(self, study: Study) -> np.ndarray:
-        """Each row's fold, of shape (repeats, rows).
-
-        Scores are not stratified: folds balanced on the outcome itself give every training set the
-        test people's mean, and flatter each model.
-        """
+        """Each row's fold, of shape (repeats, rows)."""
         repeats = self.repeats or 1 + (len(study.y) <= 20_000) + (len(study.y) <= 2_000)
+        groups = self.groups(study)
+        strata = study.outcome.fold_strata(study.y, groups, self.folds)
         folds = PersonKFold(
-            self.folds, n_repeats=repeats, stratify=study.outcome.is_class, random_state=self.seed
+            self.folds, n_repeats=repeats, stratify=strata is not None, random_state=self.seed
         )
-        return folds.assign(study.y, self.groups(study))
+        return folds.assign(study.y if strata is None else strata, groups)
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Scores, or probabilities of the positive class. Both arrays have shape (repeats, rows)."""
+    """Out-of-fold predictions. Both arrays have repeats on their first axis, and then rows."""
 
     predicted: np.ndarray = field(repr=False)
     folds: np.ndarray = field(repr=False)
     kept: list[list[bool]] = field(default_factory=list, repr=False)
-    """For a model that chooses among its inputs, each fold's choice."""
+    """For a model that selects among its inputs, each fold's selection."""
 
-    def add(self, repeat: int, fold: int, predicted: ArrayLike, kept: list[bool] | None) -> None:
-        self.predicted[repeat, self.folds[repeat] == fold] = predicted
-        if kept is not None:
-            self.kept.append(kept)
+    @classmethod
+    def of(cls, folds: np.ndarray, answers: Sequence[tuple[Any, Any]]) -> "HeldOut":
+        """From what `predict_fold` gave for each of `each_fold`."""
+        predicted = np.empty((*folds.shape, *np.shape(answers[0][0])[1:]))
+        for (repeat, fold), (own, _) in zip(each_fold(folds), answers, strict=True):
+            predicted[repeat, folds[repeat] == fold] = own
+        return cls(predicted, folds, [kept for _, kept in answers if kept is not None])
+
+    def subset(self, rows: np.ndarray) -> "HeldOut":
+        return HeldOut(self.predicted[:, rows], self.folds[:, rows])
+
+
+def each_fold(folds: np.ndarray) -> list[tuple[int, ...]]:
+    return list(np.ndindex(len(folds), folds.max() + 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +93,12 @@ class Candidate:
         with self._running():
             return fit_apart(self.estimator, self.X[rows], y[rows], groups[rows])
 
-    def predict(self, fitted: Any, X: np.ndarray) -> np.ndarray:
+    def predict(self, fitted: Any, X: np.ndarray, outcome: Outcome) -> np.ndarray:
         with self._running():
-            return model_output(fitted, X)
+            outputs = model_outputs(fitted, X, len(outcome.labels))
+            if not np.isfinite(outputs).all():
+                raise ValueError("it predicted a value that is not finite")
+        return outcome.prediction(outputs)
 
     @contextmanager
     def _running(self) -> Iterator[None]:
@@ -97,12 +111,13 @@ class Candidate:
                 raise PhonaraError(f"The model {quoted(self.name)} failed: {error}") from error
 
 
-def model_output(fitted: Any, X: np.ndarray) -> np.ndarray:
-    """A fitted model's score for each row, or its probability of the positive class."""
-    output = fitted.predict_proba(X)[:, 1] if is_classifier(fitted) else np.ravel(fitted.predict(X))
-    if not np.isfinite(output).all():
-        raise ValueError("it predicted a value that is not finite")
-    return output
+def model_outputs(fitted: Any, X: np.ndarray, classes: int) -> np.ndarray:
+    """One column for a score; or each class's probability, 0 for one absent from training."""
+    if not classes:
+        return np.asarray(fitted.predict(X), dtype=float).reshape(len(X), -1)
+    outputs = np.zeros((len(X), classes))
+    outputs[:, np.asarray(fitted.classes_, dtype=int)] = fitted.predict_proba(X)
+    return outputs
 
 
 def cross_validate(
@@ -114,24 +129,39 @@ def cross_validate(
 ) -> dict[Any, HeldOut]:
     """Every candidate's predictions, on the same folds."""
     folds, groups = resampling.assign(study), resampling.groups(study)
-    plan = [
-        (key, repeat, fold)
-        for repeat in range(len(folds))
-        for fold in range(folds.max() + 1)
-        for key in candidates
+    calls = [
+        partial(predict_fold, candidate, study.outcome, study.y, groups, folds[repeat] == fold)
+        for repeat, fold in each_fold(folds)
+        for candidate in candidates.values()
     ]
-    tasks = [
-        partial(predict_fold, candidates[key], study.y, groups, folds[repeat], fold)
-        for key, repeat, fold in plan
-    ]
-    results = {key: HeldOut(np.empty(folds.shape), folds) for key in candidates}
-    for (key, repeat, fold), answer in zip(plan, workers.run(stage, tasks), strict=True):
-        results[key].add(repeat, fold, *answer)
-    return results
+    answers, step = workers.run(stage, calls), len(candidates)
+    return {key: HeldOut.of(folds, answers[at::step]) for at, key in enumerate(candidates)}
 
 
 def predict_fold(
-    candidate: Candidate, y: np.ndarray, groups: np.ndarray, folds: np.ndarray, fold: int
+    candidate: Candidate, outcome: Outcome, y: np.ndarray, groups: np.ndarray, test: np.ndarray
 ) -> tuple[np.ndarray, list[bool] | None]:
-    fitted = candidate.fit(y, groups, folds != fold)
-    return candidate.predict(fitted, candidate.X[folds == fold]), kept_inputs(fitted)
+    fitted = candidate.fit(y, groups, training_rows(groups, test))
+    return candidate.predict(fitted, candidate.X[test], outcome), kept_inputs(fitted)
+
+
+def training_rows(groups: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """The rows of everyone who has none in the test."""
+    return ~np.isin(groups, groups[test])
+
+
+def pool_folds(held: HeldOut, baseline: HeldOut, study: Study) -> HeldOut:
+    """Probabilities that can be ranked across folds.
+
+    A fold with many positives leaves few to train on, and gets lower probabilities. That is taken
+    out, as far as the model follows its training people's prevalence.
+    """
+    if not study.outcome.labels:
+        return held
+    within = baseline.predicted.copy()
+    for label in np.unique(study.y):
+        within[:, study.y == label] -= within[:, study.y == label].mean(axis=(0, 1))
+    spread = (within**2).sum()
+    slope = np.clip((within * held.predicted).sum() / spread, 0, 1) if spread > 1e-12 else 0
+    shift = baseline.predicted - baseline.predicted.mean(axis=(0, 1))
+    return HeldOut(held.predicted - slope * shift, np.zeros_like(held.folds))

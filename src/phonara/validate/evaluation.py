@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from phonara.core.errors import Finding
@@ -13,12 +15,13 @@ from phonara.core.workers import Workers
 from phonara.validate import audits
 from phonara.validate.associations import MeasureSummary, summarise_measures
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import OWN, ModelResult, best_model, build_candidates, compare
-from phonara.validate.conditions import mixed_conditions, recording_confound
-from phonara.validate.conformal import cross_validated_coverage
+from phonara.validate.comparison import ModelResult, best_model, build_candidates, compare
+from phonara.validate.conditions import mixed_conditions
+from phonara.validate.confounds import recording_confound
+from phonara.validate.coverage import coverage
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.importance import Importance, permutation_importance
-from phonara.validate.scoring import Scorer, primary_metric
+from phonara.validate.scoring import Scorer
 from phonara.validate.selection import Selection, summarise_selection
 from phonara.validate.split_gap import SplitGap, identity_leak, measure_split_gaps
 from phonara.validate.study import Study
@@ -49,7 +52,15 @@ class Evaluation:
 
     @property
     def metric(self) -> str:
-        return primary_metric(self.study)
+        return self.study.outcome.primary
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """The best model's recordings by observed and predicted label, over the repeats."""
+        outcome, held = self.study.outcome, self.models[self.best].held_out
+        each = map(partial(outcome.confusion, self.study.y), held.predicted, held.folds)
+        table = pd.DataFrame(np.mean(list(each), axis=0), outcome.labels, outcome.labels)
+        return table.rename_axis(index="observed", columns="predicted")
 
     @cached_property
     def selections(self) -> dict[str, Selection]:
@@ -129,9 +140,9 @@ def evaluate_study(
     scorer, by_record = Scorer(study, resampling.seed), resampling.split == "record"
     results = compare(scorer, held, by_record)
     best = best_model(results)
-    if not (study.outcome.is_class or by_record):
+    if not by_record:
         results = {
-            name: replace(result, intervals=cross_validated_coverage(study, result.held_out))
+            name: replace(result, intervals=coverage(study, result.held_out))
             for name, result in results.items()
         }
 
@@ -140,9 +151,8 @@ def evaluate_study(
     if best in estimators:
         candidate = Candidate(best, estimators[best], study.X)
         importance = permutation_importance(candidate, study, resampling, workers)
-    confound = recording_confound(scorer, results[best], held[BASELINE, OWN], resampling)
     findings = [
-        *confound,
+        *recording_confound(scorer, results[best], resampling),
         *identity_leak(study, gaps),
         *audits.best_of_several(results),
         *mixed_conditions(study),
@@ -165,7 +175,7 @@ def conclude(
 ) -> Evaluation:
     """Add the verdict and the audits that need no further fitting."""
     study = scorer.study
-    subgroups = subgroup_results(scorer, results[best].held_out, results[BASELINE].held_out)
+    subgroups = subgroup_results(scorer, results[best].draws, results[BASELINE].draws)
     findings = [
         *findings,
         *audits.demographic_confound(study, results, best),

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import stats
 
 from phonara.core.workers import Workers
-from phonara.validate.crossval import Candidate, Resampling
+from phonara.validate.crossval import Candidate, Resampling, training_rows
 from phonara.validate.intervals import TAIL
+from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
 
@@ -21,7 +22,7 @@ _CELLS_AT_ONCE = 4_000_000
 class Importance:
     input: str
     loss: Estimate
-    """How much MAE, or the Brier score, rises when the input is taken from someone else."""
+    """The rise in the outcome's loss when the input is permuted between people."""
 
 
 def permutation_importance(
@@ -31,30 +32,18 @@ def permutation_importance(
     if len(study.inputs) > _MOST_INPUTS:
         return ()
     folds = resampling.assign(study)[0]
-    tasks = [
-        partial(
-            _fold_losses,
-            candidate,
-            study.y,
-            resampling.groups(study),
-            folds == fold,
-            study.outcome.is_class,
-            resampling.seed,
-        )
-        for fold in range(folds.max() + 1)
-    ]
-    rows, rises = (
-        np.concatenate(part) for part in zip(*workers.run("Ranking inputs", tasks), strict=True)
-    )
+    fit = partial(_fold_losses, candidate, study.outcome, study.y, resampling.groups(study))
+    calls = [partial(fit, folds == fold, resampling.seed) for fold in np.unique(folds)]
+    rows, rises = map(np.concatenate, zip(*workers.run("Ranking inputs", calls), strict=True))
     _, who, sizes = np.unique(study.groups[rows], return_inverse=True, return_counts=True)
     by_person = np.array([np.bincount(who, column) / sizes for column in rises.T])
     means = by_person.mean(axis=1)
     # The folds share their training people, which doubles the variance for an input that is noise.
     errors = np.sqrt(2 * by_person.var(axis=1, ddof=1) / len(sizes))
-    reach = stats.t.isf(TAIL, len(sizes) - 1) * errors
+    margin = stats.t.isf(TAIL, len(sizes) - 1) * errors
     return tuple(
         Importance(
-            study.inputs[i].name, Estimate.of(means[i], means[i] - reach[i], means[i] + reach[i])
+            study.inputs[i].name, Estimate.of(means[i], means[i] - margin[i], means[i] + margin[i])
         )
         for i in np.argsort(-means, kind="stable")
     )
@@ -62,28 +51,27 @@ def permutation_importance(
 
 def _fold_losses(
     candidate: Candidate,
+    outcome: Outcome,
     y: np.ndarray,
     groups: np.ndarray,
     held_out: np.ndarray,
-    squared: bool,
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some held-out rows, and the rise in each one's loss for each input."""
-    fitted = candidate.fit(y, groups, ~held_out)
+    training = training_rows(groups, held_out)
+    fitted = candidate.fit(y, groups, training)
     random = np.random.default_rng([seed, int(held_out.argmax())])
     inputs = candidate.X.shape[1]
     # Small folds are gone through several times, unless there are very many inputs.
     wanted = _ROWS_A_FOLD if inputs < 100 else min(_ROWS_A_FOLD, held_out.sum())
     rows = np.resize(random.permutation(np.flatnonzero(held_out)), wanted)
     # A fold holds few people, so the other values come from the training people.
-    own, others = (
-        candidate.X[rows],
-        candidate.X[random.choice(np.flatnonzero(~held_out), len(rows))],
-    )
+    own = candidate.X[rows]
+    others = candidate.X[random.choice(np.flatnonzero(training), len(rows))]
 
     def losses(copies: np.ndarray) -> np.ndarray:
-        predicted = candidate.predict(fitted, copies.reshape(-1, inputs)).reshape(-1, len(rows))
-        return np.abs(predicted - y[rows]) ** (2 if squared else 1)
+        predicted = candidate.predict(fitted, copies.reshape(-1, inputs), outcome)
+        return outcome.loss(np.resize(y[rows], len(predicted)), predicted).reshape(-1, len(rows))
 
     swapped = []
     for batch in np.array_split(

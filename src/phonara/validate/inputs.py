@@ -13,6 +13,7 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
+from phonara.core.spelling import option
 from phonara.tasks import find_measure
 
 _WORDS_FOR_SEX = ("female", "male")
@@ -82,7 +83,7 @@ def input_matrix(cohort: Cohort, inputs: Sequence[Input], as_written: bool = Fal
     if absent := [each.name for each in inputs if each.name not in found]:
         raise PhonaraError(
             f"{cohort.origin.source} lacks {listing(map(quoted, absent), most=10)}, which the "
-            "model needs. Add what is missing, or train a model without it, using --ignore."
+            f"model needs. Add what is missing, or train without it, using {option('ignore')}."
         )
     columns = [_values(cohort, found[each.name], each.levels, as_written) for each in inputs]
     return np.column_stack(columns) if columns else np.empty((cohort.rows, 0))

@@ -14,8 +14,8 @@ Ends = tuple[float, float]
 def wilson(rate: float, people: float, quantile: float) -> Ends:
     """Wilson's score interval, which has a width even where the rate is 0 or 1."""
     pull = quantile**2 / people
-    reach = math.sqrt(pull * max(rate * (1 - rate), 0) + pull**2 / 4)
-    return (rate + pull / 2 - reach) / (1 + pull), (rate + pull / 2 + reach) / (1 + pull)
+    margin = math.sqrt(pull * max(rate * (1 - rate), 0) + pull**2 / 4)
+    return (rate + pull / 2 - margin) / (1 + pull), (rate + pull / 2 + margin) / (1 + pull)
 
 
 def effective_people(rate: float, variance: float, people: float) -> float:
@@ -39,12 +39,12 @@ def difference_interval(
 ) -> Ends:
     """Newcombe's square-and-add interval. If `second` is exact, it is the first's, shifted."""
 
-    def reach(one: float, other: float) -> float:
+    def margin(one: float, other: float) -> float:
         return math.sqrt(max(one**2 + other**2 - 2 * correlation * one * other, 0))
 
     return (
-        first - second - reach(first - first_ends[0], second_ends[1] - second),
-        first - second + reach(first_ends[1] - first, second - second_ends[0]),
+        first - second - margin(first - first_ends[0], second_ends[1] - second),
+        first - second + margin(first_ends[1] - first, second - second_ends[0]),
     )
 
 

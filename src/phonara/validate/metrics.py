@@ -1,9 +1,10 @@
-"""Metrics of held-out predictions, for many weightings of the people at once.
+"""What metrics are built from: sums over rows, for many weightings of the people at once.
 
 `weights` has shape (weightings, people), and `owner` is each row's column in it. Every metric comes
 back with one value a weighting.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 _CELLS_AT_ONCE = 4_000_000
+
+Values = dict[str, np.ndarray]
+"""Each metric's value under each weighting."""
 
 
 @dataclass(frozen=True)
@@ -22,95 +26,13 @@ class Metric:
     higher_is_better: bool = True
 
 
-METRICS = {
-    "mae": Metric("MAE", "the usual size of the error", "error", False),
-    "rmse": Metric("RMSE", "like MAE, but large errors count for more", "error", False),
-    "r2": Metric("R²", "the share of the variance explained; 0 or less is none", "explained"),
-    "adjusted_r2": Metric("Adjusted R²", "R² less a charge for each input", "explained"),
-    "ia": Metric("IA", "Willmott's index of agreement; 1 is perfect"),
-    "auc": Metric("AUC", "how often a positive is ranked above a negative; 0.5 is chance"),
-    "accuracy": Metric("Accuracy", "the share called rightly"),
-    "balanced_accuracy": Metric("Balanced accuracy", "the mean of sensitivity and specificity"),
-    "sensitivity": Metric("Sensitivity", "the share of positives found"),
-    "specificity": Metric("Specificity", "the share of negatives cleared"),
-    "precision": Metric("Precision", "the share of positive calls that are right"),
-    "f1": Metric("F1", "the harmonic mean of precision and sensitivity"),
-    "mcc": Metric("MCC", "the correlation of calls with the truth; 0 is chance", "correlation"),
-    "brier": Metric("Brier", "the mean squared error of the probabilities", "rate", False),
-    # Only the papers report these.
-    "pa": Metric("PA", "the predictions' variance over the scores'", "error"),
-    "recall": Metric("Recall", "each class's share found, weighted by its size"),
-}
-
-
-def regression_metrics(
-    y: np.ndarray, predicted: np.ndarray, owner: np.ndarray, weights: np.ndarray, inputs: int
-) -> dict[str, np.ndarray]:
-    error, centred = predicted - y, y - y.mean()
-    potential = (np.abs(predicted - y.mean()) + np.abs(centred)) ** 2
-    terms = [np.ones(len(y)), np.abs(error), error**2, centred, centred**2, potential]
-    rows, absolute, squared, first, second, potential = weighted_sums(terms, owner, weights)
-    r2 = 1 - _ratio(squared, second - _ratio(first**2, rows))
-    spare = len(y) - inputs - 1
-    return {
-        "mae": _ratio(absolute, rows),
-        "rmse": np.sqrt(_ratio(squared, rows)),
-        "r2": r2,
-        "adjusted_r2": 1 - (1 - r2) * ((len(y) - 1) / spare if spare > 0 else np.nan),
-        "ia": 1 - _ratio(squared, potential),
-    }
-
-
-def classification_metrics(
-    y: np.ndarray,
-    probability: np.ndarray,
-    folds: np.ndarray,
-    owner: np.ndarray,
-    weights: np.ndarray,
-) -> dict[str, np.ndarray]:
-    """AUC, sensitivity and specificity are taken within each fold and then averaged.
-
-    A fold with many positives leaves few to train on, so pooling folds would put even a constant
-    below chance. The average has Mantel and Haenszel's weights, and the other rates follow from it.
-    """
-    call = probability > 0.5
-    terms = np.array([y, 1 - y, y * call, (1 - y) * ~call, (probability - y) ** 2])
-    totals, within = np.zeros((5, len(weights))), np.zeros((4, len(weights)))
-    for fold in np.unique(folds):
-        rows = np.flatnonzero(folds == fold)
-        sums = weighted_sums(list(terms[:, rows]), owner[rows], weights)
-        positives, negatives, found, cleared, _ = sums
-        ranked = _concordant(y[rows], probability[rows], owner[rows], weights)
-        pairs = np.array([positives * negatives, ranked, found * negatives, cleared * positives])
-        within += np.nan_to_num(_ratio(pairs, positives + negatives))
-        totals += sums
-
-    positives, negatives, found, cleared, squared = totals
-    comparable = within[0] > 0
-    sensitivity = np.where(comparable, _ratio(within[2], within[0]), _ratio(found, positives))
-    specificity = np.where(comparable, _ratio(within[3], within[0]), _ratio(cleared, negatives))
-    hits, passes = positives * np.nan_to_num(sensitivity), negatives * np.nan_to_num(specificity)
-    misses, alarms = positives - hits, negatives - passes
-    margins = np.sqrt(np.abs(positives * negatives * (hits + alarms) * (passes + misses)))
-    return {
-        "auc": _ratio(within[1], within[0]),
-        "accuracy": _ratio(hits + passes, positives + negatives),
-        "balanced_accuracy": (sensitivity + specificity) / 2,
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        # As in scikit-learn, these are 0 where nothing is called positive.
-        "precision": np.nan_to_num(_ratio(hits, hits + alarms)),
-        "f1": np.nan_to_num(_ratio(2 * hits, 2 * hits + alarms + misses)),
-        "mcc": np.nan_to_num(_ratio(hits * passes - misses * alarms, margins)),
-        "brier": _ratio(squared, positives + negatives),
-    }
-
-
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
     return above / np.where(below > 0, below, np.nan)
 
 
-def weighted_sums(terms: list[np.ndarray], owner: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def weighted_sums(
+    terms: Sequence[np.ndarray] | np.ndarray, owner: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """Weighted sums of each term over the rows, of shape (terms, weightings)."""
     people, codes = np.unique(owner, return_inverse=True)
     per_person = np.array([np.bincount(codes, term) for term in terms])
@@ -119,6 +41,63 @@ def weighted_sums(terms: list[np.ndarray], owner: np.ndarray, weights: np.ndarra
         np.einsum("tp,wp->tw", per_person, part[:, people]) for part in _parts(weights, len(people))
     ]
     return np.hstack(sums)
+
+
+def stratified_auc(
+    y: np.ndarray, score: np.ndarray, folds: np.ndarray, owner: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """The folds' AUCs, averaged with Mantel-Haenszel weights.
+
+    A fold with many positives leaves few to train on, so pooling the folds would put even a
+    constant below chance.
+    """
+    sums = np.zeros((2, len(weights)))
+    for rows in (folds == fold for fold in np.unique(folds)):
+        positives, negatives = weighted_sums([y[rows], 1 - y[rows]], owner[rows], weights)
+        pairs = [_concordant(y[rows], score[rows], owner[rows], weights), positives * negatives]
+        sums += np.nan_to_num(ratio(np.array(pairs), positives + negatives))
+    return ratio(*sums)
+
+
+def fold_confusions(
+    y: np.ndarray,
+    called: np.ndarray,
+    classes: int,
+    folds: np.ndarray,
+    owner: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """Weighted counts, of shape (folds, true class, predicted class, weightings)."""
+    cells = np.arange(classes**2)[:, None] == y * classes + called
+    counts = [
+        weighted_sums(cells[:, rows], owner[rows], weights)
+        for rows in (folds == fold for fold in np.unique(folds))
+    ]
+    return np.reshape(counts, (-1, classes, classes, len(weights)))
+
+
+def stratified_confusion(confusions: np.ndarray) -> np.ndarray:
+    """One confusion matrix, in which a constant stays at chance though it differs by fold.
+
+    Each class's rates are averaged over the folds with the same weights: the harmonic mean of the
+    fold's class sizes, which for two classes is Mantel and Haenszel's. If no fold has every class,
+    the folds are pooled.
+    """
+    sizes, pooled = confusions.sum(axis=2, keepdims=True), confusions.sum(axis=0)
+    present = pooled.any(axis=(1, 2))
+    shares = np.nan_to_num(1 / ratio(np.ones(1), sizes[:, present]).sum(axis=1, keepdims=True))
+    rates = ratio(
+        (shares * np.nan_to_num(ratio(confusions, sizes))).sum(axis=0), shares.sum(axis=0)
+    )
+    return np.where(np.isnan(rates), pooled, rates * sizes.sum(axis=0))
+
+
+def matthews(confusion: np.ndarray) -> np.ndarray:
+    """Gorodkin's form of the MCC, for any number of classes. As in scikit-learn, 0 if undefined."""
+    true, called, total = confusion.sum(axis=1), confusion.sum(axis=0), confusion.sum(axis=(0, 1))
+    spreads = [(each * (total - each)).sum(axis=0) for each in (true, called)]
+    agreement = np.trace(confusion) * total - (true * called).sum(axis=0)
+    return np.nan_to_num(ratio(agreement, np.sqrt(np.abs(spreads[0] * spreads[1]))))
 
 
 def _concordant(

@@ -14,9 +14,10 @@ from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.spelling import option
 from phonara.validate.conditions import other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
-from phonara.validate.outcome import Outcome, ill_class, labels_of
+from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.study import Study, assemble_study, usable_rows
 
 _FEWEST_PEOPLE = 3
@@ -34,11 +35,11 @@ def pair_studies(
     ):
         raise PhonaraError(
             f"{convention.name} and {other.origin.dataset} share people who cannot be told apart, "
-            "so neither can test the other. Choose another cohort for --test."
+            f"so neither can test the other. Choose another cohort for {option('test')}."
         )
     first, findings = _on_shared_inputs(first, other)
     outcome = _same_outcome(first, other, target)
-    if outcome.positive != first.outcome.positive:
+    if label_key(outcome.positive or "") != label_key(first.outcome.positive or ""):
         message = (
             f"The second cohort's {quoted(outcome.positive)} was taken for the first's "
             f"{quoted(first.outcome.positive)}. If that is wrong, label the classes alike."
@@ -54,14 +55,14 @@ def pair_studies(
         message = (
             f"{count_people(people.iloc[rows[known]].nunique())} of the second cohort have an id, "
             "or a recording, that is also in the first. They were left out of the test. If the ids "
-            "are alike only by chance, give --test-ids-differ."
+            f"are alike only by chance, give {option('test_ids_differ', True)}."
         )
         findings.append(Finding("shared-people", message))
     if people.iloc[rows[~known]].nunique() < _FEWEST_PEOPLE:
         raise PhonaraError(
             f"{other.origin.source} has fewer than {_FEWEST_PEOPLE} usable people who are not "
             f"also, by id or by recording, in {first.cohort.origin.source}. If the two only number "
-            "their people alike, give --test-ids-differ."
+            f"their people alike, give {option('test_ids_differ', True)}."
         )
     second = assemble_study(
         other, outcome, first.inputs, first.demographics, rows[~known], exclusions, findings
@@ -111,25 +112,10 @@ def _same_outcome(first: Study, other: Cohort, target: str | None) -> Outcome:
     if target is None and not match_columns([outcome.column], other.roles):
         raise PhonaraError(
             f"{source} has no column {quoted(outcome.column)}. Name its outcome with "
-            "--test-target; it has "
+            f"{option('test_target')}; it has "
             f"{listing(map(quoted, other.columns(Role.OUTCOME))) or 'none that is recognised'}."
         )
-    column = other.find(target or outcome.column)
-    if not outcome.is_class or outcome.above is not None:
-        if not other.is_numeric(column):
-            raise PhonaraError(f"{source}: {quoted(column)} holds no scores. Check --test-target.")
-        return replace(outcome, column=column)
-    ours, theirs = labels_of(first.cohort, outcome.column), labels_of(other, column)
-    if set(map(label_key, theirs)) <= set(map(label_key, ours)):
-        return replace(outcome, column=column)
-    if len(ours) == len(theirs) == 2 and ill_class(ours) and ill_class(theirs):
-        ill, well = sorted(theirs, key=lambda label: label != ill_class(theirs))
-        positive, negative = (ill, well) if outcome.positive == ill_class(ours) else (well, ill)
-        return replace(outcome, column=column, positive=positive, negative=negative)
-    raise PhonaraError(
-        f"{source}: {quoted(column)} has the classes {listing(map(quoted, theirs))}, where the "
-        f"first cohort has {listing(map(quoted, ours))}. Label them alike."
-    )
+    return outcome.in_other(first.cohort, other, other.find(target or outcome.column))
 
 
 def _known_rows(

@@ -1,13 +1,13 @@
-"""Scores with intervals from resampling people, and paired differences between models."""
+"""Scores with intervals from a bootstrap of people, and paired differences between models."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
-from phonara.learn.groups import class_strata
 from phonara.validate.crossval import HeldOut
 from phonara.validate.intervals import (
     TAIL,
@@ -20,29 +20,26 @@ from phonara.validate.intervals import (
     simultaneous_tail,
     wilson,
 )
-from phonara.validate.metrics import METRICS, classification_metrics, regression_metrics
+from phonara.validate.metrics import Metric, Values
 from phonara.validate.study import Study
 
 RESAMPLES = 1000
-PEOPLE_FOR_AN_INTERVAL = 10
-CLASS_FOR_AN_INTERVAL = 5
 _DRAWS_AT_ONCE = 1_000_000
-FLAT = 0.05
-"""Probabilities this near the share of positives are a constant's, in effect."""
-_CALLING_ALL = {"sensitivity": 1, "specificity": 0}
-_CALLING_NONE = {"sensitivity": 0, "specificity": 1, "precision": 0, "f1": 0}
+_FLAT = 0.05
+"""Probabilities this near the baseline's are a constant's, in effect."""
+_BOUNDED = {"rate": (0, 1), "correlation": (-1, 2)}
+"""The least value of each bounded scale, and its span."""
 
-Draws = dict[str, np.ndarray]
-"""Each metric's value on the cohort itself, then on each resample of the people."""
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True)
 class Estimate:
     """A value with its 95% interval. Each is None where the data cannot give it."""
 
-    value: float | None
-    low: float | None
-    high: float | None
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
 
     @classmethod
     def of(cls, *numbers: float) -> "Estimate":
@@ -50,25 +47,28 @@ class Estimate:
 
     @property
     def is_above_zero(self) -> bool:
+        """The one rule for "beats", when this is a paired gain."""
         return self.low is not None and self.low > 0
 
 
-def primary_metric(study: Study) -> str:
-    """The metric that verdicts rest on."""
-    return "auc" if study.outcome.is_class else "mae"
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """A model's metrics on the cohort itself, then on each resample of the people."""
+
+    metrics: Values
+    held_out: HeldOut
+    inputs: int
 
 
-def primary_title(study: Study) -> str:
-    return METRICS[primary_metric(study)].title
+@dataclass(frozen=True)
+class Widening:
+    """What a model's intervals allow for, beyond the bootstrap's variance."""
 
-
-def has_enough_people(study: Study, rows: np.ndarray | slice = slice(None)) -> bool:
-    """Resampling a handful of people understates chance, so they get no interval."""
-    person, y = study.person[rows], study.y[rows]
-    classes = np.unique(y) if study.outcome.is_class else ()
-    return len(np.unique(person)) >= PEOPLE_FOR_AN_INTERVAL and all(
-        len(np.unique(person[y == label])) >= CLASS_FOR_AN_INTERVAL for label in classes
-    )
+    tail: float
+    overlap: float
+    """The variance due to the folds' shared training people, as a share of the gain's."""
+    constant_rates: Sequence[Mapping[str, float]] = ()
+    """The scores that it would have, if the final model may shrink to a constant."""
 
 
 class Scorer:
@@ -79,101 +79,87 @@ class Scorer:
         study: Study,
         seed: int,
         cross_validated: bool = True,
-        rows: np.ndarray | slice = slice(None),
+        more_metrics: Mapping[str, Metric] | None = None,
     ) -> None:
-        self.study, self.seed, self.primary = study, seed, primary_metric(study)
-        self._cross_validated, self._rows = cross_validated, rows
-        self._has_intervals = has_enough_people(study, rows)
-        y, groups = study.y[rows], np.unique(study.groups[rows], return_inverse=True)[1]
-        self._groups, self._people = groups, groups.max() + 1
-        if study.outcome.is_class:
-            strata, self._freedom = class_strata(groups, y), self._people - 2
-            negatives, positives = (max(len(np.unique(groups[y == c])), 1) for c in (0, 1))
-            pairs = 1 / (1 / negatives + 1 / positives)
-            # The trials behind each rate if everyone had one recording; for the rest, the people.
-            self._trials = dict.fromkeys(("sensitivity", "precision", "f1"), float(positives)) | {
-                "specificity": negatives,
-                "auc": 3 * pairs,
-                "balanced_accuracy": 4 * pairs,
-            }
-        else:
-            # Errors are skewed, so their variance is known about half as well as a normal's.
-            strata, self._freedom, self._trials = np.zeros(self._people), (self._people - 1) / 2, {}
-        self.weights = _resample(strata, seed)
+        self.study, self.seed, self.primary = study, seed, study.outcome.primary
+        self._metrics = {**study.outcome.metrics, **(more_metrics or {})}
+        self._cross_validated, self._has_intervals = cross_validated, study.has_enough_people
+        self._sampling = study.outcome.sampling(study.y, study.groups)
+        self.weights = _resample(self._sampling.strata, seed)
 
     def draws(self, held: HeldOut, inputs: int = 0) -> Draws:
         """Every metric over recordings."""
-        rows = self._rows
-        predicted, folds = held.predicted[:, rows], held.folds[:, rows]
-        return self._draws(self.study.y[rows], predicted, folds, self._groups, inputs)
+        return self._draws(self.study.y, held, self.study.groups, inputs)
 
     def person_draws(self, held: HeldOut, inputs: int = 0) -> Draws:
         """Every metric over people, each with the mean of their predictions.
 
-        A person with recordings in both classes counts once in each.
+        A person with recordings in several classes counts once in each.
         """
-        study = self.study
-        key = 2 * study.person + study.y if study.outcome.is_class else study.person
+        study, labels = self.study, len(self.study.outcome.labels)
+        key = labels * study.person + study.y if labels else study.person
         _, first, unit, sizes = np.unique(key, True, True, True)
-        predicted = np.array([np.bincount(unit, repeat) / sizes for repeat in held.predicted])
-        y = study.y[first] if study.outcome.is_class else np.bincount(unit, study.y) / sizes
-        return self._draws(y, predicted, held.folds[:, first], study.groups[first], inputs)
+
+        def means(values: np.ndarray) -> np.ndarray:
+            return np.bincount(unit, values) / sizes
+
+        by_person = HeldOut(np.apply_along_axis(means, 1, held.predicted), held.folds[:, first])
+        y = means(study.y).astype(study.y.dtype)
+        return self._draws(y, by_person, study.groups[first], inputs)
 
     def signed_score(self, draws: Draws, metric: str | None = None) -> np.ndarray:
         """A metric, by default the primary one, signed so that more is better."""
         metric = metric or self.primary
-        return draws[metric] * (1 if METRICS[metric].higher_is_better else -1)
+        return draws.metrics[metric] * (1 if self._metrics[metric].higher_is_better else -1)
 
-    def tail(self, models: Sequence[Draws], rival: Draws) -> float:
-        """The risk on each side at which these models' intervals hold all at once."""
-        gains = [self.signed_score(each) - self.signed_score(rival) for each in models]
+    def joint_tail(self, pairs: Sequence[tuple[Draws, Draws]]) -> float:
+        """The risk on each side at which the intervals of these differences hold all at once."""
+        gains = [self.signed_score(own) - self.signed_score(rival) for own, rival in pairs]
         return simultaneous_tail(np.array(gains)[:, 1:]) if gains else TAIL
 
-    def overlap(self, draws: Draws, rival: Draws, inputs: int, tail: float = TAIL) -> float:
-        """The variance due to the folds' shared training people, as a share of the gain's."""
-        if not self._cross_validated:
-            return 0.0
-        gain = self.signed_score(draws) - self.signed_score(rival)
-        if not self.study.outcome.is_class:
-            z = gain[0] / max(math.sqrt(_variance(gain)), 1e-12)
-            return noise_share(z, inputs) if z > 0 else max(overfit_share(z, inputs), 1)
-        # A useless classifier lies exactly at chance, where a useless regression falls below its
-        # baseline. So the least gain that the data allow is used, and chance gets the full share.
-        trials = effective_people(draws["auc"][0], _variance(gain), self._trials["auc"])
-        return noise_share(2 * gain[0] * math.sqrt(trials) - 2**0.5 * self._quantile(tail), inputs)
+    def widenings(
+        self, draws: Mapping[_Key, Draws], baseline: Draws, compared: Collection[_Key] = ()
+    ) -> dict[_Key, Widening]:
+        """For each model. The intervals of those in `compared` hold all at once."""
+        joint, found = self.joint_tail([(draws[key], baseline) for key in compared]), {}
+        rates = self.study.outcome.constant_rates(self.study.y)
+        for key, own in draws.items():
+            tail = joint if key in compared else TAIL
+            is_flat = rates and own is not baseline and _is_often_flat(own, baseline)
+            found[key] = Widening(
+                tail, self._overlap(own, baseline, tail), rates if is_flat else ()
+            )
+        return found
 
-    def estimates(
-        self,
-        draws: Draws,
-        baseline: Draws,
-        overlap: float,
-        tail: float = TAIL,
-        may_be_flat: bool = False,
-    ) -> dict[str, Estimate]:
-        """`may_be_flat` says that the final classifier may call everyone one class."""
-        share, estimates = self.study.y.mean(), {}
-        leanings = (_CALLING_ALL, share - 0.5), (_CALLING_NONE, 0.5 - share)
-        constants = [rates for rates, lean in leanings if may_be_flat and lean > -FLAT]
-        for name, values in draws.items():
-            ends = self._ends(name, values, baseline[name], overlap, tail)
-            reached = np.array([*ends, *(rates[name] for rates in constants if name in rates)])
-            low, high = reached.min(), reached.max()
-            estimates[name] = Estimate.of(values[0], low, high)
+    def estimates(self, draws: Draws, baseline: Draws, widening: Widening) -> dict[str, Estimate]:
+        estimates = {}
+        for name, values in draws.metrics.items():
+            ends = self._ends(name, values, baseline.metrics[name], widening)
+            constants = (rates[name] for rates in widening.constant_rates if name in rates)
+            covered = np.array([*ends, *constants])
+            estimates[name] = Estimate.of(values[0], covered.min(), covered.max())
         return estimates
 
     def gain(
-        self, draws: Draws, rival: Draws, inputs: int, tail: float = TAIL, metric: str | None = None
+        self, draws: Draws, rivals: Sequence[Draws], tail: float = TAIL, metric: str | None = None
     ) -> Estimate:
-        """The paired difference. Over chance, an AUC's gain has that AUC's interval less 0.5."""
-        metric, overlap = metric or self.primary, self.overlap(draws, rival, inputs, tail)
+        """The paired gain over the best rival. Its interval is above zero only if each one's is.
+
+        Over chance, an AUC's gain has that AUC's interval less 0.5.
+        """
+        gains = [astuple(self._gain(draws, each, tail, metric or self.primary)) for each in rivals]
+        return Estimate.of(*np.array(gains, dtype=float).min(axis=0))
+
+    def _gain(self, draws: Draws, rival: Draws, tail: float, metric: str) -> Estimate:
+        widening = Widening(tail, self._overlap(draws, rival, tail))
         own, other = self.signed_score(draws, metric), self.signed_score(rival, metric)
         value, variance = own[0] - other[0], _variance(own - other)
         if not self._has_intervals:
-            return Estimate.of(value, math.nan, math.nan)
-        if METRICS[metric].scale not in ("rate", "correlation"):
-            reach = self._quantile(tail) * math.sqrt(variance * (1 + overlap))
-            return Estimate.of(value, value - reach, value + reach)
-        ends, other_ends = (self._ends(metric, each, other, overlap, tail) for each in (own, other))
+            return Estimate.of(value)
+        if not (self._metrics[metric].scale in _BOUNDED and self._metrics[metric].higher_is_better):
+            margin = self._t_quantile(tail) * math.sqrt(variance * (1 + widening.overlap))
+            return Estimate.of(value, value - margin, value + margin)
+        ends, other_ends = (self._ends(metric, each, other, widening) for each in (own, other))
         variances = _variance(own), _variance(other)
         product = math.sqrt(math.prod(variances))
         correlation = (sum(variances) - variance) / (2 * product) if product else 0.0
@@ -181,45 +167,64 @@ class Scorer:
             value, *difference_interval(own[0], ends, other[0], other_ends, correlation)
         )
 
-    def _quantile(self, tail: float) -> float:
-        return float(-special.stdtrit(max(self._freedom, 1), tail))
+    def _overlap(self, draws: Draws, rival: Draws, tail: float) -> float:
+        if not self._cross_validated:
+            return 0.0
+        gain, inputs = self.signed_score(draws) - self.signed_score(rival), draws.inputs
+        if self.study.outcome.chance is None:
+            z = gain[0] / max(math.sqrt(_variance(gain)), 1e-12)
+            return noise_share(z, inputs) if z > 0 else max(overfit_share(z, inputs), 1)
+        # A useless classifier lies exactly at chance, where a useless regression falls below its
+        # baseline. So the least gain that the data allow is used, and chance gets the full share.
+        least, span = _BOUNDED[self._metrics[self.primary].scale]
+        rate = (draws.metrics[self.primary][0] - least) / span
+        trials = effective_people(rate, _variance(gain) / span**2, self._trials(self.primary))
+        z = 2 * gain[0] / span * math.sqrt(trials)
+        return noise_share(z - 2**0.5 * self._t_quantile(tail), inputs)
+
+    def _trials(self, metric: str) -> float:
+        return self._sampling.trials.get(metric, len(self._sampling.strata))
+
+    def _t_quantile(self, tail: float) -> float:
+        return float(-special.stdtrit(max(self._sampling.degrees_of_freedom, 1), tail))
 
     def _ends(
-        self, metric: str, values: np.ndarray, baseline: np.ndarray, overlap: float, tail: float
+        self, metric: str, values: np.ndarray, baseline: np.ndarray, widening: Widening
     ) -> Ends:
-        value, variance, quantile = values[0], _variance(values), self._quantile(tail)
+        value, variance, quantile = values[0], _variance(values), self._t_quantile(widening.tail)
         if not self._has_intervals or math.isnan(value + variance):
             return math.nan, math.nan
         if values is baseline and not variance:
             return value, value  # a constant's AUC is 0.5 whoever is drawn
-        scale, trials = METRICS[metric].scale, self._trials.get(metric, self._people)
-        if scale in ("rate", "correlation"):
-            least, span = (0, 1) if scale == "rate" else (-1, 2)
+        if (scale := self._metrics[metric].scale) in _BOUNDED:
+            least, span = _BOUNDED[scale]
             rate = (value - least) / span
-            trials = effective_people(rate, variance / span**2, trials) / (1 + overlap)
-            low, high = wilson(rate, trials, quantile)
+            trials = effective_people(rate, variance / span**2, self._trials(metric))
+            low, high = wilson(rate, trials / (1 + widening.overlap), quantile)
             return least + span * low, least + span * high
-        variance += overlap * _variance(values - baseline)
+        variance += widening.overlap * _variance(values - baseline)
         if scale == "error":
             return log_interval(value, variance, quantile)
         low, high = log_interval(1 - value, variance, quantile)
         return 1 - high, 1 - low
 
-    def _draws(
-        self,
-        y: np.ndarray,
-        predicted: np.ndarray,
-        folds: np.ndarray,
-        owner: np.ndarray,
-        inputs: int,
-    ) -> Draws:
+    def _draws(self, y: np.ndarray, held: HeldOut, owner: np.ndarray, inputs: int) -> Draws:
         repeats = [
-            classification_metrics(y, one, its_folds, owner, self.weights)
-            if self.study.outcome.is_class
-            else regression_metrics(y, one, owner, self.weights, inputs)
-            for one, its_folds in zip(predicted, folds, strict=True)
+            self.study.outcome.score(y, predicted, folds, owner, self.weights, inputs)
+            for predicted, folds in zip(held.predicted, held.folds, strict=True)
         ]
-        return {name: _mean_of_known([each[name] for each in repeats]) for name in repeats[0]}
+        means = {name: _mean_of_known([each[name] for each in repeats]) for name in repeats[0]}
+        return Draws(means, held, inputs)
+
+
+def _is_often_flat(own: Draws, baseline: Draws) -> bool:
+    """Whether its probabilities are all but the baseline's in a tenth of the folds."""
+    held = own.held_out
+    folds = held.folds + (held.folds.max() + 1) * np.arange(len(held.folds))[:, None]
+    index = np.unique(folds, return_inverse=True)[1].ravel()
+    squares = ((held.predicted - baseline.held_out.predicted) ** 2).ravel()
+    gaps = np.sqrt(np.bincount(index, squares) / np.bincount(index))
+    return len(gaps) > 1 and bool(np.mean(gaps < _FLAT) >= 0.1)
 
 
 def _resample(strata: np.ndarray, seed: int) -> np.ndarray:

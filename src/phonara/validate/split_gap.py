@@ -1,4 +1,4 @@
-"""How much a random split of recordings would flatter a score."""
+"""How much a random split of recordings would inflate a score."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +9,13 @@ from phonara.core.errors import Finding
 from phonara.core.prose import figure
 from phonara.core.workers import Workers
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
-from phonara.validate.comparison import OWN, Key
+from phonara.validate.comparison import OWN, Key, without_baselines
 from phonara.validate.crossval import Candidate, HeldOut, Resampling, cross_validate
-from phonara.validate.intervals import TAIL
-from phonara.validate.scoring import Estimate, Scorer, primary_title
+from phonara.validate.scoring import Estimate, Scorer
 from phonara.validate.study import Study
 
-_AUC_THAT_MATTERS = 0.02
-_MAE_SHARE_THAT_MATTERS = 0.03
+_GAIN_THAT_MATTERS = 0.02
+_ERROR_SHARE_THAT_MATTERS = 0.03
 
 
 @dataclass(frozen=True)
@@ -51,34 +50,33 @@ def measure_split_gaps(
 def _gaps(
     scorer: Scorer, apart: Mapping[Key, HeldOut], at_random: Mapping[Key, HeldOut]
 ) -> tuple[SplitGap, ...]:
-    """A gap is a leak if it matters, is beyond chance, and is more than the baseline's own."""
+    """A gap is a leak if it matters, is significant, and is more than the baseline's own."""
     names = [name for name, part in at_random if part == OWN and (name, part) in apart]
-    draws = {name: [scorer.draws(each[name, OWN]) for each in (apart, at_random)] for name in names}
-    gaps = {
-        name: scorer.signed_score(draws[name][1]) - scorer.signed_score(draws[name][0])
-        for name in names
-    }
-    matters = _AUC_THAT_MATTERS
-    if scorer.primary == "mae":
-        matters = _MAE_SHARE_THAT_MATTERS * draws[BASELINE][0]["mae"][0]
-    inputs = len(scorer.study.inputs)
+    models = without_baselines(names)
+    sizes = dict.fromkeys(models, len(scorer.study.inputs))
+    sides = [
+        {name: scorer.draws(held[name, OWN], sizes.get(name, 0)) for name in names}
+        for held in (apart, at_random)
+    ]
+    scores = [
+        {
+            name: scorer.estimates(side[name], side[BASELINE], widening)[scorer.primary]
+            for name, widening in scorer.widenings(side, side[BASELINE], models).items()
+        }
+        for side in sides
+    ]
+    matters = _GAIN_THAT_MATTERS
+    if scorer.study.outcome.chance is None:
+        matters = _ERROR_SHARE_THAT_MATTERS * sides[0][BASELINE].metrics[scorer.primary][0]
 
-    def scores(side: int) -> dict[str, Estimate]:
-        """As `compare` gives them, so that a score has one interval wherever it is shown."""
-        baseline, found = draws[BASELINE][side], {}
-        joint = scorer.tail([draws[name][side] for name in names if name != BASELINE], baseline)
-        for name in names:
-            own, tail = draws[name][side], TAIL if name == BASELINE else joint
-            overlap = scorer.overlap(own, baseline, inputs, tail)
-            found[name] = scorer.estimates(own, baseline, overlap, tail)[scorer.primary]
-        return found
+    def gap(name: str) -> np.ndarray:
+        return scorer.signed_score(sides[1][name]) - scorer.signed_score(sides[0][name])
 
-    own, random, results = scores(0), scores(1), []
-    for name in names:
-        excess = gaps[name] - gaps[BASELINE]
-        is_leak = excess[0] >= matters and np.nanquantile(excess[1:], 0.05) > 0
-        results.append(SplitGap(name, own[name], random[name], bool(is_leak)))
-    return tuple(results)
+    def is_leak(name: str) -> bool:
+        excess = gap(name) - gap(BASELINE)
+        return bool(excess[0] >= matters and np.nanquantile(excess[1:], 0.05) > 0)
+
+    return tuple(SplitGap(name, scores[0][name], scores[1][name], is_leak(name)) for name in names)
 
 
 def identity_leak(study: Study, gaps: Sequence[SplitGap]) -> Iterator[Finding]:
@@ -89,17 +87,15 @@ def identity_leak(study: Study, gaps: Sequence[SplitGap]) -> Iterator[Finding]:
         gaps, key=lambda g: (g.is_leak, abs((g.apart.value or 0) - (g.at_random.value or 0)))
     )
     figures = (
-        f"{worst.model} has {primary_title(study)} {figure(worst.at_random.value)} "
+        f"{worst.model} has {study.outcome.primary_title} {figure(worst.at_random.value)} "
         f"when recordings are split at random, and {figure(worst.apart.value)} when people are "
         "kept apart."
     )
     if worst.is_leak:
         yield Finding(
             "identity-leak",
-            f"A random split would flatter the score: {figures} The model recognises people it has "
-            "heard before. Only the second figure holds for someone new.",
+            f"A random split would inflate the score: {figures} The model recognises people it was "
+            "trained on. Only the second figure holds for someone new.",
         )
     else:
-        yield Finding(
-            "split-gap", f"{figures} No clear advantage comes from knowing the people.", "note"
-        )
+        yield Finding("split-gap", f"{figures} The difference is small or not significant.", "note")

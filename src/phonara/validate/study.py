@@ -1,7 +1,7 @@
 """A cohort and a question, as the arrays that validation works on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,15 @@ from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.spelling import command, option
+from phonara.learn.groups import group_codes
 from phonara.validate.inputs import Input, describe_inputs, input_matrix
-from phonara.validate.outcome import Outcome
+from phonara.validate.outcomes.outcome import Outcome
 
 FEWEST_PEOPLE = 6
 FEWEST_IN_A_CLASS = 3
+PEOPLE_FOR_AN_INTERVAL = 10
+CLASS_FOR_AN_INTERVAL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +52,35 @@ class Study:
     def people(self) -> int:
         return int(self.person.max()) + 1
 
-    def people_in(self, label: int) -> int:
-        return len(np.unique(self.person[self.y == label]))
+    @property
+    def class_sizes(self) -> dict[str, int]:
+        """The people in each of the outcome's parts."""
+        parts = self.outcome.parts(self.y)
+        return {name: len(np.unique(self.person[rows])) for name, rows in parts.items()}
+
+    @property
+    def has_enough_people(self) -> bool:
+        """A bootstrap of a handful of people understates chance, so they get no interval."""
+        is_thin = any(0 < size < CLASS_FOR_AN_INTERVAL for size in self.class_sizes.values())
+        return self.people >= PEOPLE_FOR_AN_INTERVAL and not is_thin
+
+    @property
+    def can_be_judged(self) -> bool:
+        return self.has_enough_people and bool(np.ptp(self.y) > 0)
+
+    def subset(self, rows: np.ndarray) -> "Study":
+        arrays = {name: getattr(self, name)[rows] for name in ("rows", "X", "age_and_sex", "y")}
+        person, groups = (
+            group_codes(each[rows], len(arrays["y"])) for each in (self.person, self.groups)
+        )
+        return replace(self, person=person, groups=groups, **arrays)
+
+    def person_means(self, values: np.ndarray) -> np.ndarray:
+        """Each person's mean of the values that they have; NaN if they have none."""
+        known = ~np.isnan(values)
+        counts = np.bincount(self.person[known], minlength=self.people)
+        sums = np.bincount(self.person[known], values[known], minlength=self.people)
+        return sums / np.where(counts, counts, np.nan)
 
     def demographic(self, kind: str) -> np.ndarray | None:
         kinds = [each.kind for each in self.demographics]
@@ -70,7 +101,8 @@ def prepare_study(cohort: Cohort, outcome: Outcome, with_: Sequence[str] = ()) -
     findings = left_out_findings(cohort, outcome.column)
     if len(rows) and not inputs:
         remedy = " ".join(each.message for each in findings) or (
-            "`phonara inspect` shows each column's role, and --role COLUMN=measure changes it."
+            f"{command('inspect')} shows each column's role, and "
+            f"{option('roles', {'COLUMN': 'measure'})} changes it."
         )
         raise PhonaraError(f"{source} has no measures to predict from. {remedy}")
 
@@ -141,7 +173,7 @@ def assemble_study(
         rows=rows,
         X=X,
         age_and_sex=input_matrix(cohort, demographics)[rows],
-        y=outcome.values(cohort)[rows].astype(int if outcome.is_class else float),
+        y=outcome.values(cohort)[rows].astype(int if outcome.labels else float),
         person=pd.factorize(person)[0],
         groups=cohort.groups(rows),
         exclusions=dict(exclusions),
@@ -171,12 +203,12 @@ def _asked_for(with_: Sequence[str], demographics: Sequence[Input], source: str)
     for word in sorted(words - {w for each in asked for w in (each.kind, each.name.casefold())}):
         if word in ("age", "sex"):
             raise PhonaraError(
-                f"{source} has no {word} column that varies. Name it with --role COLUMN={word}, "
-                f"or take {word} out of --with."
+                f"{source} has no {word} column that varies. Name it with "
+                f"{option('roles', {'COLUMN': word})}, or take {word} out of {option('with_')}."
             )
         raise PhonaraError(
-            f"--with takes age, sex or both, not {quoted(word)}. Another column becomes an input "
-            "with --role COLUMN=measure."
+            f"{option('with_')} takes age, sex or both, not {quoted(word)}. Another column becomes "
+            f"an input with {option('roles', {'COLUMN': 'measure'})}."
         )
     return asked
 
@@ -186,11 +218,11 @@ def _check_size(study: Study) -> None:
     if (people := study.groups.max() + 1) < FEWEST_PEOPLE:
         raise PhonaraError(
             f"{source} has {count_people(people)} who can be kept apart, and validation needs "
-            f"{FEWEST_PEOPLE}. Check the person column with `phonara inspect`, or add people."
+            f"{FEWEST_PEOPLE}. Check the person column with {command('inspect')}, or add people."
         )
-    for label, name in enumerate((outcome.negative, outcome.positive) if outcome.is_class else ()):
-        if (people := len(np.unique(study.groups[study.y == label]))) < FEWEST_IN_A_CLASS:
-            remedy = "Add people" if outcome.above is None else "Choose another --above"
+    for name, rows in outcome.parts(study.y).items():
+        if (people := len(np.unique(study.groups[rows]))) < FEWEST_IN_A_CLASS:
+            remedy = "Add people" if outcome.above is None else f"Choose another {option('above')}"
             raise PhonaraError(
                 f"{source} has {count_people(people)} whose {quoted(outcome.column)} is {name}, "
                 f"and validation needs {FEWEST_IN_A_CLASS} in each class. {remedy}."

@@ -1,13 +1,12 @@
 """Results by sex and by age band."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phonara.validate.comparison import pool_folds
-from phonara.validate.crossval import HeldOut
-from phonara.validate.scoring import Estimate, Scorer, has_enough_people
+from phonara.validate.crossval import pool_folds
+from phonara.validate.scoring import Draws, Estimate, Scorer
 from phonara.validate.study import Study
 
 
@@ -22,36 +21,25 @@ class Subgroup:
     baseline: Estimate
 
 
-def subgroup_results(scorer: Scorer, model: HeldOut, baseline: HeldOut) -> tuple[Subgroup, ...]:
-    """Folds are pooled, since few of them hold both classes of a subgroup."""
+def subgroup_results(scorer: Scorer, model: Draws, baseline: Draws) -> tuple[Subgroup, ...]:
+    """Folds are pooled, since few of them hold every class of a subgroup."""
     study, results = scorer.study, []
-    if not study.demographics:
-        return ()
-    overlap = scorer.overlap(scorer.draws(model), scorer.draws(baseline), len(study.inputs))
-    pooled = [pool_folds(each, baseline, study) for each in (model, baseline)]
-    for by, name, rows in _subgroups(study):
-        people, scores = len(np.unique(study.person[rows])), [Estimate(None, None, None)] * 2
-        if has_enough_people(study, rows):
-            among = Scorer(study, scorer.seed, rows=rows)
-            own, plain = (among.draws(each) for each in pooled)
+    widening = scorer.widenings({"": model}, baseline)[""]
+    pooled = [pool_folds(each.held_out, baseline.held_out, study) for each in (model, baseline)]
+    for by, name, rows in (each for each in _subgroups(study) if each[2].any()):
+        part, scores = study.subset(rows), [Estimate()] * 2
+        if part.has_enough_people:
+            among = Scorer(part, scorer.seed)
+            own, plain = (among.draws(each.subset(rows)) for each in pooled)
             # Only the subgroup's own people are both trained on and scored.
-            share = overlap * people / study.people
-            scores = [among.estimates(each, plain, share)[among.primary] for each in (own, plain)]
-        if people:
-            results.append(Subgroup(by, name, people, *scores))
+            less = replace(widening, overlap=widening.overlap * part.people / study.people)
+            scores = [among.estimates(each, plain, less)[among.primary] for each in (own, plain)]
+        results.append(Subgroup(by, name, part.people, *scores))
     return tuple(results)
 
 
 def sex_name(level: str) -> str:
     return level if level in ("female", "male") else f"sex {level}"
-
-
-def person_means(study: Study, values: np.ndarray) -> np.ndarray:
-    """Each person's mean of the values that they have; NaN if they have none."""
-    known = ~np.isnan(values)
-    counts = np.bincount(study.person[known], minlength=study.people)
-    sums = np.bincount(study.person[known], values[known], minlength=study.people)
-    return sums / np.where(counts, counts, np.nan)
 
 
 def _subgroups(study: Study) -> Iterator[tuple[str, str, np.ndarray]]:
@@ -60,7 +48,7 @@ def _subgroups(study: Study) -> Iterator[tuple[str, str, np.ndarray]]:
             for code, level in enumerate(about.levels):
                 yield "sex", sex_name(level), values == code
             continue
-        ages = person_means(study, values)
+        ages = study.person_means(values)
         young, old = np.ceil(np.nanquantile(ages, [1 / 3, 2 / 3]))
         ages = ages[study.person]
         yield "age", f"under {young:g}", ages < young

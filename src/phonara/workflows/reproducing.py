@@ -10,15 +10,18 @@ from threadpoolctl import threadpool_limits
 from phonara.cohort.datasets import cache_folder, dataset_file
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike, check_outputs
+from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
 from phonara.models.setting import Setting
-from phonara.papers.paper import Paper, Problem, find_paper
+from phonara.papers.claims import Problem
+from phonara.papers.paper import Paper, plan_entries
+from phonara.papers.published import find_paper
 from phonara.papers.reproduction import Reproduction
-from phonara.papers.results import plan_entries, score_entries
+from phonara.papers.results import score_entries
 from phonara.papers.trials import journal_name, run_trials
 from phonara.report.reproduction import write_reproduction_report
 from phonara.validate.crossval import Resampling
-from phonara.validate.outcome import define_outcome
+from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.study import Study, prepare_study
 from phonara.workflows.reading import load
 
@@ -37,18 +40,34 @@ def reproduce(
 ) -> Reproduction:
     """Measure each claim of a paper, under its own protocol and on new people.
 
-    `methods` keeps to some of its methods. `quick` trains less. `full_grid` tries every candidate
-    of the SVR grid. The same call takes up an interrupted run where it stopped.
+    The same call resumes an interrupted run.
+
+    Parameters
+    ----------
+    paper : str or Paper
+        A name from `phonara papers`, or a paper of your own.
+    methods : str or list of str
+        Run only these of its methods.
+    quick : bool
+        Train less, for a first look.
+    full_grid : bool
+        Try every candidate of the SVR grid.
+    report : path, optional
+        Also write an HTML report here.
+    seed, jobs, scheduler, progress
+        As in `evaluate`.
+
+    Returns
+    -------
+    Reproduction
     """
     chosen = find_paper(paper) if isinstance(paper, str) else paper
     titles = chosen.methods_named([methods] if isinstance(methods, str) else methods)
     if full_grid and not chosen.has_grid:
-        raise PhonaraError(f"{chosen.name} has no grid to search. Leave out --full-grid.")
+        raise PhonaraError(f"{chosen.name} has no grid to search. Leave out {option('full_grid')}.")
     repeats, folds = chosen.quick_folds if quick else chosen.folds
-    resampling, workers = (
-        Resampling("person", folds, repeats, seed),
-        Workers(jobs, progress, scheduler),
-    )
+    resampling = Resampling("person", folds, repeats, seed)
+    workers = Workers(jobs, progress, scheduler)
     problems = dict.fromkeys(claim.problem for claim in chosen.claims if claim.method in titles)
     studies = {problem: _study(chosen, problem) for problem in problems}
     check_outputs(
@@ -67,7 +86,7 @@ def reproduce(
             problem: score_entries(own, list(islice(runs, len(own))))
             for problem, own in entries.items()
         }
-        reproduction = Reproduction(chosen, quick, full_grid, resampling, results)
+        reproduction = Reproduction(quick, full_grid, resampling, results, chosen)
         if report is not None:
             write_reproduction_report(reproduction, report, workers)
     return reproduction

@@ -15,8 +15,9 @@ from phonara.learn.search.optimisers import OPTIMISERS
 from phonara.models.catalogue import CATALOGUE, selective
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.models.setting import Setting
-from phonara.papers.paper import Method, Paper, Problem, Variant, claims
-from phonara.papers.reproduction import Reproduction
+from phonara.papers.claims import Method, Problem, Variant
+from phonara.papers.paper import Paper, claims
+from phonara.papers.results import Results
 from phonara.validate.study import Study
 
 SPEECH, VOICE, MEANDER, SPIRAL = (
@@ -133,10 +134,10 @@ def _tuned_kelm(setting: Setting) -> BaseEstimator:
     return make_pipeline(StandardScaler(), selective.tuner(setting, "wsa"))
 
 
-def _convergence(problem: Problem, reproduction: Reproduction) -> list[Exhibit]:
-    if problem not in reproduction.results:
+def _convergence(problem: Problem, measured: Results) -> list[Exhibit]:
+    if problem not in measured.results:
         return []
-    study, setting = reproduction.study(problem), reproduction.setting(problem)
+    study, setting = measured.study(problem), measured.setting(problem)
     panels = []
     for title, build in (
         ("Choosing inputs", selective.selector),

@@ -9,8 +9,9 @@ from phonara.learn import ForestRFE
 from phonara.models.catalogue import selective
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
-from phonara.papers.paper import Method, Paper, Problem, claims
-from phonara.papers.reproduction import Reproduction
+from phonara.papers.claims import Method, Problem
+from phonara.papers.paper import Paper, claims
+from phonara.papers.results import Results
 
 OXFORD = Problem("oxford", "status")
 
@@ -48,9 +49,9 @@ def _one_at_a_time(n_features: int | None, setting: Setting) -> BaseEstimator:
     return selective.rf_rfe(setting, n_features=n_features, step=0)
 
 
-def _rankings(reproduction: Reproduction) -> list[Exhibit]:
-    study = reproduction.study(OXFORD)
-    elimination = ForestRFE(1, step=0, n_estimators=50, random_state=reproduction.resampling.seed)
+def _rankings(measured: Results) -> list[Exhibit]:
+    study = measured.study(OXFORD)
+    elimination = ForestRFE(1, step=0, n_estimators=50, random_state=measured.resampling.seed)
     ranks = dict(
         zip(
             (each.name for each in study.inputs),

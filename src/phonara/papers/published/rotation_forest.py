@@ -9,8 +9,9 @@ from sklearn.preprocessing import MinMaxScaler
 from phonara.models.catalogue import weka
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
-from phonara.papers.paper import Method, Paper, Problem, claims
-from phonara.papers.reproduction import Reproduction
+from phonara.papers.claims import Method, Problem
+from phonara.papers.paper import Paper, claims
+from phonara.papers.results import Results
 from phonara.papers.showcase import SPLIT_TITLES
 
 TOTAL, MOTOR = (
@@ -78,9 +79,9 @@ def _rotation_forest(setting: Setting) -> BaseEstimator:
     return weka.rotation_forest(setting, _QUICK_TREES if setting.quick else _TREES)
 
 
-def _confusion(reproduction: Reproduction) -> list[Exhibit]:
+def _confusion(measured: Results) -> list[Exhibit]:
     rows = []
-    for result in reproduction.results_of(_PROPOSED):
+    for result in measured.results_of(_PROPOSED):
         severe = result.entry.trial.study.y == 1
         for split, title in SPLIT_TITLES.items():
             called = result.runs[split].held_out.predicted[0] > 0.5

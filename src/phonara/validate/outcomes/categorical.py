@@ -1,0 +1,71 @@
+"""What all outcomes with labels share."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import as_labels, label_key
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
+from phonara.learn.groups import class_strata
+from phonara.validate.metrics import fold_confusions, stratified_confusion
+from phonara.validate.outcomes.outcome import Outcome, Sampling
+
+
+class Categorical(Outcome):
+    task = "classification"
+    loss_title = "Brier score"
+
+    def values(self, cohort: Cohort) -> np.ndarray:
+        codes = {label_key(label): code for code, label in enumerate(self.labels)}
+        keys = as_labels(cohort.table[self.column]).map(label_key, na_action="ignore")
+        return keys.map(codes).to_numpy(float)
+
+    def parts(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return {label: y == code for code, label in enumerate(self.labels)}
+
+    def fold_strata(self, y: np.ndarray, groups: np.ndarray, folds: int) -> np.ndarray:
+        return y
+
+    def sampling(self, y: np.ndarray, groups: np.ndarray) -> Sampling:
+        sizes = np.array([max(len(np.unique(groups[rows])), 1) for rows in self.parts(y).values()])
+        pairs = np.mean(1 / (1 / sizes + 1 / (sizes.sum() - sizes)))
+        trials = {"auc": 3 * pairs, "balanced_accuracy": len(sizes) ** 2 / (1 / sizes).sum()}
+        return Sampling(class_strata(groups, y), groups.max() + 1 - len(sizes), trials)
+
+    def constants(self) -> list[BaseEstimator]:
+        return [DummyClassifier(strategy="prior")]
+
+    def regression(self) -> BaseEstimator:
+        return LogisticRegression(max_iter=300)
+
+    @abstractmethod
+    def called(self, predicted: np.ndarray) -> np.ndarray:
+        """The place of each row's predicted label."""
+
+    def confusion(self, y: np.ndarray, predicted: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        everyone = np.zeros(len(y), int), np.ones((1, 1))
+        return stratified_confusion(self._confusions(y, predicted, folds, *everyone))[..., 0]
+
+    def written(self, y: np.ndarray) -> np.ndarray:
+        return np.array(self.labels, dtype=object)[y]
+
+    def _confusions(self, y: np.ndarray, predicted: np.ndarray, *arguments: Any) -> np.ndarray:
+        return fold_confusions(y, self.called(predicted), len(self.labels), *arguments)
+
+    def _calls(self, predicted: np.ndarray) -> pd.Series:
+        is_known = ~np.isnan(predicted).reshape(len(predicted), -1).any(axis=1)
+        return pd.Series(self.written(self.called(predicted))).infer_objects().where(is_known)
+
+
+def other_labels(source: str, column: str, theirs: list[str], ours: list[str]) -> PhonaraError:
+    return PhonaraError(
+        f"{source}: {quoted(column)} has the classes {listing(map(quoted, theirs))}, where the "
+        f"first cohort has {listing(map(quoted, ours))}. Label them alike."
+    )
