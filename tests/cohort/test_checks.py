@@ -42,7 +42,7 @@ SPOILED = {
     ),
     "similar-ids": (with_cells(0, "person", "sim-1"), "'sim-1' and 'SIM001'"),
     "inconsistent-person": (with_cells([0, 1], "sex", ["F", "M"]), "'SIM001'"),
-    "people-unknown": (TABLE.drop(columns="person"), "--person COLUMN"),
+    "people-unknown": (TABLE.drop(columns="person"), "person=COLUMN"),
 }
 
 

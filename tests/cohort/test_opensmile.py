@@ -43,7 +43,7 @@ def python_package(names):
 def test_recordings_are_not_taken_for_people(save, layout, pattern):
     path = save(layout(files(pattern)))
     assert phonara.read(path).measures == NAMES
-    with pytest.raises(PhonaraError, match=r"read like 24 ids.*--person-pattern"):
+    with pytest.raises(PhonaraError, match=r"read like 24 ids.*person_pattern"):
         phonara.evaluate(path, "status")
     column = "file" if layout is python_package else "name"
     assert phonara.read(path, person=column, person_pattern=r"S\d+").people == 24

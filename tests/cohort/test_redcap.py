@@ -9,7 +9,7 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.build import cohort_and_cells
 from phonara.cohort.options import ReadOptions
-from phonara.tables.reader import table_from_frame
+from phonara.tables.frames import table_from_frame
 from phonara.tracking.timelines import gather
 
 LABELS = {

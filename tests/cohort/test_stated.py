@@ -35,7 +35,7 @@ def test_options_win_over_kept_roles():
 
 def test_kept_roles_that_conflict_are_a_question():
     table = pd.concat([keeping(grip="measure"), keeping(grip="other")])
-    with pytest.raises(PhonaraError, match=r"line 17.*'grip'.*--role"):
+    with pytest.raises(PhonaraError, match=r"line 17.*'grip'.*roles="):
         phonara.read(table)
     assert "grip" in phonara.read(table, roles={"grip": "measure"}).measures
 

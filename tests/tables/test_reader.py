@@ -116,8 +116,8 @@ def test_a_table_reads_the_same_however_it_was_saved(save, content):
         (CLEAN.replace("28.5", "28,5"), "line 3: 7 cells"),
         (CLEAN.replace("0.16", '"0.16'), "line 2.*never closes"),
         (CLEAN.replace("ppe", "hnr"), "5 and 6 are both named 'hnr'"),
-        ("id;a\nx;1,234\ny;2,500\n", "'1,234'.*--decimal"),
-        ("id;a\nx;1.234\ny;2.500\n", "'1.234'.*--decimal"),
+        ("id;a\nx;1,234\ny;2,500\n", "'1,234'.*decimal="),
+        ("id;a\nx;1.234\ny;2.500\n", "'1.234'.*decimal="),
         (b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + bytes(range(256)), "not a table"),
         (gzip.compress(CLEAN.encode())[:-20], "cut-off gzip"),
         (workbook(data=CELLS)[:-200], "cannot be opened as a workbook"),
@@ -145,6 +145,13 @@ def test_utf8_is_not_mistaken_for_a_windows_code_page(save):
     rows = (f"SIM{n:03},M,2024-01-20,−4.{n},70.5,said it was fine" for n in range(24))
     table = phonara.read(save(lines("person,sex,visit_date,tilt,weight_kg,comment", *rows))).table
     assert (table["tilt"] <= -4).all()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["Zoë", "Ångström", "O’Neil", "ÖZTÜRK", "Núñez", "37°", "é"])
+def test_one_accented_name_survives_each_encoding(save, name, encoding):
+    content = lines("id,hnr", "P1,20.5", f"{name},21.5").encode(encoding)
+    assert phonara.read(save(content)).person[1] == name
 
 
 def test_ambiguous_dates_are_not_guessed(save):

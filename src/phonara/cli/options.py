@@ -73,7 +73,7 @@ def read_options(
         ignore=ignore or (),
         missing=missing or (),
         sheet=sheet,
-        decimal=None if decimal is None else "." if decimal == "point" else ",",
+        decimal=decimal,
         dates=dates,
     )
 

@@ -8,7 +8,7 @@ from phonara.cohort.options import ReadOptions
 
 @with_options(reading=read_options)
 def inspect(data: Data, reading: ReadOptions, json: Json = False) -> None:
-    """Show how a table was understood, and what is odd in it."""
+    """Show each column's role, and check the data's quality."""
     from phonara.workflows import inspecting
     from phonara.workflows.reading import as_cohort
 

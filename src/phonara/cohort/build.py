@@ -1,4 +1,4 @@
-"""A table of text cells to a `Cohort`: types, roles and people."""
+"""Another program's table to a `Cohort`: inferring types, roles and people."""
 
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from phonara.cohort.people import choose_person_column, file_name_columns, read_
 from phonara.cohort.redcap import Flattened, flatten_redcap
 from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_name
 from phonara.cohort.stated import stated_roles
-from phonara.cohort.unknown_columns import doubtful_measures
+from phonara.cohort.unknown_columns import suspect_measures
 from phonara.core.errors import Finding
 from phonara.core.measure import plain_name
+from phonara.tables.frames import categorical_columns
 from phonara.tables.layout import Table
 from phonara.tables.reader import read_table
 
@@ -34,24 +35,27 @@ def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]
     table, convention = recognise(table)
     stated = stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
-    is_ours = any(cell.startswith("phonara-") for cell in table.columns.get("recipe", ()))
-    if is_ours:
+    from_phonara = any(cell.startswith("phonara-") for cell in table.columns.get("recipe", ()))
+    if from_phonara:
         # Beside duration_s, a bare "duration" is the disease's.
         bare = (name for name in named if plain_name(name) in ("duration", "level"))
         named |= {name: Role.OTHER for name in bare if name not in stated}
-    flat = Flattened(table) if is_ours else flatten_redcap(table, options, named, stated)
+    flat = Flattened(table) if from_phonara else flatten_redcap(table, options, named, stated)
     table, named = flat.table, named | dict(flat.roles)
     if not options.person_pattern:
         named |= {name: Role.FILE for name in file_name_columns(table) if name not in stated}
+    named |= {name: named[name] or Role.OTHER for name in categorical_columns(table)}
     person_column = choose_person_column(table, named, stated, convention)
 
     reader = ColumnReader(table, options)
     values = {name: reader.read(name, role) for name, role in named.items()}
     person = read_people(reader, person_column, convention)
     notes = list(table.notes)
-    roles = _settle_roles(values, named, stated)
+    roles = _resolve_roles(values, named, stated)
     measures = [name for name in roles if roles[name] == Role.MEASURE]
-    left_out = doubtful_measures(values, measures, stated, person, is_ours) | dict(flat.left_out)
+    left_out = suspect_measures(values, measures, stated, person, from_phonara) | dict(
+        flat.left_out
+    )
     roles |= dict.fromkeys(left_out, Role.OTHER)
 
     recipes, sex_codes = {}, {}
@@ -91,32 +95,34 @@ def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]
         dated_by=flat.dated_by,
         unread=reader.unread,
         recipes=recipes,
+        orders=reader.orders,
         notes=tuple(notes),
         findings=(*reader.findings, *flat.findings),
     )
     return cohort, table
 
 
-def _settle_roles(
+def _resolve_roles(
     values: dict[str, pd.Series], named: dict[str, Role | None], stated: dict[str, Role]
 ) -> dict[str, Role]:
     """Give the columns whose names said nothing a role from their values."""
     roles = {name: role or _role_from_values(values[name]) for name, role in named.items()}
     for role in SINGLE_ROLES:
-        holders = [name for name in roles if roles[name] == role]
-        holders.sort(
+        candidates = [name for name in roles if roles[name] == role]
+        candidates.sort(
             key=lambda name: (name not in stated, values[name].isna().all(), named[name] is None)
         )
-        roles |= dict.fromkeys(holders[1:], Role.OTHER)
+        roles |= dict.fromkeys(candidates[1:], Role.OTHER)
     return roles
 
 
 def _role_from_values(column: pd.Series) -> Role:
     if column.dtype.kind == "M":
         return Role.TIME
-    if column.dtype.kind != "f" or column.isna().all():
+    values = column.to_numpy()
+    if column.dtype.kind != "f" or np.isnan(values).all():
         return Role.OTHER
     # In a table sorted by diagnosis, a row number would give the diagnosis away.
-    steps = np.diff(column.to_numpy())
-    numbers_rows = len(steps) >= 4 and (steps > 0).all() and (column % 1 == 0).all()
+    steps = np.diff(values)
+    numbers_rows = len(steps) >= 4 and (steps > 0).all() and (values % 1 == 0).all()
     return Role.OTHER if numbers_rows else Role.MEASURE

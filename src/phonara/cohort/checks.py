@@ -1,4 +1,4 @@
-"""What in a table would spoil a study."""
+"""Data-quality checks of a cohort."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort, simulated_rows
 from phonara.cohort.duplicates import bare_ids, copy_sets
-from phonara.cohort.plausibility import LOCALE_DAMAGE, Fault, date_among_numbers, find_impossible
+from phonara.cohort.plausibility import LOCALE_DAMAGE, Cause, date_among_numbers, find_out_of_range
 from phonara.cohort.rejections import rejections
 from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.roles import Role
@@ -17,12 +17,13 @@ from phonara.cohort.visits import interpolated_share, is_interpolated
 from phonara.cohort.vocabulary import names_rating
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.spelling import option
 
 _CONSEQUENCE = {
-    Fault.STRAY: "They are treated as missing.",
-    Fault.RESCALED: "The whole column seems to be in other units, or standardised. It is used as "
+    Cause.STRAY: "They are treated as missing.",
+    Cause.RESCALED: "The whole column seems to be in other units, or standardised. It is used as "
     "it stands, so its models will not suit data in the usual units.",
-    Fault.DAMAGED: LOCALE_DAMAGE,
+    Cause.DAMAGED: LOCALE_DAMAGE,
 }
 
 ROWS_AS_PEOPLE = Finding(
@@ -42,7 +43,7 @@ def check_cohort(cohort: Cohort) -> list[Finding]:
             findings.append(copies_finding(outcome, copies))
     if len(outcomes) > 1:
         message = (
-            f"{listing(map(quoted, outcomes))} are all outcomes. One may give another away, so "
+            f"{listing(map(quoted, outcomes))} are all outcomes. One may leak another, so "
             "none is ever an input."
         )
         findings.append(Finding("several-outcomes", message, "note"))
@@ -112,9 +113,9 @@ def _unread_cells(cohort: Cohort) -> Iterator[Finding]:
 
 
 def _impossible_values(cohort: Cohort) -> Iterator[Finding]:
-    found = [impossible for name in cohort.roles if (impossible := find_impossible(cohort, name))]
-    for fault, consequence in _CONSEQUENCE.items():
-        if alike := [impossible for impossible in found if impossible.fault == fault]:
+    found = [impossible for name in cohort.roles if (impossible := find_out_of_range(cohort, name))]
+    for cause, consequence in _CONSEQUENCE.items():
+        if alike := [impossible for impossible in found if impossible.cause == cause]:
             yield Finding(
                 "impossible-values",
                 f"{count(sum(len(each.rows) for each in alike), 'impossible value')} in "
@@ -132,7 +133,7 @@ def _duplicate_rows(cohort: Cohort) -> Iterator[Finding]:
             "duplicate-rows",
             f"{count(len(rows) - len(set(sets[rows])), 'row')} of {cohort.rows:,} with the same "
             f"measures as an earlier row: {cohort.origin.line(second)} repeats "
-            f"{cohort.origin.line(first)}. Copies are never split between training and testing, "
+            f"{cohort.origin.line(first)}. Duplicates stay in one fold, "
             "but each one counts: remove those made by mistake.",
         )
     elif cohort.person is not None and (repeats := cohort.table.duplicated()).mean() >= 0.5:
@@ -208,8 +209,8 @@ def _interpolated_labels(cohort: Cohort, outcome: str) -> Iterator[Finding]:
         yield Finding(
             "interpolated-labels",
             f"{share:.0%} of the values of {quoted(outcome)} lie on a straight line between their "
-            "neighbours in time. They were filled in between a few visits, so there are far fewer "
-            "real scores than rows, and each label holds something of the next visit's.",
+            "neighbours in time. They were interpolated between a few visits, so there are far "
+            "fewer observed scores than rows, and each label depends on the next visit's score.",
         )
 
 
@@ -221,7 +222,7 @@ def _missing_cells(cohort: Cohort) -> Iterator[Finding]:
         yield Finding(
             "missing-values",
             f"{count(int(empty.sum()), 'empty cell')} in {_names(empty.index[empty > 0])}. Rows "
-            "with no person or outcome are left out; other cells are filled in from training "
+            "with no person or outcome are left out; other cells are imputed from training "
             "people.",
             "note",
         )
@@ -240,6 +241,7 @@ def people_question(cohort: Cohort, reason: str) -> str:
     known = f"Every {quoted(column)} is different" if column else "No column names the person"
     return (
         f"{known}, but people seem to have several rows: {reason}. Say who they are with "
-        "--person COLUMN (and --person-pattern REGEX if the id is part of a longer name), or give "
-        "--one-row-per-person if every row is someone else."
+        f"{option('person', 'COLUMN')} (and {option('person_pattern', 'REGEX')} if the id is part "
+        f"of a longer name), or give {option('one_row_per_person', True)} if every row is a "
+        "different person."
     )

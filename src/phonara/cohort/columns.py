@@ -1,8 +1,9 @@
-"""Giving a column of text cells its type: numbers, dates, labels or people."""
+"""Giving each column its type: numbers, dates, labels or people."""
 
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -14,20 +15,22 @@ from phonara.cohort.roles import Role
 from phonara.cohort.vocabulary import spaced
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import quoted
+from phonara.core.spelling import option
 from phonara.tables.dates import (
     AmbiguousDateError,
     dates_from_numbers,
     looks_like_date,
     read_dates,
 )
+from phonara.tables.frames import FrameColumn
 from phonara.tables.layout import Table
 from phonara.tables.numbers import (
     MISSING,
     AmbiguousNumberError,
     decimal_mark,
     is_number,
+    parse_number,
     read_numbers,
-    spell,
 )
 
 _SAMPLE = 200
@@ -44,31 +47,57 @@ class ColumnReader:
     table: Table
     options: ReadOptions
     unread: dict[str, dict[int, str]] = field(default_factory=dict)
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._missing = MISSING | {word.strip().casefold() for word in self.options.missing}
-        self._mark = self.options.decimal or self._file_mark()
+        self._mark = self.options.decimal_mark or self._file_mark()
+        codes = filter(None, map(parse_number, self.options.missing))
+        self._missing_codes = [code.values.get(self._mark or ".", np.nan) for code in codes]
 
     def read(self, name: str, role: Role | None) -> pd.Series:
         cells = self.table.columns[name]
         if role in (Role.PERSON, Role.FILE):
             return self.labels(cells)
+        column = self._typed(name, cells, role)
+        if isinstance(cells, FrameColumn) and cells.categories and cells.categories.ordered:
+            ranks = cells.categories.categories.get_indexer(cells.values)
+            self.orders[name] = tuple(as_labels(column.iloc[ranks.argsort()]).dropna().unique())
+        return column
+
+    def _typed(self, name: str, cells: Sequence[str], role: Role | None) -> pd.Series:
+        must_be_number = role in (Role.MEASURE, Role.AGE)
+        if isinstance(cells, FrameColumn):
+            kind = cells.values.dtype.kind
+            if kind in "iuf":
+                values = cells.values.to_numpy(float, na_value=np.nan)
+                self._remember_unread(name, cells, np.isinf(values))
+                return self._finished(name, role, values)
+            if kind == "M" and not must_be_number:
+                return pd.to_datetime(cells.values, utc=True).dt.tz_localize(None)
+            if cells.categories and cells.categories.ordered and not must_be_number:
+                return self.labels(cells, keep="none")
         known = list(islice(filter(self._is_known, _spread(cells)), _SAMPLE))
         numbers = sum(map(is_number, known))
         dates = sum(map(looks_like_date, known))
-        must_be_number = role in (Role.MEASURE, Role.AGE)
         if dates * 2 > len(known) and not must_be_number and (role == Role.TIME or not numbers):
             return self._dates(name, cells)
         if not (must_be_number or numbers * 2 > len(known) or (dates and numbers) or not known):
             # As a diagnosis or a grade, "none" is an answer.
             return self.labels(cells, keep="none" if role == Role.OUTCOME else "")
         values = self._numbers(name, cells)
+        self._remember_unread(name, cells, np.isnan(values))
+        return self._finished(name, role, values)
+
+    def _finished(self, name: str, role: Role | None, values: np.ndarray) -> pd.Series:
+        """Numbers without their missing-value codes, and as dates if they count days or seconds."""
+        values = np.where(np.isinf(values) | np.isin(values, self._missing_codes), np.nan, values)
         is_date = role == Role.TIME or (role == Role.OTHER and "date" in spaced(name).split())
         times = dates_from_numbers(values) if is_date else None
         return pd.Series(values) if times is None else times
 
-    def labels(self, cells: list[str], keep: str = "") -> pd.Series:
+    def labels(self, cells: Sequence[str], keep: str = "") -> pd.Series:
         """Text in which 1.0 is 1, and each label has its commonest spelling in any letter case."""
         spelling: dict[str, str] = {}
         label: dict[str, str | None] = {}
@@ -83,48 +112,45 @@ class ColumnReader:
         return cell.casefold() not in self._missing
 
     def _file_mark(self) -> str | None:
+        if any(isinstance(cells, FrameColumn) for cells in self.table.columns.values()):
+            return "."
         rows = max(20, 20_000 // len(self.table.columns))
         cells = (cell for column in self.table.columns.values() for cell in _spread(column)[:rows])
-        # Spreadsheets part cells with semicolons just where the comma is the decimal mark.
+        # Spreadsheets separate cells with semicolons just where the comma is the decimal mark.
         return decimal_mark(cells) or ("." if self.table.separator == "," else None)
 
-    def _numbers(self, name: str, cells: list[str]) -> np.ndarray:
+    def _numbers(self, name: str, cells: Sequence[str]) -> np.ndarray:
         try:
             values = read_numbers(cells, self._mark)
-        except AmbiguousNumberError as doubt:
-            cell = doubt.args[0]
+        except AmbiguousNumberError as error:
+            cell = error.args[0]
             if "," not in cell and self.table.separator != ";":
                 values = read_numbers(cells, ".")
             else:
                 raise PhonaraError(
                     f"{self.table.source}, line {self.table.lines[cells.index(cell)]}, column "
                     f"{quoted(name)}: {quoted(cell)} could have decimals or be in the thousands. "
-                    "Say which with --decimal point or --decimal comma."
+                    f"Say which with {option('decimal', 'point')} or {option('decimal', 'comma')}."
                 ) from None
-        self._remember_unread(name, cells, np.isnan(values))
-        codes = [
-            n.values.get(self._mark or ".") for word in self.options.missing if (n := spell(word))
-        ]
-        return np.where(
-            np.isin(values, [code for code in codes if code is not None]), np.nan, values
-        )
+        return values
 
-    def _dates(self, name: str, cells: list[str]) -> pd.Series:
+    def _dates(self, name: str, cells: Sequence[str]) -> pd.Series:
         try:
             times = read_dates(cells, self.options.dates)
-        except AmbiguousDateError as doubt:
+        except AmbiguousDateError as error:
             self.findings.append(
                 Finding(
                     "ambiguous-dates",
-                    f"Column {quoted(name)} was not read as dates: {quoted(doubt.args[0])} could "
-                    "have the day or the month first. Say which with --dates dmy or --dates mdy.",
+                    f"Column {quoted(name)} was not read as dates: {quoted(error.args[0])} could "
+                    f"have the day or the month first. Say which with {option('dates', 'dmy')} or "
+                    f"{option('dates', 'mdy')}.",
                 )
             )
             return self.labels(cells)
         self._remember_unread(name, cells, times.isna().to_numpy())
         return times
 
-    def _remember_unread(self, name: str, cells: list[str], empty: np.ndarray) -> None:
+    def _remember_unread(self, name: str, cells: Sequence[str], empty: np.ndarray) -> None:
         rows = np.flatnonzero(empty).tolist()
         if unread := {row: cells[row] for row in rows if self._is_known(cells[row])}:
             self.unread[name] = unread
@@ -153,6 +179,6 @@ def read_sex(column: pd.Series, codes: dict[str, str]) -> pd.Series:
     return labels.map({label: words.get(key, key) for label, key in keys.items()}).astype("str")
 
 
-def _spread(cells: list[str]) -> list[str]:
+def _spread(cells: Sequence[str]) -> list[str]:
     """Cells from the whole length of a column, so that a sample is not its top alone."""
-    return cells[:: max(1, len(cells) // _SAMPLE)] + cells[:_SAMPLE]
+    return [*cells[:: max(1, len(cells) // _SAMPLE)], *cells[:_SAMPLE]]

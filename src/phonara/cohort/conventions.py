@@ -6,7 +6,7 @@ like the original.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from phonara.cohort.lookup import match_columns
 from phonara.tables.layout import Table
 from phonara.tables.numbers import read_numbers
 
-Cells = Mapping[str, list[str]]
+Cells = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +98,7 @@ CONVENTIONS = (
         name="oxford",
         credit="Little, McSharry, Roberts, Costello and Moroz 2007, BioMed. Eng. OnLine 6:23",
         signature=("name",),
-        confirm=lambda cells: _oxford_people(cells) != cells["name"],
+        confirm=lambda cells: _oxford_people(cells) != list(cells["name"]),
         people=_oxford_people,
         recipes=_LITTLE,
         note="the person is the S01 in each name, and status 1 is Parkinson's",
@@ -186,12 +186,7 @@ def _with_sakar_names(table: Table) -> Table:
     rap, ddp, apq3, dda = (read_numbers(cells[index], ".") for index in (3, 5, 8, 11))
     if np.mean(np.isclose(3 * rap, ddp, rtol=0.03) | np.isclose(3 * apq3, dda, rtol=0.03)) < 0.9:
         return table
-    return replace(
-        table,
-        columns=dict(zip(names, cells, strict=True)),
-        positions=dict(zip(names, table.positions.values(), strict=True)),
-        has_header=True,
-    )
+    return replace(table.renamed(dict(zip(table.columns, names, strict=True))), has_header=True)
 
 
 def _with_status(table: Table, convention: Convention) -> Table:
@@ -202,12 +197,7 @@ def _with_status(table: Table, convention: Convention) -> Table:
     if column is None or "status" in table.columns:
         return table
     if column.casefold() == "status":
-        renamed = {("status" if old == column else old): old for old in table.columns}
-        return replace(
-            table,
-            columns={new: table.columns[old] for new, old in renamed.items()},
-            positions={new: table.positions[old] for new, old in renamed.items()},
-        )
+        return table.renamed({column: "status"})
     coding = {float(code): "1", float(code) - 1: "0"}
     status = [coding.get(value, "") for value in read_numbers(table.columns[column], ".")]
     return replace(table, columns=table.columns | {"status": status})

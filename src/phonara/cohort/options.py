@@ -6,6 +6,9 @@ from typing import Literal
 
 from phonara.core.errors import PhonaraError
 
+DecimalMark = Literal[".", ",", "point", "comma"]
+_MARKS = {None: None, ".": ".", ",": ",", "point": ".", "comma": ","}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
@@ -19,15 +22,19 @@ class ReadOptions:
     missing: Sequence[str] = ()
     """Further cells that mean "no value", such as -999."""
     sheet: str | None = None
-    decimal: Literal[".", ","] | None = None
+    decimal: DecimalMark | None = None
     dates: Literal["dmy", "mdy"] | None = None
     where_present: bool = False
-    """Pass over named columns that the table lacks, as for a second cohort."""
+    """Skip named columns that the table lacks, as for a second cohort."""
 
     def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ",") or self.dates not in (None, "dmy", "mdy"):
-            raise PhonaraError("decimal takes '.' or ',', and dates takes 'dmy' or 'mdy'.")
+        if self.decimal not in _MARKS or self.dates not in (None, "dmy", "mdy"):
+            raise PhonaraError("decimal takes 'point' or 'comma', and dates takes 'dmy' or 'mdy'.")
         for name in ("ignore", "missing"):
             given = getattr(self, name)
             listed = [given] if isinstance(given, str | int | float) else given
             object.__setattr__(self, name, tuple(map(str, listed)))
+
+    @property
+    def decimal_mark(self) -> str | None:
+        return _MARKS[self.decimal]

@@ -11,6 +11,7 @@ from phonara.cohort.roles import Role, person_rank
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name
 from phonara.core.prose import quoted
+from phonara.core.spelling import option
 from phonara.tables.layout import Table
 
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
@@ -36,19 +37,19 @@ def choose_person_column(
     stated: dict[str, Role],
     convention: Convention | None,
 ) -> str | None:
-    """Pick the person column, and take the role in `named` from every other claimant."""
-    claimants = [name for name, role in named.items() if role == Role.PERSON]
-    for name in claimants:
+    """Pick the person column, and take the role in `named` from every other candidate."""
+    candidates = [name for name, role in named.items() if role == Role.PERSON]
+    for name in candidates:
         is_yes_or_no = {label_key(cell) for cell in set(table.columns[name])} <= _YES_NO
         is_diagnosis = is_yes_or_no and plain_name(name) in ("patient", "paciente", "paziente")
         named[name] = Role.OUTCOME if is_diagnosis else Role.OTHER
 
     def preference(name: str) -> tuple[bool, bool, int, int]:
-        # Of two equally likely columns the coarser is safer: it never parts one person's rows.
+        # Of two equally likely columns the coarser is safer: it never splits one person's rows.
         distinct = len(set(table.columns[name]))
         return name not in stated, distinct < 3, person_rank(name) or 0, distinct
 
-    filled = (name for name in claimants if name in stated or any(table.columns[name]))
+    filled = (name for name in candidates if name in stated or any(table.columns[name]))
     chosen = min(
         (name for name in filled if named[name] == Role.OTHER), key=preference, default=None
     )
@@ -66,7 +67,10 @@ def read_people(
     table, options = reader.table, reader.options
     if column is None:
         if options.person_pattern:
-            raise PhonaraError("--person-pattern needs --person COLUMN to say where to look.")
+            raise PhonaraError(
+                f"{option('person_pattern', 'REGEX')} needs {option('person', 'COLUMN')} to say "
+                "where to look."
+            )
         return None
 
     cells = table.columns[column]
@@ -78,9 +82,9 @@ def read_people(
     repeated = person[person.duplicated() & person.notna()]
     if options.one_row_per_person and len(repeated):
         raise PhonaraError(
-            f"{table.source}: --one-row-per-person was given, but column {quoted(column)} has "
-            f"{quoted(repeated.iloc[0])} on several rows. Leave the option out, or add "
-            f"--ignore {quoted(column)} if that column is not the person."
+            f"{table.source}: {option('one_row_per_person', True)} was given, but column "
+            f"{quoted(column)} has {quoted(repeated.iloc[0])} on several rows. Leave the option "
+            f"out, or add {option('ignore', column)} if that column is not the person."
         )
     return person
 
@@ -89,13 +93,15 @@ def _ids_by_pattern(table: Table, column: str, pattern: str) -> list[str]:
     try:
         compiled = re.compile(pattern, re.IGNORECASE)
     except re.error as error:
-        raise PhonaraError(f"--person-pattern is not a regular expression: {error}.") from None
+        raise PhonaraError(
+            f"{option('person_pattern', pattern)} is not a regular expression: {error}."
+        ) from None
     ids = []
     for line, cell in zip(table.lines, table.columns[column], strict=True):
         match = compiled.search(cell)
         if cell and not match:
             raise PhonaraError(
-                f"{table.source}, line {line}, column {quoted(column)}: --person-pattern finds no "
+                f"{table.source}, line {line}, column {quoted(column)}: the pattern finds no "
                 f"id in {quoted(cell)}. Widen the pattern or correct the cell."
             )
         ids.append((match[min(compiled.groups, 1)] or "") if match else "")

@@ -1,4 +1,4 @@
-"""Values that no voice, score or age can have, and what is done about them."""
+"""Range checks of measures, scores and ages."""
 
 import math
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ LOCALE_DAMAGE = (
 )
 
 
-class Fault(Enum):
+class Cause(Enum):
     STRAY = auto()
-    """A few slips, or a code such as -999: they are treated as missing."""
+    """A few typing errors, or a code such as -999: they are treated as missing."""
     RESCALED = auto()
     """The whole column is in other units, or standardised: it is used as it stands."""
     DAMAGED = auto()
@@ -32,11 +32,11 @@ class Fault(Enum):
 
 
 @dataclass(frozen=True)
-class Impossible:
+class OutOfRange:
     column: str
     rows: np.ndarray
     possible: tuple[float, float]
-    fault: Fault
+    cause: Cause
 
     def example(self, cohort: Cohort) -> str:
         row, (low, high) = int(self.rows[0]), self.possible
@@ -47,7 +47,7 @@ class Impossible:
         )
 
 
-def find_impossible(cohort: Cohort, column: str) -> Impossible | None:
+def find_out_of_range(cohort: Cohort, column: str) -> OutOfRange | None:
     possible = _possible_range(cohort, column)
     if possible is None or not cohort.is_numeric(column):
         return None
@@ -60,29 +60,29 @@ def find_impossible(cohort: Cohort, column: str) -> Impossible | None:
     is_code = len(np.unique(bad)) <= 2 and len(good) > 0
     lost_points = (bad % 1 == 0).all() and (good % 1 != 0).any() and (bad > high).all()
     # 3.38e-05 has become 3.38, while 0.000102 had no exponent to lose.
-    sound = good[good > 0]
-    lost_exponents = len(sound) > 0 and np.median(bad) > _LOST_EXPONENT * np.median(sound)
+    positive = good[good > 0]
+    lost_exponents = len(positive) > 0 and np.median(bad) > _LOST_EXPONENT * np.median(positive)
     absurd_score = cohort.roles[column] == Role.OUTCOME and (np.abs(bad) > 2 * high).any()
     if is_code or len(bad) <= 0.1 * (len(bad) + len(good)):
-        fault = Fault.STRAY
+        cause = Cause.STRAY
     else:
         is_damaged = lost_points or lost_exponents or absurd_score
-        fault = Fault.DAMAGED if is_damaged else Fault.RESCALED
-    return Impossible(column, np.flatnonzero(outside), possible, fault)
+        cause = Cause.DAMAGED if is_damaged else Cause.RESCALED
+    return OutOfRange(column, np.flatnonzero(outside), possible, cause)
 
 
 def usable_numbers(cohort: Cohort, column: str) -> np.ndarray:
     """A numeric column with its stray values made missing. A damaged column is refused."""
     values = cohort.table[column].to_numpy(copy=True)
-    impossible = find_impossible(cohort, column)
-    if impossible and impossible.fault == Fault.DAMAGED:
+    impossible = find_out_of_range(cohort, column)
+    if impossible and impossible.cause == Cause.DAMAGED:
         raise PhonaraError(f"{cohort.origin.source}: {impossible.example(cohort)}. {LOCALE_DAMAGE}")
     if row := date_among_numbers(cohort, column):
         raise PhonaraError(
             f"{cohort.origin.source}: {cohort.origin.place(row[0], column)} holds the date "
             f"{quoted(row[1])} among numbers. {LOCALE_DAMAGE}"
         )
-    if impossible and impossible.fault == Fault.STRAY:
+    if impossible and impossible.cause == Cause.STRAY:
         values[impossible.rows] = np.nan
     return values
 

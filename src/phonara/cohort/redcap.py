@@ -14,11 +14,12 @@ import pandas as pd
 from phonara.cohort.columns import ColumnReader
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import Role, is_form_status, person_rank
-from phonara.cohort.unknown_columns import looks_rated
+from phonara.cohort.unknown_columns import looks_like_rating
 from phonara.cohort.vocabulary import names_measure, names_rating, spaced
 from phonara.core.errors import Finding
 from phonara.core.measure import plain_name
 from phonara.core.prose import count, listing, quoted
+from phonara.tables.frames import take
 from phonara.tables.layout import Table
 
 Named = Mapping[str, Role | None]
@@ -76,13 +77,13 @@ def flatten_redcap(
     recorded = [name for form in export.forms if set(form) & set(markers) for name in form]
     time = export.date_of(markers[0]) if markers else None
 
-    lasting = _lasting_columns(export, named, is_recording, markers)
-    sources, findings = _sources(export, is_recording, recorded, lasting, time)
-    rows = _kept_rows(export, named, is_recording, sources, lasting)
-    flat = _gathered(table, sources, rows)
+    person_level = _person_level_columns(export, named, is_recording, markers)
+    sources, findings = _sources(export, is_recording, recorded, person_level, time)
+    rows = _kept_rows(export, named, is_recording, sources, person_level)
+    flat = _take_rows(table, sources, rows)
 
     roles = dict.fromkeys([*keys.values(), *filter(_CHECKBOX.search, names)], Role.OTHER)
-    # Another id is believed only if everyone has one, as where one person has two records.
+    # Another id is trusted only if everyone has one, as where one person has two records.
     roles |= {
         name: Role.OTHER
         for name in export.values
@@ -94,9 +95,10 @@ def flatten_redcap(
         dated_by = _visit_dates(export, named, time)
         roles |= {name: Role.OTHER for name in names if named[name] == Role.TIME}
         roles[time] = Role.TIME
-        for row in np.flatnonzero(~is_recording[rows]):
+        flat.columns[time] = times = list(flat.columns[time])
+        for row in np.flatnonzero(~is_recording[rows]).tolist():
             dates = (flat.columns[name][row] for name in (*dated_by.values(), time))
-            flat.columns[time][row] = next(filter(None, dates), "")
+            times[row] = next(filter(None, dates), "")
     elsewhere = [
         name
         for name in _unknown_numbers(export, named)
@@ -142,7 +144,7 @@ def _read_export(
     for name, unread in reader.unread.items():
         filled.loc[list(unread), name] = True
 
-    # A form ends with its status. A report may leave that out, so instruments part forms too.
+    # A form ends with its status. A report may leave that out, so instruments separate forms too.
     forms: dict[tuple[int, str], list[str]] = {}
     ended, owner = 0, ""
     for name in fields:
@@ -165,17 +167,17 @@ def _recording_columns(export: _Export, named: Named, stated: Mapping[str, Role]
     unknown = _unknown_numbers(export, named)
     given = [name for name in export.values if named[name] in (Role.MEASURE, Role.FILE)]
     known = [name for name in given if name not in stated] + list(filter(names_measure, unknown))
-    likely = {name for name in unknown if not looks_rated(export.values[name].to_numpy())}
+    likely = {name for name in unknown if not looks_like_rating(export.values[name].to_numpy())}
     by_form = ([name for name in form if name in likely] for form in export.forms)
     return known or given or max(by_form, key=len, default=[])
 
 
-def _lasting_columns(
+def _person_level_columns(
     export: _Export, named: Named, is_recording: pd.Series, markers: list[str]
 ) -> list[str]:
     """What holds for every visit: age, sex, a diagnosis, and what was asked only at enrolment."""
     is_enrolment = ~export.event.isin(export.event[is_recording])
-    lasting = []
+    person_level = []
     for name in export.values:
         filled, role = export.filled[name], named[name]
         if name in markers or names_rating(name) or export.is_date(name) or not filled.any():
@@ -184,15 +186,15 @@ def _lasting_columns(
         is_asked_once = is_enrolment[filled].all() and export.person[filled].is_unique
         is_constant = export.values[name].groupby(export.person).nunique().max() <= 1
         if is_constant and (is_fact or is_asked_once or plain_name(name) == "simulated"):
-            lasting.append(name)
-    return lasting
+            person_level.append(name)
+    return person_level
 
 
 def _sources(
     export: _Export,
     is_recording: pd.Series,
     recorded: list[str],
-    lasting: list[str],
+    person_level: list[str],
     time: str | None,
 ) -> tuple[dict[str, np.ndarray], tuple[Finding, ...]]:
     """For each column, the row that each row takes its cell from."""
@@ -210,7 +212,7 @@ def _sources(
         is_left = is_recording & source.isna() & has_form.groupby(export.visit).transform("any")
         unmatched += [(name, is_left) for name in filter(names_rating, form) if is_left.any()]
         sources |= dict.fromkeys(form, source.fillna(own).to_numpy(int))
-    for name in lasting:
+    for name in person_level:
         first = own.where(export.filled[name]).groupby(export.person).transform("first")
         sources[name] = own.where(export.filled[name], first).fillna(own).to_numpy(int)
     if not unmatched:
@@ -234,13 +236,13 @@ def _kept_rows(
     named: Named,
     is_recording: pd.Series,
     sources: Mapping[str, np.ndarray],
-    lasting: list[str],
+    person_level: list[str],
 ) -> np.ndarray:
     """The recordings, and each row with a score that no kept row has taken."""
     kept = is_recording.to_numpy(copy=True)
     outcomes = [name for name in export.values if named[name] == Role.OUTCOME]
     for name in (*outcomes, *_unknown_numbers(export, named)):
-        if name not in lasting:
+        if name not in person_level:
             taken = sources[name][kept] if name in sources else []
             kept |= export.filled[name].to_numpy() & ~export.filled.index.isin(taken)
     if not is_recording.any():  # a sheet of participants, which leaves nobody out
@@ -260,14 +262,11 @@ def _visit_dates(export: _Export, named: Named, time: str) -> dict[str, str]:
     return {name: date for name, date in found.items() if date and date != time}
 
 
-def _gathered(table: Table, sources: Mapping[str, np.ndarray], rows: np.ndarray) -> Table:
+def _take_rows(table: Table, sources: Mapping[str, np.ndarray], rows: np.ndarray) -> Table:
     taken = {name: source[rows] for name, source in sources.items()}
     return replace(
         table,
-        columns={
-            name: [cells[row] for row in taken.get(name, rows)]
-            for name, cells in table.columns.items()
-        },
+        columns={name: take(cells, taken.get(name, rows)) for name, cells in table.columns.items()},
         lines=table.lines[rows],
         carried_from={name: table.lines[source] for name, source in taken.items()},
     )

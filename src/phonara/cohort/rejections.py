@@ -1,4 +1,4 @@
-"""Whether rejected recordings fall more on the ill, which would bias a study toward mild cases."""
+"""Whether rejection depends on the outcome, which would bias a study toward mild cases."""
 
 import pandas as pd
 from scipy import stats
@@ -34,5 +34,5 @@ def rejections(cohort: Cohort, outcome: str) -> list[Finding]:
     split = pd.DataFrame({"lost": counts["sum"], "kept": counts["size"] - counts["sum"]})
     p = min(stats.fisher_exact([row, split.sum() - row]).pvalue for row in split.to_numpy())
     if p < 0.05:
-        return [Finding("uneven-rejections", f"{message} Those who remain are not a fair sample.")]
+        return [Finding("uneven-rejections", f"{message} The remaining sample is biased.")]
     return [Finding("rejections", message, "note")]

@@ -16,7 +16,7 @@ from phonara.core.prose import count, quoted
 _MOST_ROWS = 3000
 _MOST_COLUMNS = 100
 _COMPONENTS = 10
-_SURE_Z = 3.5
+_Z_THRESHOLD = 3.5
 
 
 def why_rows_look_repeated(cohort: Cohort) -> str | None:
@@ -36,10 +36,10 @@ def why_rows_look_repeated(cohort: Cohort) -> str | None:
         return None
     if column is None and (reason := _repeated_files(cohort)):
         return reason
-    # A real id, seen once each, is believed. A bare 1, 2, 3 may only count the rows.
+    # A real id, seen once each, is trusted. A bare 1, 2, 3 may only count the rows.
     if column and (person_rank(column) == 0 or not _counts_rows(cohort.table[column])):
-        return _numbered_repeats(cohort) or _alike_rows(cohort, clumps=False)
-    return _unnamed_id(cohort) or _numbered_repeats(cohort) or _alike_rows(cohort, clumps=True)
+        return _numbered_repeats(cohort) or _similar_rows(cohort, clusters=False)
+    return _unnamed_id(cohort) or _numbered_repeats(cohort) or _similar_rows(cohort, clusters=True)
 
 
 def _counts_rows(ids: pd.Series) -> bool:
@@ -99,31 +99,31 @@ def _numbered_repeats(cohort: Cohort) -> str | None:
     return None
 
 
-def _alike_rows(cohort: Cohort, clumps: bool) -> str | None:
+def _similar_rows(cohort: Cohort, clusters: bool) -> str | None:
     """Whether rows resemble their neighbours more than different people's would."""
     measures = cohort.table[cohort.measures[:_MOST_COLUMNS]].head(_MOST_ROWS)
     if len(measures) < 12 or measures.empty:
         return None
-    if clumps and (copy_sets(measures) >= 0).mean() > 0.2:
+    if clusters and (copy_sets(measures) >= 0).mean() > 0.2:
         return "many rows are copies of one another"
     kinds = [name for name in cohort.columns(Role.OUTCOME) if cohort.table[name].nunique() <= 3]
     classes = cohort.table[kinds[0]].head(_MOST_ROWS).astype("str").fillna("") if kinds else None
     points = _normal_scores(measures, classes)
     if points.shape[1] == 0:
         return None
-    if _runs_z(points) > _SURE_Z:
-        return "each row is much more like the next than like the others"
-    gaps, nearest = (found[:, 1] for found in KDTree(points).query(points, k=2))
+    if _autocorrelation_z(points) > _Z_THRESHOLD:
+        return "consecutive rows are strongly correlated"
+    distances, nearest = (found[:, 1] for found in KDTree(points).query(points, k=2))
     for name in (*cohort.columns(Role.AGE), *cohort.columns(Role.OUTCOME)):
-        if _share_values(cohort.table[name].head(_MOST_ROWS), nearest):
-            return f"rows with like measures have the very same {quoted(name)}"
-    if clumps and _clumps_z(points, gaps) > _SURE_Z:
-        return "the rows fall into tight clumps"
+        if _neighbours_agree(cohort.table[name].head(_MOST_ROWS), nearest):
+            return f"rows with similar measures have the same {quoted(name)}"
+    if clusters and _clustering_z(points, distances) > _Z_THRESHOLD:
+        return "the rows fall into tight clusters"
     return None
 
 
 def _normal_scores(measures: pd.DataFrame, classes: pd.Series | None) -> np.ndarray:
-    """The leading components of the measures, made bell-shaped and freed of the class's effect."""
+    """The leading principal components of the measures, rank-normalised within each class."""
     ranks = measures.rank() if classes is None else measures.groupby(classes).rank()
     sizes = measures.count() if classes is None else measures.groupby(classes).transform("count")
     scores = np.nan_to_num(stats.norm.ppf(((ranks - 0.5) / sizes).to_numpy()))
@@ -132,32 +132,32 @@ def _normal_scores(measures: pd.DataFrame, classes: pd.Series | None) -> np.ndar
     return left[:, :kept] * np.sqrt(len(scores))
 
 
-def _runs_z(points: np.ndarray) -> float:
-    """Likeness of consecutive rows beyond that of rows further apart, which sorting also raises."""
+def _autocorrelation_z(points: np.ndarray) -> float:
+    """Lag-1 autocorrelation beyond that at a long lag, which mere sorting also raises."""
 
-    def likeness(lag: int) -> float:
+    def autocorrelation(lag: int) -> float:
         return float(np.mean(points[lag:] * points[:-lag]))
 
-    excess = likeness(1) - max(likeness(max(len(points) // 8, 2)), 0.0)
+    excess = autocorrelation(1) - max(autocorrelation(max(len(points) // 8, 2)), 0.0)
     return excess * np.sqrt(points.size) if excess > 0.12 else 0.0
 
 
-def _share_values(column: pd.Series, nearest: np.ndarray) -> bool:
+def _neighbours_agree(column: pd.Series, nearest: np.ndarray) -> bool:
     if column.nunique() < 8:
         return False
     codes = pd.factorize(column)[0]
     chance = float((column.value_counts(normalize=True) ** 2).sum())
     shared = int(((codes == codes[nearest]) & (codes >= 0)).sum())
-    # Nearest neighbours mostly come in pairs, so half the rows are independent tries.
+    # Nearest neighbours mostly come in pairs, so half the rows are independent trials.
     unlikely = stats.binom.sf(shared // 2 - 1, len(codes) // 2, chance) < 1e-4
     return bool(unlikely and shared > 2 * chance * len(codes))
 
 
-def _clumps_z(points: np.ndarray, gaps: np.ndarray) -> float:
-    """How much nearer the nearest rows are than in smooth clouds of the same shape."""
+def _clustering_z(points: np.ndarray, distances: np.ndarray) -> float:
+    """The z-score of the median nearest-neighbour distance against Gaussian point clouds."""
     random = np.random.default_rng(0)
-    smooth = []
+    null = []
     for _ in range(20):
         cloud = np.linalg.qr(random.normal(size=points.shape))[0] * np.sqrt(len(points))
-        smooth.append(np.median(KDTree(cloud).query(cloud, k=2)[0][:, 1]))
-    return float((np.mean(smooth) - np.median(gaps)) / max(np.std(smooth), 0.01 * np.mean(smooth)))
+        null.append(np.median(KDTree(cloud).query(cloud, k=2)[0][:, 1]))
+    return float((np.mean(null) - np.median(distances)) / max(np.std(null), 0.01 * np.mean(null)))

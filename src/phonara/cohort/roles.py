@@ -1,4 +1,4 @@
-"""What each column is for, told from its name."""
+"""Each column's role, inferred from its name."""
 
 import re
 from enum import StrEnum
@@ -36,7 +36,7 @@ _WHO = (
 )
 _NUMBERED = "id|no|nr|num|number|code|name|key|identifier|index|uid|uuid"
 _COUNTED = "visit|session|recording|take|trial|attempt"
-_PERSON_NAMES = (  # surest first
+_PERSON_NAMES = (  # most specific first
     re.compile(rf"({_NUMBERED})?({_WHO})s?({_NUMBERED})?|pid|usubjid|healthcode|mrn"),
     re.compile("id|name|identifier"),
     re.compile("(record|study|case)(id|no|number)|code|initials"),
@@ -105,7 +105,7 @@ def is_form_status(name: str) -> bool:
 
 
 def person_rank(name: str) -> int | None:
-    """How surely a column of this name holds people: 0 is surest, None not at all."""
+    """The precedence of a name as the person column: 0 is first, None not at all."""
     plain = plain_name(name)
     return next((rank for rank, names in enumerate(_PERSON_NAMES) if names.fullmatch(plain)), None)
 

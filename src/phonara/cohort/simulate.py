@@ -43,7 +43,7 @@ def _correlation() -> np.ndarray:
 
 
 def mixing_matrix() -> np.ndarray:
-    """Turns independent draws into ones that are alike within each family of measures."""
+    """Turns independent draws into ones that are correlated within each family of measures."""
     return np.linalg.cholesky(_correlation()).T
 
 
@@ -56,12 +56,7 @@ def simulate_table(
     age_effect: float = 0.0,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Made-up people, each with a lasting voice, a score and weekly recordings.
-
-    `effect` and `age_effect` are the shares of the score's variance between people that their
-    lasting voice and their age explain. `fingerprint` is the share of each measure's variance that
-    lasts from one recording to the next. `group` is PD for the half who score higher on average.
-    """
+    """The table of `phonara.simulate`, which describes the parameters."""
     shares = (effect, age_effect, effect + age_effect, fingerprint)
     if not all(0 <= share <= 1 for share in shares) or min(people, recordings) < 1:
         raise PhonaraError(
@@ -81,8 +76,8 @@ def simulate_table(
     )
 
     who = np.repeat(np.arange(people), recordings)
-    passing = random.normal(size=(len(who), len(typical))) @ mixing
-    heard = np.sqrt(fingerprint) * voice[who] + np.sqrt(1 - fingerprint) * passing
+    within = random.normal(size=(len(who), len(typical))) @ mixing
+    z_scores = np.sqrt(fingerprint) * voice[who] + np.sqrt(1 - fingerprint) * within
     score = _SCORE_MEAN + _SCORE_SD * severity[who] + random.normal(scale=1.5, size=len(who))
     about = {
         "person": [f"SIM{number + 1:03}" for number in who],
@@ -93,5 +88,5 @@ def simulate_table(
         "group": np.where(severity > 0, "PD", "HC")[who],
         "motor_UPDRS": np.clip(score, 0, 108).round(1),
     }
-    measures = typical * np.exp(spread * heard)
+    measures = typical * np.exp(spread * z_scores)
     return pd.DataFrame(about | dict(zip(VOICE_MEASURES, measures.T, strict=True)))

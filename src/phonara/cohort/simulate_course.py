@@ -7,7 +7,7 @@ from phonara.cohort.simulate import VOICE_MEASURES, mixing_matrix
 from phonara.core.errors import PhonaraError
 
 _WEEKS_BETWEEN_VISITS = 13
-_PASSING_SHARE = 0.2
+_WITHIN_SHARE = 0.2
 
 
 def simulate_course(
@@ -20,27 +20,51 @@ def simulate_course(
     start: str = "2026-01-05",
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A row for each weekly recording, with a score in the weeks of the visits.
+    """Simulate weekly recordings, with a motor UPDRS score every 13 weeks.
 
-    With `progression` 1 the true score gains 3 points a year and wanders by 4 a quarter; with 0
-    everyone is stable. With `follows` 1 the measures that the disease touches move by one
-    day-to-day spread for every 4 points. The share `new_device` change phone half way.
+    Parameters
+    ----------
+    people, weeks : int
+        The size of the study.
+    progression : float
+        At 1 the true score is a random walk that gains 3 points a year, with an SD of 4 points a
+        quarter. At 0 everyone is stable.
+    follows : float
+        At 1 the affected measures move by one within-person SD for every 4 points.
+    new_device : float
+        The proportion of people who change phone half way.
+    start : str
+        The date of the first recording.
+    seed : int
+        The same seed gives the same table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a recording, labelled as simulated.
+
+    Examples
+    --------
+    >>> int(simulate_course(people=2, weeks=27)["motor_UPDRS"].count())
+    6
     """
     if min(people, weeks) < 1 or min(progression, follows) < 0 or not 0 <= new_device <= 1:
         raise PhonaraError("A simulated course needs people and weeks, and no setting below 0.")
     random = np.random.default_rng([seed, 5])
     typical, spread, _, direction = np.array(list(VOICE_MEASURES.values())).T
     steps = random.normal(3 / 52, 4 / np.sqrt(13), size=(people, weeks)) * (np.arange(weeks) > 0)
-    moved = progression * steps.cumsum(axis=1)
-    score = random.normal(28, 7, size=(people, 1)) + moved + random.normal(0, 1.5, size=moved.shape)
+    change = progression * steps.cumsum(axis=1)
+    score = (
+        random.normal(28, 7, size=(people, 1)) + change + random.normal(0, 1.5, size=change.shape)
+    )
 
-    lasting, passing = (
+    between, within = (
         random.normal(size=(people, n, len(typical))) @ mixing_matrix() for n in (1, weeks)
     )
     has_changed = (random.random((people, 1)) < new_device) & (np.arange(weeks) >= weeks // 2)
-    passing += follows * moved[..., None] / 4 * direction
-    passing += has_changed[..., None] * random.normal(0, 4, size=lasting.shape)
-    heard = np.sqrt(1 - _PASSING_SHARE) * lasting + np.sqrt(_PASSING_SHARE) * passing
+    within += follows * change[..., None] / 4 * direction
+    within += has_changed[..., None] * random.normal(0, 4, size=between.shape)
+    z_scores = np.sqrt(1 - _WITHIN_SHARE) * between + np.sqrt(_WITHIN_SHARE) * within
 
     week = np.tile(np.arange(weeks), people)
     about = {
@@ -54,5 +78,5 @@ def simulate_course(
             week % _WEEKS_BETWEEN_VISITS, np.nan, score.ravel().clip(0, 108).round()
         ),
     }
-    measures = (typical * np.exp(spread * heard)).reshape(len(week), -1)
+    measures = (typical * np.exp(spread * z_scores)).reshape(len(week), -1)
     return pd.DataFrame(about | dict(zip(VOICE_MEASURES, measures.T, strict=True)))

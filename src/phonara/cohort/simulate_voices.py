@@ -16,8 +16,8 @@ _FORMANTS_HZ = np.array([730, 1150, 2500, 3500, 4500])
 def simulate_voices(folder: Path, *, people: int, recordings: int, seed: int = 0) -> pd.DataFrame:
     """Write a WAV for each recording of a simulated cohort, and return the sheet.
 
-    Each voice has the jitter, shimmer, noise and unsteadiness of its row in `simulate_table`, and a
-    pitch and vocal tract that last from one recording to the next.
+    Each voice has the jitter, shimmer, noise and pitch tremor of its row in `simulate_table`, and a
+    pitch and vocal tract that are constant within the person.
     """
     table = simulate_table(
         people=people, recordings=recordings, effect=0.85, fingerprint=0.9, seed=seed

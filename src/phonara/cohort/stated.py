@@ -7,27 +7,28 @@ from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, SINGLE_ROLES, Role
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
+from phonara.core.spelling import option
 from phonara.tables.layout import Table
 
 
 def stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
-    given = _given(table, options)
-    roles = _kept(table, given) | given
+    given = _from_options(table, options)
+    roles = _from_roles_column(table, given) | given
     for role in SINGLE_ROLES:
-        if len(holders := [quoted(name) for name in roles if roles[name] == role]) > 1:
+        if len(candidates := [quoted(name) for name in roles if roles[name] == role]) > 1:
             raise PhonaraError(
                 f"{table.source}: only one column can be the {role}. Choose among "
-                f"{listing(holders)} with --role COLUMN={role}."
+                f"{listing(candidates)} with {option('roles', {'COLUMN': role.value})}."
             )
     return roles
 
 
-def _given(table: Table, options: ReadOptions) -> dict[str, Role]:
-    said = [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore)]
+def _from_options(table: Table, options: ReadOptions) -> dict[str, Role]:
+    pairs = [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore)]
     if options.person is not None:
-        said.append((options.person, Role.PERSON))
+        pairs.append((options.person, Role.PERSON))
     roles: dict[str, Role] = {}
-    for name, role in said:
+    for name, role in pairs:
         if role.casefold() not in list(Role):
             raise PhonaraError(f"{quoted(role)} is not a role. The roles are {listing(Role, 9)}.")
         if (
@@ -41,7 +42,7 @@ def _given(table: Table, options: ReadOptions) -> dict[str, Role]:
     return roles
 
 
-def _kept(table: Table, given: dict[str, Role]) -> dict[str, Role]:
+def _from_roles_column(table: Table, given: dict[str, Role]) -> dict[str, Role]:
     """The roles in the table's own column of them, but for those that `given` overrides."""
     cells = table.columns.get(ROLES_COLUMN, [])
     taken = set(given.values()) & set(SINGLE_ROLES)
@@ -49,17 +50,18 @@ def _kept(table: Table, given: dict[str, Role]) -> dict[str, Role]:
     for cell in filter(None, dict.fromkeys(cells)):
         place = f"{table.source}, line {table.lines[cells.index(cell)]}"
         try:
-            said = {name: Role(role) for name, role in json.loads(cell).items()}
+            pairs = {name: Role(role) for name, role in json.loads(cell).items()}
         except (ValueError, AttributeError, RecursionError):
             raise PhonaraError(
                 f"{place}: {quoted(ROLES_COLUMN)} must hold roles by column, such as "
                 '{"grip": "measure"}. Correct the cell, or remove the column.'
             ) from None
-        for name, column in match_columns(said, table.columns).items():
-            role = said[name]
+        for name, column in match_columns(pairs, table.columns).items():
+            role = pairs[name]
             if column not in given and role not in taken and kept.setdefault(column, role) != role:
                 raise PhonaraError(
                     f"{place}: {quoted(ROLES_COLUMN)} gives {quoted(column)} the role {role}, and "
-                    f"an earlier row gives it {kept[column]}. Say which with --role COLUMN=ROLE."
+                    f"an earlier row gives it {kept[column]}. Say which with "
+                    f"{option('roles', {'COLUMN': 'ROLE'})}."
                 )
     return kept

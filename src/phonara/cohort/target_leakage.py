@@ -1,4 +1,4 @@
-"""Measures that are the outcome under another name."""
+"""Target leakage: measures that are the outcome under another name."""
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def outcome_copies(cohort: Cohort, outcome: str) -> list[str]:
     for name in names:
         # A voice measure may be strong; only an exact match shows it to be a copy.
         limit = _EXACT if find_measure(name) else _COPY
-        if any(_closeness(measures[name], each) >= limit for each in targets):
+        if any(_association(measures[name], each) >= limit for each in targets):
             copies.append(name)
     return copies
 
@@ -38,13 +38,13 @@ def outcome_copies(cohort: Cohort, outcome: str) -> list[str]:
 def copies_finding(outcome: str, copies: list[str]) -> Finding:
     return Finding(
         "outcome-copy",
-        f"{listing(map(quoted, copies))} {'gives' if len(copies) == 1 else 'give'} "
-        f"{quoted(outcome)} away, and so will not be an input to its models.",
+        f"{listing(map(quoted, copies))} {'leaks' if len(copies) == 1 else 'leak'} "
+        f"{quoted(outcome)}, and so will not be an input to its models.",
     )
 
 
-def _closeness(measure: pd.Series, target: pd.Series) -> float:
-    """1 where either column is a function of the other that keeps, or reverses, the order."""
+def _association(measure: pd.Series, target: pd.Series) -> float:
+    """1 where either column is a monotonic function of the other."""
     known = measure.notna().to_numpy()
     x, y = measure.to_numpy()[known], target.to_numpy()[known]
     if len(x) < _FEWEST_ROWS or np.ptp(x) == 0 or np.ptp(y) == 0:
@@ -53,14 +53,14 @@ def _closeness(measure: pd.Series, target: pd.Series) -> float:
     if linear < 0.3:
         return linear
     ranked = abs(float(pd.Series(x).rank().corr(pd.Series(y).rank())))
-    return max(linear, ranked, _coded_from(x, y))
+    return max(linear, ranked, _is_binned(x, y))
 
 
-def _coded_from(x: np.ndarray, y: np.ndarray) -> float:
-    """For a column of a few codes: 1 if they are bands of the outcome, or it is bands of them."""
+def _is_binned(x: np.ndarray, y: np.ndarray) -> float:
+    """For a column of a few codes: 1 if they are bins of the outcome, or it is bins of them."""
     for codes, other in ((x, y), (y, x)):
         if len(np.unique(x)) <= min(10, len(x) // 6) and len(np.unique(codes)) <= 10:
-            bands = pd.Series(other).groupby(codes).agg(["min", "max"]).sort_values("min")
-            if (bands["max"].to_numpy()[:-1] < bands["min"].to_numpy()[1:]).all():
+            bins = pd.Series(other).groupby(codes).agg(["min", "max"]).sort_values("min")
+            if (bins["max"].to_numpy()[:-1] < bins["min"].to_numpy()[1:]).all():
                 return 1.0
     return 0.0

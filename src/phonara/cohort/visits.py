@@ -1,4 +1,4 @@
-"""Telling scores given at visits from the straight lines drawn between them."""
+"""Detecting scores that were linearly interpolated between visits."""
 
 import numpy as np
 import pandas as pd

@@ -34,10 +34,8 @@ def read_dates(cells: Sequence[str], order: DateOrder | None) -> pd.Series:
     """One column as times, NaT where a cell is no date. Times with an offset are put in UTC."""
     distinct = list(dict.fromkeys(cells))
     order = order or _find_order([m for cell in distinct if (m := _YEAR_LAST.fullmatch(cell))])
-    spelled = pd.Series(
-        [_year_first(cell, order) for cell in distinct], index=distinct, dtype="str"
-    )
-    times = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
+    iso = pd.Series([_year_first(cell, order) for cell in distinct], index=distinct, dtype="str")
+    times = pd.to_datetime(iso, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
     return times.reindex(cells).reset_index(drop=True)
 
 
@@ -63,11 +61,11 @@ def _find_order(dates: list[re.Match[str]]) -> DateOrder:
     month_first = any(int(date["b"]) > 12 for date in dates)
     if day_first != month_first:
         return "dmy" if day_first else "mdy"
-    doubtful = [
+    ambiguous = [
         d for d in dates if int(d["a"]) != int(d["b"]) and (d["mark"] != "." or month_first)
     ]
-    if doubtful:
-        raise AmbiguousDateError(doubtful[0][0])
+    if ambiguous:
+        raise AmbiguousDateError(ambiguous[0][0])
     return "dmy"
 
 

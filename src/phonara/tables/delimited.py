@@ -1,4 +1,4 @@
-"""Text whose cells are parted by commas, semicolons, tabs, bars or spaces."""
+"""Text whose cells are separated by commas, semicolons, tabs, bars or spaces."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ from itertools import islice
 from phonara.core.errors import PhonaraError
 from phonara.tables.grid import MAX_COLUMNS, Grid, check_size
 
-# Rarest first: decimal commas make a comma look regular in a file parted by anything else.
+# Rarest first: decimal commas make a comma look regular in a file separated by anything else.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 200
 
@@ -60,7 +60,7 @@ def _find_separator(text: str) -> str:
         regularity[separator] = commonest[0][1] if commonest else 0
     marks = _SEPARATORS[:-1]
     for separator in marks:
-        # Spaces part the cells only if they are regular where no mark is, header included.
+        # Spaces separate the cells only if they are regular where no mark is, header included.
         if regularity[separator] >= max(0.6 * max(regularity[m] for m in marks), 0.3 * len(sample)):
             only_in_numbers = separator == "," and not any(
                 re.search(r"(?<!\d),|,(?!\d)", line) for line in sample

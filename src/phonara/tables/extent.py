@@ -1,4 +1,4 @@
-"""How far a workbook's cells reach, found before it is opened.
+"""The used range of a workbook's sheets, found before it is opened.
 
 Calamine keeps every cell up to the last filled one in memory, so one stray space in the bottom row
 costs gigabytes, and an allocation that fails there ends the process.
@@ -49,7 +49,7 @@ class _Extent:
 
 
 def check_extents(archive: ZipFile, source: str, sheet: str | None) -> None:
-    """Refuse a zipped workbook if a sheet that would be loaded reaches too far."""
+    """Refuse a zipped workbook if a sheet that would be loaded has too large a used range."""
     titles = _sheet_titles(archive)
     for part in archive.namelist():
         path = PurePosixPath(part.casefold())

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import takewhile, zip_longest
 
 import numpy as np
@@ -28,7 +28,7 @@ class Table:
     """Named columns of text, and where each cell stands in the file."""
 
     source: str
-    columns: dict[str, list[str]]
+    columns: dict[str, Sequence[str]]
     lines: np.ndarray
     positions: dict[str, int]
     has_header: bool = True
@@ -39,8 +39,15 @@ class Table:
     carried_from: dict[str, np.ndarray] = field(default_factory=dict)
     """The lines of a column whose cells were taken from other rows."""
 
+    def renamed(self, names: dict[str, str]) -> "Table":
+        return replace(
+            self,
+            columns={names.get(old, old): cells for old, cells in self.columns.items()},
+            positions={names.get(old, old): at for old, at in self.positions.items()},
+        )
 
-def lay_out(grid: Grid, source: str, is_known_name: Callable[[str], bool]) -> Table:
+
+def parse_layout(grid: Grid, source: str, is_known_name: Callable[[str], bool]) -> Table:
     """Split a grid into names and data. `is_known_name` helps to tell the header."""
     if not grid.rows:
         raise PhonaraError(f"{source} holds no rows. Check that it is the right file.")
@@ -59,14 +66,14 @@ def lay_out(grid: Grid, source: str, is_known_name: Callable[[str], bool]) -> Ta
     if header is not None and grid.names is None:
         header = _with_row_names(header, grid.rows[start:], width)
     titles = [name.strip() for name in header] if header else [""] * width
-    named_width = _extent(titles) or _extent_of_all(grid.rows[start:], width)
+    named_width = _filled_length(titles) or min(width, max(map(_filled_length, grid.rows[start:])))
 
     rows, lines = [], []
     for row, line in zip(grid.rows[start:], grid.lines[start:], strict=True):
-        if grid.names is None and _is_aside(row, titles, numeric, width):
+        if grid.names is None and _is_annotation(row, titles, numeric, width):
             skipped.append(line)
             continue
-        if len(row) < named_width or _extent(row) > len(titles):
+        if len(row) < named_width or _filled_length(row) > len(titles):
             raise PhonaraError(
                 f"{source}, line {line}: {count(len(row), 'cell')} where the table has "
                 f"{count(len(titles), 'column')}. The file may be cut off, or a cell may be absent "
@@ -107,16 +114,12 @@ def _filled(row: list[str]) -> list[str]:
     return [text for cell in row if (text := cell.strip())]
 
 
-def _extent(row: list[str]) -> int:
+def _filled_length(row: list[str]) -> int:
     """The row's length without its empty cells at the end."""
     end = len(row)
     while end and not row[end - 1].strip():
         end -= 1
     return end
-
-
-def _extent_of_all(rows: list[list[str]], width: int) -> int:
-    return min(width, max(map(_extent, rows)))
 
 
 def _numeric_columns(rows: list[list[str]]) -> list[int]:
@@ -175,8 +178,8 @@ def _with_row_names(header: list[str], rows: list[list[str]], width: int) -> lis
     return ["", *header] if counts_rows and len({row[0] for row in rows}) == len(rows) else header
 
 
-def _is_aside(row: list[str], titles: list[str], numeric: list[int], width: int) -> bool:
-    """A row among the data that is none: a remark, a rule, a total, or the header again."""
+def _is_annotation(row: list[str], titles: list[str], numeric: list[int], width: int) -> bool:
+    """A row among the data that holds none: a remark, a rule, a total, or the header again."""
     first = _first_cell(row)
     if _TOTAL.fullmatch(first) or (first.startswith(("#", "//")) and len(row) != width):
         return True
@@ -195,7 +198,7 @@ def _first_cell(row: list[str]) -> str:
 
 
 def _summary_rows(rows: list[list[str]]) -> int:
-    """How many rows at the end are a mean and its companions. Alone, Max or SD may be a person."""
+    """How many rows at the end are summary statistics. Alone, Max or SD may be a person."""
     words = list(takewhile(_SUMMARY.fullmatch, (_first_cell(row) for row in reversed(rows))))
     has_mean = any(word.casefold().startswith(("mean", "av", "median")) for word in words)
     return len(words) if has_mean and len(set(words)) == len(words) < len(rows) else 0
@@ -213,8 +216,8 @@ def _unquoted(cells: list[str]) -> list[str]:
 
 def _named_columns(
     titles: list[str], rows: list[list[str]], source: str
-) -> tuple[dict[str, list[str]], dict[str, int]]:
-    columns: dict[str, list[str]] = {}
+) -> tuple[dict[str, Sequence[str]], dict[str, int]]:
+    columns: dict[str, Sequence[str]] = {}
     positions: dict[str, int] = {}
     by_column = zip_longest(*rows, fillvalue="")
     for position, (title, raw) in enumerate(zip(titles, by_column, strict=False)):

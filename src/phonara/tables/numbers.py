@@ -27,11 +27,11 @@ _LAYOUT = {
     ",": re.compile(r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)?(,\d*)?"),
 }
 _PLAIN = re.compile(r"[0-9.eE+\- ]*")
-_SURE_POINT = re.compile(r"(?<![\d.])0?\.\d|\d{4}\.\d|\.(\d{1,2}|\d{4,})(?!\d)")
+_UNAMBIGUOUS_POINT = re.compile(r"(?<![\d.])0?\.\d|\d{4}\.\d|\.(\d{1,2}|\d{4,})(?!\d)")
 
 
 @dataclass(frozen=True)
-class Spelled:
+class ParsedNumber:
     """A number as written: its value if the decimal mark is a point, and if it is a comma."""
 
     values: dict[str, float]
@@ -43,10 +43,10 @@ class Spelled:
         return len(set(self.values.values())) > 1
 
 
-def spell(cell: str) -> Spelled | None:
+def parse_number(cell: str) -> ParsedNumber | None:
     """Every reading of a cell as a number, or None if it has none."""
     if isinstance(cell, ExactNumber):
-        return Spelled(dict.fromkeys(_LAYOUT, float(cell)), "", "")
+        return ParsedNumber(dict.fromkeys(_LAYOUT, float(cell)), "", "")
     if len(cell) > 80:
         return None
     text = unicodedata.normalize("NFKC", cell).strip().casefold().replace("−", "-")
@@ -63,19 +63,19 @@ def spell(cell: str) -> Spelled | None:
             values[mark] = float(sign + digits + (match["power"] or ""))
     if not values or not all(map(math.isfinite, values.values())):
         return None
-    return Spelled(values, match["unit"] or "", match["digits"])
+    return ParsedNumber(values, match["unit"] or "", match["digits"])
 
 
 def is_number(cell: str) -> bool:
-    return cell.replace(".", "", 1).removeprefix("-").isdecimal() or spell(cell) is not None
+    return cell.replace(".", "", 1).removeprefix("-").isdecimal() or parse_number(cell) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark that most of these cells can only have been written with, if any."""
-    return _commonest_mark(map(spell, cells))
+    return _commonest_mark(map(parse_number, cells))
 
 
-def _commonest_mark(numbers: Iterable[Spelled | None]) -> str | None:
+def _commonest_mark(numbers: Iterable[ParsedNumber | None]) -> str | None:
     marks = Counter(mark for n in numbers if n and len(n.values) == 1 for mark in n.values)
     return marks.most_common(1)[0][0] if marks else None
 
@@ -87,7 +87,7 @@ class AmbiguousNumberError(ValueError):
 def read_numbers(cells: Sequence[str], file_mark: str | None) -> np.ndarray:
     """One column as floats, NaN where a cell is no number. `file_mark` settles 1,234 and 1.234."""
     joined = " ".join(cells)
-    if _PLAIN.fullmatch(joined) and (file_mark == "." or _SURE_POINT.search(joined)):
+    if _PLAIN.fullmatch(joined) and (file_mark == "." or _UNAMBIGUOUS_POINT.search(joined)):
         try:
             values = np.array([cell or "nan" for cell in cells], dtype=float)
             return np.where(np.isfinite(values), values, np.nan)
@@ -95,15 +95,15 @@ def read_numbers(cells: Sequence[str], file_mark: str | None) -> np.ndarray:
             pass  # a lone dash, or a date: read it cell by cell
 
     keys = [(cell, type(cell)) for cell in cells]
-    spelled = {key: number for key in dict.fromkeys(keys) if (number := spell(key[0]))}
-    mark = _commonest_mark(spelled.values()) or file_mark
-    units = Counter(number.unit for number in spelled.values() if number.unit)
+    parsed = {key: number for key in dict.fromkeys(keys) if (number := parse_number(key[0]))}
+    mark = _commonest_mark(parsed.values()) or file_mark
+    units = Counter(number.unit for number in parsed.values() if number.unit)
     unit = units.most_common(1)[0][0] if units else ""
-    bare = any(not number.unit for number in spelled.values())
-    grouped = _groups_thousands(spelled.values(), mark)
+    bare = any(not number.unit for number in parsed.values())
+    grouped = _groups_thousands(parsed.values(), mark)
 
     read = {}
-    for key, number in spelled.items():
+    for key, number in parsed.items():
         if number.unit not in ("", unit) or (number.unit == "%" and bare):
             continue
         if not number.is_ambiguous:
@@ -116,7 +116,7 @@ def read_numbers(cells: Sequence[str], file_mark: str | None) -> np.ndarray:
     return values / 100 if unit == "%" and not bare else values
 
 
-def _groups_thousands(numbers: Iterable[Spelled], mark: str | None) -> bool:
+def _groups_thousands(numbers: Iterable[ParsedNumber], mark: str | None) -> bool:
     """Whether 21,640 among points is in the thousands, and not a slip for 21.640."""
     numbers = list(numbers)
     if any({".", ","} <= set(number.digits) for number in numbers):

@@ -1,4 +1,4 @@
-"""A file of any supported format, or a data frame, to a `Table`."""
+"""A file of any supported format to a `Table`."""
 
 import gzip
 import hashlib
@@ -8,15 +8,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from charset_normalizer import from_bytes
 
 from phonara.core.errors import PhonaraError
 from phonara.tables.arff import is_arff, read_arff
 from phonara.tables.delimited import read_delimited
 from phonara.tables.grid import MAX_BYTES, Grid, check_size
-from phonara.tables.layout import Table, lay_out
+from phonara.tables.layout import Table, parse_layout
 from phonara.tables.workbook import is_workbook, read_workbook
 
 
@@ -28,31 +26,7 @@ def read_table(path: Path, is_known_name: Callable[[str], bool], sheet: str | No
     if data.startswith(b"\x1f\x8b"):
         data = _unpacked(data, source)
     grid = read_workbook(data, source, sheet) if is_workbook(data) else _read_text(data, source)
-    return replace(lay_out(grid, source, is_known_name), sha256=digest)
-
-
-def table_from_frame(frame: pd.DataFrame, source: str) -> Table:
-    """A frame as text cells, so that it is typed and checked exactly as a file is."""
-    if any(frame.index.names):
-        frame = frame.reset_index()
-    names = [str(name) for name in frame.columns]
-    if frame.empty or len(set(names)) < len(names):
-        raise PhonaraError(
-            f"{source} needs at least one row, and a different name for each column."
-        )
-    check_size(source, cells=frame.size, columns=len(names))
-    columns = {
-        name: frame.iloc[:, index].astype("str").fillna("").str.strip().tolist()
-        for index, name in enumerate(names)
-    }
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(columns), index=False)
-    return Table(
-        source,
-        columns,
-        np.arange(1, len(frame) + 1),
-        {name: index for index, name in enumerate(names)},
-        sha256=hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest(),
-    )
+    return replace(parse_layout(grid, source, is_known_name), sha256=digest)
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -76,9 +50,9 @@ def _unpacked(data: bytes, source: str) -> bytes:
 
 
 def _read_text(data: bytes, source: str) -> Grid:
-    # best() judges by how much the text looks like prose, and so takes a UTF-8 minus for cp1252.
-    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    decoded = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)
+    # A table is no prose: given a longer sample, the library takes a UTF-8 minus for cp1252.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    decoded = from_bytes(data, steps=1, chunk_size=1, cp_isolation=encodings).best()
     text = "" if decoded is None else str(decoded)
     if decoded is None or "\0" in text:
         raise PhonaraError(

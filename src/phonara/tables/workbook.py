@@ -15,6 +15,7 @@ from python_calamine import (
 
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
+from phonara.core.spelling import option
 from phonara.tables.extent import check_extents
 from phonara.tables.grid import ExactNumber, Grid, check_size
 from phonara.tables.numbers import is_number
@@ -44,7 +45,8 @@ def read_workbook(data: bytes, source: str, sheet: str | None) -> Grid:
         ) from None
     if len(names) > 1:
         others = listing(quoted(name) for name in names if name != grid.sheet)
-        grid.notes.append(f"Read the sheet {quoted(grid.sheet)}; --sheet reads {others}.")
+        note = f"Read the sheet {quoted(grid.sheet)}; {option('sheet', 'NAME')} reads {others}."
+        grid.notes.append(note)
     return grid
 
 

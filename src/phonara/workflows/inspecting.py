@@ -1,4 +1,4 @@
-"""How a table was understood, and what is odd in it."""
+"""How a table was read, and its data-quality findings."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -34,8 +34,20 @@ class Inspection:
 
 
 def inspect(data: Data) -> Inspection:
-    """Look a table over for what would spoil a study.
+    """Report each column's role, and run the data-quality checks.
 
+    Parameters
+    ----------
+    data : Cohort, pandas.DataFrame or path
+        For reading options, pass the result of `read`.
+
+    Returns
+    -------
+    Inspection
+        With `findings`, `means` and `as_dict()`.
+
+    Examples
+    --------
     >>> import phonara
     >>> inspect(phonara.simulate()).as_dict()["roles"]["motor_UPDRS"]
     'outcome'

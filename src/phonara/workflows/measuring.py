@@ -24,7 +24,8 @@ from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, wri
 from phonara.core.prose import count, listing
 from phonara.core.workers import Progress, Workers
 from phonara.drawing import glossary as drawing
-from phonara.tables.reader import read_table, table_from_frame
+from phonara.tables.frames import table_from_frame
+from phonara.tables.reader import read_table
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tasks.vowel_measures import CLASSIC
 from phonara.voice.analysis import Overrides, Row, measure_file
