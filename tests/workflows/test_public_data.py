@@ -70,7 +70,7 @@ def test_resaved_tables_are_evaluated_or_refused(resaved):
 
     assert len(study("telemonitoring-question-marks.data", "motor_UPDRS").y) == 5288
     assert len(study("sakar2013-header-added.csv", "class_info").inputs) == 26
-    with pytest.raises(PhonaraError, match="--person COLUMN"):
+    with pytest.raises(PhonaraError, match="person=COLUMN"):
         study("oxford-anonymous-columns.arff", "Class")
     with pytest.raises(PhonaraError, match=r"cell E2 .* 28199.*decimal mark"):
         study("telemonitoring-excel.xlsx", "motor_UPDRS")

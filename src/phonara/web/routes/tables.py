@@ -61,7 +61,7 @@ def import_(
             if bool(target.strip()) != bool(scale):
                 raise PhonaraError("To import scores, name their column and choose their scale.")
             zero = day(day_zero, "Day 0") if day_zero else None
-            cohort = phonara.read(path, person=person.strip() or None, dates=dates or None)
+            cohort = phonara.read(path, person=person.strip() or None, dates=dates or None)  # type: ignore[arg-type]
             with site.store.writing() as connection:
                 done = import_table(
                     connection,
