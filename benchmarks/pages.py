@@ -10,12 +10,12 @@ from datetime import date, timedelta
 from statistics import median
 
 from fastapi.testclient import TestClient
-from phonara.voice.glossary import FROM_AUDIO
 
 import phonara
 from phonara.clinic.access import set_password
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.web.app import create_app
 
 
@@ -31,7 +31,11 @@ def main(folder):
     )
     # As many measures as a real recording has.
     table = table.assign(
-        **{each.name: 100 * table["ppe"] + 30 for each in FROM_AUDIO[19:] if "mfcc" in each.name}
+        **{
+            each.name: 100 * table["ppe"] + 30
+            for each in VOWEL.measures[19:]
+            if "mfcc" in each.name
+        }
     )
     store, cohort = Store(folder), phonara.read(table)
     with store.writing() as connection:

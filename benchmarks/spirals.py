@@ -11,8 +11,14 @@ import pandas as pd
 
 import phonara
 from phonara.core.prose import interval
-from phonara.drawing.glossary import MEASURE_NAMES, MEASURES
+from phonara.tasks.tracing import Tracing
 
+MEASURE_NAMES = [each.name for each in Tracing.measures]
+# HandPD's columns of the same kinds, in the same order. It has none for the last.
+HANDPD = (
+    *("RMS", "MAX_BETWEEN_ET_HT", "MIN_BETWEEN_ET_HT", "STD_DEVIATION_ET_HT", "MRT", "MAX_HT"),
+    *("MIN_HT", "STD_HT", "CHANGES_FROM_NEGATIVE_TO_POSITIVE_BETWEEN_ET_HT"),
+)
 SIZE = ["width_px", "height_px", "file_kb"]
 
 
@@ -47,7 +53,7 @@ def main():
     print(f"{len(scored.study.y)} pictures of {scored.study.people} people")
 
     ours = table.groupby(exam)[list(MEASURE_NAMES)].mean()
-    for name, _, theirs in (each for each in MEASURES if each[2]):
+    for name, theirs in zip(MEASURE_NAMES[:-1], HANDPD, strict=True):
         likeness = ours[name].corr(exams[theirs].mean(), method="spearman")
         print(f"{name} against {theirs}, by exam: Spearman {likeness:.2f}")
 

@@ -6,10 +6,9 @@ python benchmarks/vowel_cohorts.py
 import os
 from pathlib import Path
 
-from phonara.voice.glossary import CLASSIC
-
 import phonara
 from phonara.core.prose import interval
+from phonara.tasks.vowel_measures import CLASSIC
 
 CONDITIONS = ["duration_s", "level_db", "noise_db", "sample_rate"]
 

@@ -12,7 +12,7 @@ import pytest
 from phonara import PhonaraError
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.names.ids import ids_in_names
-from phonara.cohort.names.recorded import settle_times, times_in_names
+from phonara.cohort.names.recorded import resolve_times, times_in_names
 from phonara.cohort.names.roster import Roster
 from phonara.cohort.names.rows import rows_by_file
 
@@ -76,7 +76,7 @@ def test_an_id_is_found_where_one_reading_is_clear(ids, expected):
     ],
 )
 def test_two_readings_are_a_question(ids, names):
-    with pytest.raises(PhonaraError, match="--file-pattern"):
+    with pytest.raises(PhonaraError, match="file_pattern="):
         owners(names, ids)
 
 
@@ -84,7 +84,7 @@ def test_each_pattern_that_a_question_offers_gives_its_reading():
     names = ["x/1/b_2.wav", "x/2/b_1.wav", "x/3/b_3.wav"]
     with pytest.raises(PhonaraError) as asked:
         owners(names, FEW)
-    offers = re.findall(r"--file-pattern (\S+) gives it to (\d)", str(asked.value))
+    offers = re.findall(r"file_pattern=(\S+) gives it to (\d)", str(asked.value))
     assert [person for _, person in offers] == ["1", "2"]
     for pattern, person in offers:
         assert owners(names, FEW, shlex.split(pattern)[0])[names[0]] == person
@@ -186,7 +186,7 @@ def dated(names, tags=None, of_file=None, of_person=None, order=None, pattern=No
         return pd.Series(values, index=range(len(names)), dtype="str")
 
     files = FileNames.of(names, pattern=pattern)
-    times, findings = settle_times(
+    times, findings = resolve_times(
         files,
         times_in_names(files, {}, order),
         *map(series, (tags, of_file, of_person, "someone")),

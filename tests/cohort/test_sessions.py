@@ -69,9 +69,9 @@ def test_a_visits_row_dates_its_files_and_a_missing_visit_keeps_the_diagnosis(jo
     [
         ("id,date,UPDRS P1,2025-03-20,24 ,2025-09-20,30", "P1_20250920", "no id in line 3.*merged"),
         ("id,group 1,PD 2,PD 3,PD", "PD01 PD02 HC03", r"HC03\.wav.*'PD'"),
-        ("id,date,UPDRS P1,2025-03-04,1 P1,2025-04-03,2", "P1_04-03-2025", "--dates"),
+        ("id,date,UPDRS P1,2025-03-04,1 P1,2025-04-03,2", "P1_04-03-2025", "dates='dmy'"),
         ("id,visit,UPDRS P1,1,1 P1,2,2", "P1_a P1_b", "each could describe"),
-        ("name,code,group Ann,K1,PD Bob,K2,HC", "K1_a K2_a", "--person"),
+        ("name,code,group Ann,K1,PD Bob,K2,HC", "K1_a K2_a", "person=COLUMN"),
     ],
 )
 def test_a_doubt_about_the_row_is_a_stop_with_its_remedy(join, sheet, names, message):

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from phonara.drawing.analysis import measure_picture_file
+from phonara.tasks.tracing import Tracing
 
 FINE = 2  # strokes are drawn this much larger, and reduced
 
@@ -94,6 +94,6 @@ def draw():
 def measured(tmp_path):
     def measure(image, name="drawing.bmp"):
         image.save(tmp_path / name)
-        return measure_picture_file(tmp_path / name)
+        return Tracing().measure_file(tmp_path / name)
 
     return measure

@@ -6,9 +6,8 @@ from skimage import data as photographs
 
 import phonara
 from phonara import PhonaraError
-from phonara.drawing.analysis import measure_picture_file
-from phonara.drawing.glossary import MEASURE_NAMES
 from phonara.report.drawings import overlay
+from phonara.tasks.tracing import Tracing
 
 SHAPES = pytest.mark.parametrize("shape", ["spiral", "meander"])
 WAYS = [
@@ -83,7 +82,7 @@ def test_what_is_not_a_tracing_gets_a_reason_and_no_measures(draw, measured):
     assert [
         row.get("reason", "")[: len(cause)] for row, (_, cause) in zip(rows, cases, strict=True)
     ] == [cause for _, cause in cases]
-    assert not any(name in row for row in rows for name in MEASURE_NAMES)
+    assert not any(name in row for row in rows for name in [each.name for each in Tracing.measures])
 
 
 def test_each_format_gives_the_same_measures_and_a_damaged_file_a_reason(
@@ -95,9 +94,9 @@ def test_each_format_gives_the_same_measures_and_a_damaged_file_a_reason(
     ]
     np.testing.assert_allclose(sizes, sizes[0], rtol=0.03)
     (tmp_path / "cut.jpg").write_bytes((tmp_path / "a.JPG").read_bytes()[:9000])
-    assert measure_picture_file(tmp_path / "cut.jpg")["reason"].startswith("Unreadable")
+    assert Tracing().measure_file(tmp_path / "cut.jpg")["reason"].startswith("Unreadable")
     monkeypatch.setattr("phonara.drawing.picture.MOST_PIXELS", 1000)
-    assert measure_picture_file(tmp_path / "a.png")["reason"].startswith("Too large")
+    assert Tracing().measure_file(tmp_path / "a.png")["reason"].startswith("Too large")
 
 
 @SHAPES
@@ -122,7 +121,7 @@ def test_a_folder_of_pictures_goes_from_measures_to_predictions(draw, tmp_path):
         ["P2", "meander"],
         ["P1", "spiral"],
     ]
-    assert result.cohort.measures == list(MEASURE_NAMES)
+    assert result.cohort.measures == [each.name for each in Tracing.measures]
     result.write_overlays(folder)
     result.write_report(tmp_path / "r.html")
     assert len(list(folder.glob("*.overlay.png"))) == 2
@@ -131,13 +130,15 @@ def test_a_folder_of_pictures_goes_from_measures_to_predictions(draw, tmp_path):
     spiral = result.table.iloc[[1] * 12].assign(
         id=list("abcdefghijkl"), group=["PD", "HC"] * 6, file="", recipe="phonara-spiral-1"
     )  # a model of the earlier recipe still predicts
-    spiral[list(MEASURE_NAMES)] *= np.random.default_rng(0).uniform(0.5, 1.5, (12, 10))
+    spiral[[each.name for each in Tracing.measures]] *= np.random.default_rng(0).uniform(
+        0.5, 1.5, (12, 10)
+    )
     said = phonara.predict(
         phonara.train(spiral, "group", models="linear", folds=2, repeats=1), folder
     )
     assert said["prediction"].notna().tolist() == [False, True]
     assert "phonara-meander-2" in said["reason"][0]
-    with pytest.raises(PhonaraError, match="cannot measure from a picture"):
+    with pytest.raises(PhonaraError, match="cannot measure from a drawing"):
         phonara.predict(
             phonara.train(
                 phonara.simulate(people=12), "group", models="linear", folds=2, repeats=1
@@ -150,23 +151,25 @@ def test_a_tiff_of_several_pages_is_not_taken_for_its_first(draw, tmp_path):
     page = draw(size=400).convert("RGB")
     for name, second in {"two.tif": page, "thumbnail.tif": page.reduce(8)}.items():
         page.save(tmp_path / name, save_all=True, append_images=[second])
-    assert "it has 2 pages" in measure_picture_file(tmp_path / "two.tif")["reason"]
-    assert measure_picture_file(tmp_path / "thumbnail.tif")["quality"] == "ok"
+    assert "it has 2 pages" in Tracing().measure_file(tmp_path / "two.tif")["reason"]
+    assert Tracing().measure_file(tmp_path / "thumbnail.tif")["quality"] == "ok"
 
 
 def test_a_pdf_is_told_what_to_do(tmp_path):
     phonara.write_template("spiral", tmp_path / "scan.pdf")
-    assert "it is a PDF. Export each page" in measure_picture_file(tmp_path / "scan.pdf")["reason"]
+    assert (
+        "it is a PDF. Export each page" in Tracing().measure_file(tmp_path / "scan.pdf")["reason"]
+    )
 
 
-@pytest.mark.parametrize("step", ["analysis.follow_pen", "picture.Picture"])
+@pytest.mark.parametrize("step", ["analysis.trace_pen", "picture.Picture"])
 def test_a_bug_of_ours_is_not_blamed_on_the_picture(step, draw, tmp_path, monkeypatch):
     def bug(*_):
         raise ValueError("ours")
 
     draw(size=300).save(tmp_path / "a.png")
     monkeypatch.setattr(f"phonara.drawing.{step}", bug)
-    for reader in (measure_picture_file, overlay):
+    for reader in (Tracing().measure_file, overlay):
         with pytest.raises(ValueError, match="ours"):
             reader(tmp_path / "a.png")
 
@@ -179,6 +182,6 @@ def test_a_bug_of_ours_is_not_blamed_on_the_picture(step, draw, tmp_path, monkey
 def test_real_drawings_are_measured(folder, shape, count, share, every, data):
     files = sorted((data / folder).rglob("*.jpg"))
     assert len(files) == count
-    table = pd.DataFrame(map(measure_picture_file, files[::every]))
+    table = pd.DataFrame(map(Tracing().measure_file, files[::every]))
     assert (table["shape"] == shape).mean() >= share
     assert table["spacing_px"].dropna().between(110, 135).all()  # one form, scanned at one size

@@ -18,7 +18,7 @@ from phonara.models.card import ModelCard
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.file import FORMAT_VERSION
 from phonara.models.predictors.step import Step
-from phonara.voice.recipe import RECIPE
+from phonara.tasks.vowel import TASK as VOWEL
 
 STORED = Path(__file__).parent / "stored"
 TRUSTED = ["simulated_lab.ShrunkenMeans"]
@@ -98,8 +98,12 @@ print(len([phonara.open_model(path) for path in sys.argv[1:]]))
 def test_a_model_of_the_first_voice_recipe_answers_for_todays():
     path = STORED / "v2-ea4b743/random-forest-regression.phonara"
     rows = pd.read_csv(path.parent / "simulated-rows.csv")[:3]
-    assert phonara.open_model(path).card.conditions["recipe"] == ("phonara-voice-1",) != (RECIPE,)
-    said = phonara.predict(path, rows.assign(recipe=RECIPE))
+    assert (
+        phonara.open_model(path).card.conditions["recipe"]
+        == ("phonara-voice-1",)
+        != (VOWEL.recipe,)
+    )
+    said = phonara.predict(path, rows.assign(recipe=VOWEL.recipe))
     assert said["prediction"].notna().all()
     pd.testing.assert_frame_equal(said, phonara.predict(path, rows))
 

@@ -7,9 +7,10 @@ import pytest
 from parselmouth.praat import call
 from scipy import signal
 
+from phonara.tasks.task import Options
 from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks.vowel import Vowel
 from phonara.tasks.vowel_measures import CLASSIC
-from phonara.voice.analysis import Overrides, measure_recording
 from phonara.voice.recording import Recording
 from phonara.voice.synthesis import synthesise
 
@@ -27,14 +28,14 @@ def hiss(seconds, level=1.0):
 
 
 def measured(*parts, classic=True, **overrides):
-    return measure_recording(
-        Recording(np.concatenate(parts), RATE), Overrides(**overrides), classic
+    return Vowel(Options(**overrides, classic=classic)).measure_recording(
+        Recording(np.concatenate(parts), RATE)
     )
 
 
 def test_jitter_shimmer_and_hnr_are_those_of_praats_voice_report_on_the_stated_span():
     recording = synthesise(f0_hz=185, duration_s=1.6, jitter=0.008, shimmer=0.05, hnr_db=18)
-    row = measure_recording(recording, classic=True)
+    row = Vowel(Options(classic=True)).measure_recording(recording)
     whole = parselmouth.Sound(recording.samples, 44_100)
     sound = whole.extract_part(round(row["span_start_s"], 7), round(row["span_end_s"], 7))
     floor, ceiling = row["pitch_floor_hz"], row["pitch_ceiling_hz"]
@@ -209,7 +210,9 @@ def test_telephone_sound_is_known_even_after_upsampling():
     rounded = [
         replace(each, samples=(each.samples * 2**15).round() / 2**15) for each in (wide, narrow)
     ]
-    assert [measure_recording(each, classic=True)["bandwidth_hz"] for each in rounded] == [
+    assert [
+        Vowel(Options(classic=True)).measure_recording(each)["bandwidth_hz"] for each in rounded
+    ] == [
         22_050,
         4000,
     ]

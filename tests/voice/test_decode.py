@@ -7,8 +7,9 @@ import pytest
 from scipy.io import wavfile
 
 from phonara.core.errors import Rejection
+from phonara.tasks.task import Options
+from phonara.tasks.vowel import Vowel
 from phonara.voice import decode as decoding
-from phonara.voice.analysis import Overrides, measure_file
 from phonara.voice.decode import decode
 from phonara.voice.encode import encode
 from phonara.voice.recording import Recording
@@ -37,7 +38,7 @@ def in_format(name):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_each_format_is_measured_whatever_its_name(save, name):
-    row = measure_file(save(in_format(name), "voice.wav"), classic=True)
+    row = Vowel(Options(classic=True)).measure_file(save(in_format(name), "voice.wav"))
     assert row["f0_mean"] == pytest.approx(140, rel=0.005)
     assert (row["sample_rate"], round(row["duration_s"])) == (FORMATS[name][0], 2)
     assert row["level_db"] == pytest.approx(10 * np.log10(VOWEL.samples.var()), abs=1)
@@ -93,7 +94,7 @@ def test_a_playlist_does_not_lead_to_other_files(save):
     ids=["empty", "text", "slow", "NaN"],
 )
 def test_what_is_no_recording_gets_a_reason(save, content, cause):
-    row = measure_file(save(content, "voice.wav"))
+    row = Vowel().measure_file(save(content, "voice.wav"))
     assert (row["quality"], cause in row["reason"]) == ("rejected", True)
 
 
@@ -170,7 +171,9 @@ def test_kaypentax_nsp_is_read_unless_cut_off(save):
 @pytest.mark.parametrize("name", ["scan.pdf", "scan.wav", "scan.mp3"])
 @pytest.mark.parametrize("start", [b"%PDF-1.4\n", b"PK\3\4", b"\x89PNG\r\n\x1a\n"])
 def test_what_is_not_audio_is_not_called_damaged(save, start, name):
-    reason = measure_file(save(start + np.random.default_rng(0).bytes(5000), name))["reason"]
+    reason = Vowel().measure_file(save(start + np.random.default_rng(0).bytes(5000), name))[
+        "reason"
+    ]
     assert ("not audio" in reason, "damaged" in reason) == (True, False)
 
 
@@ -199,9 +202,9 @@ def test_a_date_in_the_name_is_not_the_files_tag(save):
 def test_a_chosen_channel_is_the_one_measured(save):
     other = synthesise(f0_hz=220, duration_s=2, rate_hz=48_000).samples / 4
     wavfile.write(file := io.BytesIO(), 48_000, np.column_stack([VOWEL.samples, other]))
-    row = measure_file(path := save(file.getvalue()), Overrides(channel=2), classic=True)
+    row = Vowel(Options(channel=2, classic=True)).measure_file(path := save(file.getvalue()))
     assert (row["channel"], round(row["f0_mean"])) == (2, 220)
-    assert "Bad channel" in measure_file(path, Overrides(channel=3))["reason"]
+    assert "Bad channel" in Vowel(Options(channel=3)).measure_file(path)["reason"]
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -221,4 +224,4 @@ def test_a_damaged_file_is_decoded_or_rejected(save, name):
 def test_a_bug_of_ours_is_not_blamed_on_the_file(save, monkeypatch):
     monkeypatch.setattr(decoding, "_read", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        measure_file(save(encode(VOWEL)))
+        Vowel().measure_file(save(encode(VOWEL)))

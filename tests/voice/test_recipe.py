@@ -12,12 +12,10 @@ from phonara.clinic.importing import import_table
 from phonara.clinic.monitor import Monitor
 from phonara.cohort.simulate import simulate_table
 from phonara.tasks.vowel import TASK as VOWEL
-from phonara.voice.analysis import measure_recording
-from phonara.voice.recipe import RECIPE
 from phonara.voice.synthesis import synthesise
 
 EARLIER, OTHER = "phonara-voice-1", "phonara-voice-0"
-# As recipe 1 gave them. If one moves, its definition has changed: see `voice/recipe.py`.
+# As recipe 1 gave them. If one moves, its definition has changed: see `Task.version`.
 PINNED = {
     "f0_mean": 139.99, "f0_max": 143.08, "f0_min": 136.49, "jitter_local": 0.0063727,
     "jitter_abs": 4.5524e-05, "jitter_rap": 0.0035553, "jitter_ppq5": 0.0039277,
@@ -42,12 +40,12 @@ def test_the_recipe_gives_the_values_that_it_always_gave():
         f0_hz=140, duration_s=2, rate_hz=16_000, jitter=0.006, shimmer=0.04, hnr_db=20,
         pitch_tremor=0.01, loudness_tremor=0.05,
     )  # fmt: skip
-    row = measure_recording(voice)
+    row = VOWEL.measure_recording(voice)
     assert (row["recipe"], parselmouth.PRAAT_VERSION) == ("phonara-voice-2", "6.1.38")
     assert {each.name: row[each.name] for each in VOWEL.measures} == pytest.approx(PINNED, rel=1e-3)
 
 
-@pytest.mark.parametrize(("trained", "given"), [(EARLIER, RECIPE), (RECIPE, EARLIER)])
+@pytest.mark.parametrize(("trained", "given"), [(EARLIER, VOWEL.recipe), (VOWEL.recipe, EARLIER)])
 def test_a_model_of_either_recipe_takes_rows_of_both(trained, given):
     table = simulate_table(people=30, recordings=1)
     model = phonara.train(table.assign(recipe=trained), "group", models="linear", repeats=1)
@@ -61,7 +59,7 @@ def test_a_model_of_either_recipe_takes_rows_of_both(trained, given):
 )
 def test_a_table_of_both_recipes_is_not_mixed(second, codes, no_audits):
     table = simulate_table(people=40, recordings=1)
-    table["recipe"] = np.where(table["group"] == "PD", RECIPE, second)
+    table["recipe"] = np.where(table["group"] == "PD", VOWEL.recipe, second)
     result = phonara.evaluate(table, "group", models="linear", repeats=1)
     found = {each.code for each in result.findings}
     assert found & {"mixed-conditions", "recording-confound"} == codes
@@ -70,7 +68,7 @@ def test_a_table_of_both_recipes_is_not_mixed(second, codes, no_audits):
 @pytest.mark.parametrize(("first", "changes"), [(EARLIER, 0), (OTHER, 1)])
 def test_the_new_recipe_is_no_change_of_device(first, changes, tmp_path):
     table = phonara.simulate_course(people=3)
-    table["recipe"] = np.where(table.groupby("person").cumcount() < 20, first, RECIPE)
+    table["recipe"] = np.where(table.groupby("person").cumcount() < 20, first, VOWEL.recipe)
     assert phonara.track(table, "motor_UPDRS").table["new_devices"].eq(changes).all()
     with closing(Store(tmp_path / "store")) as store:
         with store.writing() as connection:

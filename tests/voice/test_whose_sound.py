@@ -10,7 +10,8 @@ import pytest
 from scipy import signal
 from scipy.io import wavfile
 
-from phonara.voice.analysis import Overrides, measure_file, measure_recording
+from phonara.tasks.task import Options
+from phonara.tasks.vowel import Vowel
 from phonara.voice.decode import decode
 from phonara.voice.encode import encode
 from phonara.voice.recording import Recording
@@ -48,7 +49,7 @@ def buzz(db, like, hertz, harmonics=range(1, 5), drift=0):
 
 def measured(sound, room_db=-50, **overrides):
     heard = sound if room_db is None else sound + hiss(room_db, sound, seed=9)
-    return measure_recording(Recording(heard, RATE), Overrides(**overrides), classic=True)
+    return Vowel(Options(**overrides, classic=True)).measure_recording(Recording(heard, RATE))
 
 
 def cause(row):
@@ -92,7 +93,7 @@ def test_buzz_alone_is_not_a_voice(mains, room_db):
 def test_buzz_is_known_through_a_codec(save, codec):
     def through(sound):
         file = save(encode(Recording(sound, RATE).resampled(48_000), *codec))
-        return measure_file(file, classic=True)
+        return Vowel(Options(classic=True)).measure_file(file)
 
     sound = np.r_[pause(4), vowel(**HEALTHY), pause()]
     assert through(sound + buzz(-22, sound, 120))["f0_mean"] == pytest.approx(130, rel=0.005)
@@ -308,7 +309,7 @@ def test_a_noise_gate_hides_no_noise(noise, shut, hold_s):
 def of_channels(save, *channels, **overrides):
     heard = [each + hiss(-50, each, seed) for seed, each in enumerate(channels)]
     wavfile.write(file := io.BytesIO(), RATE, np.column_stack(heard).astype("f4"))
-    return measure_file(save(file.getvalue()), Overrides(**overrides), classic=True)
+    return Vowel(Options(**overrides, classic=True)).measure_file(save(file.getvalue()))
 
 
 MICROPHONE = np.r_[pause(), vowel(**HEALTHY), pause()]
@@ -330,7 +331,7 @@ GLOTTOGRAPH = signal.lfilter(
 )
 def test_two_unlike_channels_are_a_question(save, channels):
     row = of_channels(save, *channels)
-    assert (cause(row), "--channel" in row["reason"]) == ("Two channels", True)
+    assert (cause(row), "channel=N" in row["reason"]) == ("Two channels", True)
     number = 1 + [each is MICROPHONE for each in channels].index(True)
     assert_figures_of(of_channels(save, *channels, channel=number), MICROPHONE)
 
@@ -356,12 +357,12 @@ def test_a_copy_or_a_channel_with_no_voice_is_no_question(save, other):
 
 @pytest.mark.parametrize("person", ["HC06", "HC08"])
 def test_a_real_faded_vowel_is_measured_at_its_strong_opening(data, person):
-    row = measure_file(data / f"italian/{person}_2017_a1.flac", classic=True)
+    row = Vowel(Options(classic=True)).measure_file(data / f"italian/{person}_2017_a1.flac")
     assert (row["span_end_s"] < 5, row["level_db"] > -36) == (True, True)
 
 
 def test_real_hum_is_flagged_though_the_pauses_are_silent(data):
-    assert "background-noise" in measure_file(data / "italian/HC14_2017_a1.flac")["flags"]
+    assert "background-noise" in Vowel().measure_file(data / "italian/HC14_2017_a1.flac")["flags"]
 
 
 def real(path):

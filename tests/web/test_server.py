@@ -16,7 +16,7 @@ from fhir.resources.R4B.bundle import Bundle
 
 import phonara
 from phonara.clinic.database import Store
-from phonara.voice.analysis import measure_file
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.web.app import create_app, listen
 
 pytestmark = pytest.mark.xdist_group("server")
@@ -95,7 +95,7 @@ def test_a_link_needs_consent_only_adds_never_counts_twice_and_can_be_revoked(se
 
     own = exported(server).query("person == 'L1'")
     assert own["quality"].tolist() == ["ok", "rejected", "rejected"]
-    assert own["hnr"].iloc[0] == pytest.approx(measure_file(save(vowel(), "a.wav"))["hnr"])
+    assert own["hnr"].iloc[0] == pytest.approx(VOWEL.measure_file(save(vowel(), "a.wav"))["hnr"])
     server.staff.submit("/study/consent", wording="New <words>.")
     assert server.send(link, vowel(1)).status_code == 403
     assert "New &lt;words&gt;." in server.stranger.get(link).text

@@ -15,6 +15,7 @@ from phonara import PhonaraError
 from phonara.cohort.simulate import simulate_table
 from phonara.cohort.simulate_voices import simulate_voices
 from phonara.learn.logistic import logistic_penalty
+from phonara.tasks.vowel import Vowel
 from phonara.tasks.vowel_measures import CLASSIC
 from phonara.voice.encode import encode
 from phonara.voice.synthesis import synthesise
@@ -72,7 +73,7 @@ def test_a_folder_and_a_sheet_make_a_table_that_names_what_is_left_over(folder, 
         ("id,span_start_s,span_end_s\nP1,2,1\n", "line 2, column 'span_end_s'"),
         ("id,pitch_floor\nP1,low\n", "line 2, column 'pitch_floor'"),
         ("id,channel\nP1,0\n", "line 2, column 'channel'"),
-        ("id,group\nQ1,PD\n", "fits none of the files.*--file-pattern"),
+        ("id,group\nQ1,PD\n", "fits none of the files.*file_pattern="),
     ],
 )
 def test_a_doubtful_sheet_is_refused_before_any_work(folder, save, sheet, cause):
@@ -154,7 +155,7 @@ def test_a_channel_is_chosen_for_all_files_or_in_the_sheet(save, tmp_path):
 
 
 def test_a_bug_is_not_put_down_to_the_recording(folder, monkeypatch):
-    monkeypatch.setattr("phonara.voice.analysis.decode_channels", lambda *_: None + 1)
+    monkeypatch.setattr("phonara.voice.decode.decode_channels", lambda *_: None + 1)
     with pytest.raises(RuntimeError, match=r"bug in Phonara.*P1_a\.wav \(TypeError"):
         phonara.measure(folder)
 
@@ -162,14 +163,15 @@ def test_a_bug_is_not_put_down_to_the_recording(folder, monkeypatch):
 def test_a_file_that_crashes_its_process_is_named_and_the_rest_are_measured(
     save, tmp_path, monkeypatch
 ):
-    def crash_on_one(path, **_):
-        if path.name == "7.wav":
-            os.kill(os.getpid(), signal.SIGKILL)
-        return {"quality": "ok", "f0_mean": int(path.stem)}
+    class Crashing(Vowel):
+        def measure_file(self, path):
+            if path.name == "7.wav":
+                os.kill(os.getpid(), signal.SIGKILL)
+            return {"quality": "ok", "f0_mean": int(path.stem)}
 
     for k in range(1, 10):
         save(b"", f"{k}.wav")
-    monkeypatch.setattr(measuring, "measure_file", crash_on_one)
+    monkeypatch.setattr(measuring, "default_task", lambda _: Crashing())
     table = phonara.measure(tmp_path, jobs=2).table
     assert table["f0_mean"].dropna().tolist() == [1, 2, 3, 4, 5, 6, 8, 9]
     assert table["reason"][6].startswith("Crashed")
@@ -192,7 +194,7 @@ def test_an_interrupted_batch_resumes_and_notices_a_changed_file(
         if done == 3:
             raise KeyboardInterrupt
 
-    output, calls, measure_file = tmp_path / "out.csv", [], measuring.measure_file
+    output, calls, measure_file = tmp_path / "out.csv", [], Vowel.measure_file
     with pytest.raises(KeyboardInterrupt):
         phonara.measure(folder, output=output, classic=True, progress=interrupt)
     assert not output.exists()
@@ -200,9 +202,9 @@ def test_an_interrupted_batch_resumes_and_notices_a_changed_file(
         journal.write('\n["half a li')
     save(encode(synthesise(f0_hz=130, duration_s=1.4, rate_hz=8000)), "voices/P1_a.wav")
     monkeypatch.setattr(
-        measuring,
+        Vowel,
         "measure_file",
-        lambda path, **rest: calls.append(path.name) or measure_file(path, **rest),
+        lambda task, path: calls.append(path.name) or measure_file(task, path),
     )
     resumed = phonara.measure(folder, output=output, classic=True).table
     assert calls == ["P1_a.wav", "P3.wav", "visitor.wav"]
@@ -269,7 +271,7 @@ def test_a_model_of_someone_elses_table_is_wary_of_audio(study):
         models=Ridge(),
         **QUICK,
     )
-    with pytest.raises(PhonaraError, match="--ignore D2 --ignore spread1"):
+    with pytest.raises(PhonaraError, match=r"ignore=\['D2', 'spread1'"):
         phonara.predict(model, file)
 
 

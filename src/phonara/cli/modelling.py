@@ -1,7 +1,7 @@
 """Commands about models."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -103,7 +103,9 @@ def predict(
     """Predict from a saved model, with an interval or a calibrated probability."""
     import pandas as pd
 
-    from phonara.workflows.modelling import measure_for, needs_measuring
+    from phonara.core.workers import Workers
+    from phonara.workflows.measuring import measure_for
+    from phonara.workflows.modelling import needs_measuring
 
     audio = [each for each in inputs if needs_measuring(each)]
     check_outputs(
@@ -121,10 +123,8 @@ def predict(
                 people=people,
                 file_pattern=file_pattern,
                 channel=channel,
-                jobs=jobs,
-                scheduler=scheduler,
-                progress=progress,
-                **asdict(reading),
+                reading=reading,
+                workers=Workers(jobs, progress, scheduler),
             )
         tell_measurements(measured)
         cohorts["recordings"] = measured.cohort

@@ -1,6 +1,5 @@
 """Commands about recordings and pictures."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -23,9 +22,6 @@ from phonara.cli.terminal import progress_bar, show_csv, show_findings, show_jso
 from phonara.cohort.options import ReadOptions
 from phonara.core.collection import find_recordings
 from phonara.core.files import check_outputs
-from phonara.core.prose import count
-from phonara.drawing import glossary as drawing
-from phonara.tasks.vowel_measures import CLASSIC, EXTENDED, TABLES_ONLY
 
 if TYPE_CHECKING:
     from phonara.workflows.measuring import Measurements
@@ -54,20 +50,21 @@ def measure(
     scheduler: Scheduler = None,
 ) -> None:
     """Turn sustained vowels, or traced spirals and meanders, into a table of measures."""
+    from phonara.core.workers import Workers
+    from phonara.workflows.measuring import measure_files
+
     if report:
         check_outputs([output, report], [people, *(each.path for each in find_recordings(paths))])
     with progress_bar() as progress:
-        result = phonara.measure(
+        result = measure_files(
             paths,
+            reading=reading,
             people=people,
             file_pattern=file_pattern,
             channel=channel,
             output=output,
             classic=classic,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **asdict(reading),
+            workers=Workers(jobs, progress, scheduler),
         )
         if report:
             result.write_report(report, jobs=jobs, progress=progress)
@@ -81,10 +78,8 @@ def measure(
 
 
 def tell_measurements(result: "Measurements") -> None:
-    table = result.table
-    rejected = table[table["quality"] != "ok"]
-    noun = "recording" if "codec" in table else "picture"
-    tell(f"Measured {len(table) - len(rejected):,} of {count(len(table), noun)}.", "bold")
+    rejected = result.table[result.table["quality"] != "ok"]
+    tell(result.summary, "bold")
     for row in rejected[:_MOST_REJECTIONS_SHOWN].itertuples():
         tell(f"  {row.file}: {row.reason}", "yellow")
     if len(rejected) > _MOST_REJECTIONS_SHOWN:
@@ -107,24 +102,21 @@ def template(
 
 def measures(json: Json = False) -> None:
     """List the measures, with their units and the public tables' names for them."""
-    sets = {"classic": CLASSIC, "extended": EXTENDED, "tables only": TABLES_ONLY}
-    described = [
-        {
+    from phonara.tasks import all_tasks
+
+    described = {
+        each.name: {
             "name": each.name,
             "unit": each.unit,
             "meaning": each.meaning,
             "aliases": each.aliases,
-            "set": its_set,
+            "set": each.group or task.name,
         }
-        for its_set, members in sets.items()
-        for each in members
-    ]
-    described += [
-        {"name": name, "unit": "", "meaning": meaning, "aliases": (), "set": "drawing"}
-        for name, meaning, _ in drawing.MEASURES
-    ]
+        for task in all_tasks()
+        for each in task.known_measures
+    }.values()
     if json:
-        show_json(described)
+        show_json(list(described))
     else:
         titles = ("name", "unit", "set", "meaning")
         show_table(titles, ([each[title] for title in titles] for each in described))

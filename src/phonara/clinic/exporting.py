@@ -11,14 +11,12 @@ from phonara.clinic.schema import patients, recordings, visits
 from phonara.clinic.visits import STANDING
 from phonara.cohort.scales import SCALES
 from phonara.tasks.vowel import TASK as VOWEL
-from phonara.voice.recipe import CONDITION_COLUMNS, SETTING_COLUMNS
 
 NEAR_A_VISIT_DAYS = 14
 
 _MEASURED = (
     "flags",
-    *SETTING_COLUMNS,
-    *CONDITION_COLUMNS,
+    *VOWEL.details,
     *(each.name for each in VOWEL.known_measures),
 )
 

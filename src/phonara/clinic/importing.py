@@ -20,7 +20,6 @@ from phonara.core.prose import count, listing, quoted
 from phonara.tasks import find_measure
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tracking.timelines import days_of, device_columns, medication_states, read_visits
-from phonara.voice.recipe import CONDITION_COLUMNS
 
 _EPOCH = datetime(1970, 1, 1)
 
@@ -130,10 +129,10 @@ def _add_recordings(
         {known: usable_numbers(cohort, name) for name, known in names.items()}, cohort.table.index
     )
     conditions = cohort.table.reindex(
-        columns=[name for name in CONDITION_COLUMNS if name in cohort.roles]
+        columns=[name for name in VOWEL.conditions if name in cohort.roles]
     )
     equipment = (
-        device_columns(cohort).drop(columns=list(CONDITION_COLUMNS), errors="ignore").fillna("")
+        device_columns(cohort).drop(columns=list(VOWEL.conditions), errors="ignore").fillna("")
     )
     devices = pd.Series(map(" ".join, equipment.to_numpy().tolist()), equipment.index)
     states, seen, rows = medication_states(cohort).fillna("unknown"), Counter[str](), []

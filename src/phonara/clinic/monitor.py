@@ -14,11 +14,11 @@ from phonara.clinic.database import Store
 from phonara.clinic.schema import consents, patients, recordings, visits
 from phonara.clinic.visits import STANDING
 from phonara.cohort.scales import SCALES
+from phonara.tasks import comparable
 from phonara.tracking.change import ChangeRule, fit_change_rule
 from phonara.tracking.forecast import Outlook, next_visit_day, usual_gap
 from phonara.tracking.state_space import Course, fit_personal_model
 from phonara.tracking.timeline import EPOCH, Timeline, Visits, Voice, additive, as_date, as_day
-from phonara.voice.recipe import comparable
 
 FOLLOWED = ["jitter_local", "shimmer_local", "hnr", "nhr", "rpde", "dfa", "ppe", "cpps"]
 QUIET_DAYS, REJECTED_RUNNING = 14, 3

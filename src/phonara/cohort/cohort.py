@@ -19,7 +19,7 @@ from phonara.core.prose import quoted
 from phonara.tables.frames import frame_digest
 from phonara.tables.grid import cell_name
 from phonara.tasks import describe_column
-from phonara.voice import recipe
+from phonara.voice.conditions import conditions
 
 _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
 
@@ -139,7 +139,7 @@ class Cohort:
         """How each row's measures were made: recipe and, if known, bandwidth and compression."""
         table = self.table.reindex(columns=["recipe", "bandwidth_hz", "kbit_per_s"])
         numbers = (pd.to_numeric(table[name], errors="coerce") for name in table.columns[1:])
-        return pd.DataFrame(map(recipe.conditions, table["recipe"], *numbers))
+        return pd.DataFrame(map(conditions, table["recipe"], *numbers))
 
     def columns(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]

@@ -15,13 +15,15 @@ from phonara.cohort.names.roster import Roster
 from phonara.cohort.names.rows import rows_by_file
 from phonara.cohort.roles import Role
 from phonara.cohort.sessions import find_sessions
+from phonara.cohort.vocabulary import CASE_WORDS, CONTROL_WORDS
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 
 _EXAMPLES = 3
 _GROUP = re.compile(
-    r"(?<![^\W\d_])(?:(?P<ill>pd|pwp|parkinsons?)|(?P<well>hc|ctr?l|controls?|healthy))(?![^\W\d_])"
+    rf"(?<![^\W\d_])(?:(?P<case>{CASE_WORDS})|(?P<control>{CONTROL_WORDS}))(?![^\W\d_])"
 )
 
 
@@ -51,8 +53,8 @@ def match_files(
     source, column = sheet.origin.source, _file_column(sheet, paths)
     if column is None and sheet.person is None:
         raise PhonaraError(
-            f"{source} has no column of ids or of file names. Name one with --person COLUMN or "
-            "--role COLUMN=file."
+            f"{source} has no column of ids or of file names. Name one with "
+            f"{option('person', 'COLUMN')} or {option('roles', {'COLUMN': 'file'})}."
         )
     distinct = sheet.table.drop_duplicates()
     listed = distinct[column].dropna() if column else pd.Series(dtype="str")
@@ -86,9 +88,12 @@ def match_files(
     chosen = pd.Series([rows[index][0] if index in rows else -1 for index in files])
     ways = [f"the column {quoted(column)}"] if by_file else []
     if len(rows) > len(by_file):
-        ways.append("--file-pattern" if "id" in names.fields else "the ids in their names")
+        ways.append(option("file_pattern") if "id" in names.fields else "the ids in their names")
     owners = chosen[chosen >= 0].map(person)
-    findings = [*matching_findings(owners, names, ways), *_left_over(sheet, column, chosen)]
+    findings = [
+        *matching_findings(owners, names, ways),
+        *_unmatched_findings(sheet, column, chosen),
+    ]
     if other_day:
         message = (
             f"The sheet has no row for the day or visit of {count(len(other_day), 'file')}, so "
@@ -156,7 +161,7 @@ def _check_one_row_each(
     for index, its_rows in rows.items():
         if len(its_rows) > 1:
             remedy = (
-                "Its name reads as two days: give --dates dmy or mdy."
+                f"Its name reads as two days: give {option('dates', 'dmy')} or mdy."
                 if index in named.unclear
                 else "Give each recording one row, and its name in a column called file; or put "
                 "what tells the rows apart, such as the date, visit2 or off, in the files' names."
@@ -172,8 +177,8 @@ def _nothing_matches(sheet: Cohort, column: str | None, names: FileNames) -> str
     remedy = (
         f"Check the column {quoted(column)}."
         if column
-        else "Name the column of ids with --person, or say where the id stands in the names with "
-        "--file-pattern, as in 'rec_{id}_*'."
+        else f"Name the column of ids with {option('person', 'COLUMN')}, or say where the id "
+        f"stands in the names, as in {option('file_pattern', 'rec_{id}_*')}."
     )
     return (
         f"{sheet.origin.source} fits none of the files: it has "
@@ -196,7 +201,7 @@ def matching_findings(owners: pd.Series, names: FileNames, ways: Sequence[str]) 
     return findings
 
 
-def _left_over(sheet: Cohort, column: str | None, rows: pd.Series) -> list[Finding]:
+def _unmatched_findings(sheet: Cohort, column: str | None, rows: pd.Series) -> list[Finding]:
     findings = []
     if sheet.person is not None:
         recorded = sheet.person[rows[rows >= 0]]

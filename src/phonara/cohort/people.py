@@ -8,6 +8,7 @@ from phonara.cohort.columns import ColumnReader, label_key
 from phonara.cohort.conventions import Convention, cells_of
 from phonara.cohort.lookup import find_column, match_columns
 from phonara.cohort.roles import Role, person_rank
+from phonara.core.collection import AUDIO_SUFFIXES
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name
 from phonara.core.prose import quoted
@@ -15,7 +16,6 @@ from phonara.core.spelling import option
 from phonara.tables.layout import Table
 
 _YES_NO = {"", "0", "1", "yes", "no", "y", "n", "true", "false", "pd", "hc"}
-_SOUND_FILE = re.compile(r"\.(wav|flac|mp3|m4a|ogg|opus|aiff?|webm)$", re.IGNORECASE)
 # What openSMILE writes for a name when it is given none.
 _NAMELESS = {"unknown", "noname"}
 
@@ -26,7 +26,8 @@ def file_name_columns(table: Table) -> list[str]:
         name
         for name, cells in table.columns.items()
         if plain_name(name) == "name"
-        and 2 * sum(cell in _NAMELESS or bool(_SOUND_FILE.search(cell)) for cell in cells)
+        and 2
+        * sum(cell in _NAMELESS or cell.lower().endswith((*AUDIO_SUFFIXES,)) for cell in cells)
         > len(cells)
     ]
 

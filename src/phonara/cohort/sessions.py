@@ -47,14 +47,14 @@ def find_sessions(
     named_days: pd.Series,
 ) -> dict[int, Session]:
     """`rows_of` has each file's person's rows, and `texts` its path without the id."""
-    said = [_said(sheet.table[name], texts) for name in sheet.roles]
+    by_column = [_session_labels(sheet.table[name], texts) for name in sheet.roles]
     day_of = days.dropna().to_dict()
     has_visits = bool(days.groupby(sheet.person).nunique().gt(1).any())
     far = _far_from_the_visit(sheet, days, rows_of, named_days)
     sessions = {}
     for index, every in rows_of.items():
         rows, is_named = every, False
-        for cells, labels in filter(None, said):
+        for cells, labels in filter(None, by_column):
             if index in labels and any(row in cells for row in rows):
                 rows, is_named = [row for row in rows if cells.get(row) == labels[index]], True
         day = named_days[index]
@@ -70,7 +70,7 @@ def find_sessions(
     return sessions
 
 
-def _said(
+def _session_labels(
     column: pd.Series, texts: Mapping[int, str]
 ) -> tuple[dict[int, str], dict[int, str]] | None:
     """For a column such as visit or medication: its cells, and the one label in each name."""

@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,11 @@ from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
 from phonara.cohort.sessions import is_of_a_session
 from phonara.cohort.stated import stated_roles
+from phonara.cohort.unknown_columns import suspect_measures
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import plain_name
 from phonara.core.prose import listing
+from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 from phonara.tables.layout import Table
 
@@ -36,11 +39,24 @@ _PITCH_LIMITS_HZ = (30, 2000)
 
 
 @dataclass(frozen=True, eq=False)
+class Typed:
+    """The sheet's columns for each file, as in a `Cohort`."""
+
+    values: pd.DataFrame
+    roles: Mapping[str, Role]
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    unread: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
 class Joined:
     """Each frame and series has a row for each file, empty where the sheet has none."""
 
     columns: pd.DataFrame
-    settings: pd.DataFrame
+    """As text, for the CSV."""
+    typed: Typed
+    settings: Sequence[Mapping[str, Any]]
+    """The cells that are filled, by the names of `tasks.task.Options`."""
     person: pd.Series
     named: NamedTimes
     time_of_file: pd.Series
@@ -65,7 +81,7 @@ def join_sheet(
     used = {match.file_column, *overriding.values()}
     if times.name == "recorded_at" and match.is_own_row.all():
         used.add("recorded_at")
-    passing = _passing_columns(sheet, table, used, reserved, stated)
+    titles = _titles(sheet, table, used, reserved)
     person = (
         pd.Series(index=sheet.table.index, dtype="str") if sheet.person is None else sheet.person
     )
@@ -79,9 +95,18 @@ def join_sheet(
         return joined
 
     about = by_file(pd.DataFrame({"person": person, "time": times}))
+    columns = by_file(_as_text(sheet, table, titles, stated))
     return Joined(
-        by_file(passing),
-        by_file(settings),
+        columns,
+        _typed(sheet, titles, stated, columns, by_file),
+        [
+            {
+                name: int(cell) if name == "channel" else cell
+                for name, cell in row.items()
+                if pd.notna(cell)
+            }
+            for row in by_file(settings).to_dict("records")
+        ],
         about["person"],
         match.named,
         about["time"].where(match.is_own_row),
@@ -102,15 +127,19 @@ def without_sheet(names: FileNames, order: DateOrder | None) -> Joined:
             for index, at in written.items()
         }
         if not ids:
-            raise PhonaraError(f"--file-pattern fits none of {listing(names.shown, 3)}. Check it.")
+            raise PhonaraError(
+                f"{option('file_pattern')} fits none of {listing(names.shown, 3)}. Check it."
+            )
         columns["person"] = pd.Series(
             {index: each.person for index, each in ids.items()}, dtype="str"
         )
-        findings = matching_findings(columns["person"].dropna(), names, ["--file-pattern"])
+        findings = matching_findings(columns["person"].dropna(), names, [option("file_pattern")])
     named = times_in_names(names, ids, order)
-    settings = pd.DataFrame(np.nan, files, list(_SETTINGS))
+    typed = Typed(columns, dict.fromkeys(columns, Role.PERSON))
     person = columns.get("person", nothing)
-    return Joined(columns, settings, person, named, nothing, nothing, tuple(findings))
+    return Joined(
+        columns, typed, [{}] * len(files), person, named, nothing, nothing, tuple(findings)
+    )
 
 
 def _recording_times(sheet: Cohort, stated: Collection[str]) -> pd.Series:
@@ -164,32 +193,66 @@ def _allowed(setting: str, values: pd.Series) -> tuple[pd.Series, str]:
     return values >= 0, "a number of seconds from the start"
 
 
-def _passing_columns(
-    sheet: Cohort,
-    table: Table,
-    used: set[str | None],
-    reserved: Collection[str],
-    stated: Collection[str],
-) -> pd.DataFrame:
-    """The cells as typed, but for numbers and dates, which are put in their plain spelling."""
-    passing, roles, taken = {}, {}, {plain_name(name) for name in reserved}
-    column = sheet.column(Role.PERSON)
+def _titles(
+    sheet: Cohort, table: Table, used: set[str | None], reserved: Collection[str]
+) -> dict[str, str | None]:
+    """The sheet's columns by their names in the table. None stands for the person's id."""
+    titles: dict[str, str | None] = {}
+    taken, column = {plain_name(name) for name in reserved}, sheet.column(Role.PERSON)
     if sheet.person is not None and column:
         # Under a name that says so, for whatever reads the table next.
         is_clear = person_rank(column) is not None and sheet.person.equals(sheet.table[column])
-        passing[column if is_clear else "person"] = sheet.person
+        titles[column if is_clear else "person"] = None
         used = used | {column} if is_clear else used
     for name in (name for name in table.columns if name in sheet.roles and name not in used):
+        titles[f"sheet_{name}" if plain_name(name) in taken or name in titles else name] = name
+    return titles
+
+
+def _as_text(
+    sheet: Cohort, table: Table, titles: Mapping[str, str | None], stated: Collection[str]
+) -> pd.DataFrame:
+    """The cells as typed, but for numbers and dates, which are put in their plain spelling."""
+    columns, roles = {}, {}
+    for title, name in titles.items():
+        if name is None:
+            columns[title] = sheet.person
+            continue
         written, values = pd.Series(table.columns[name], dtype="str"), sheet.table[name]
         if values.dtype.kind == "f":
             is_plain = pd.to_numeric(written, errors="coerce") == values
             values = written.where(is_plain, values.map("{:.15g}".format, na_action="ignore"))
         is_unread = values.index.isin(sheet.unread.get(name, ()))
-        clashes = plain_name(name) in taken or name in passing
-        title = f"sheet_{name}" if clashes else name
-        passing[title] = values.astype("str").mask(is_unread, written)
+        columns[title] = values.astype("str").mask(is_unread, written)
         if name in stated and sheet.roles[name] not in (Role.PERSON, Role.TIME):
             roles[title] = sheet.roles[name]
     if roles:
-        passing[ROLES_COLUMN] = json.dumps(roles, ensure_ascii=False)
-    return pd.DataFrame(passing, index=sheet.table.index)
+        columns[ROLES_COLUMN] = json.dumps(roles, ensure_ascii=False)
+    return pd.DataFrame(columns, index=sheet.table.index)
+
+
+def _typed(
+    sheet: Cohort,
+    titles: Mapping[str, str | None],
+    stated: Collection[str],
+    text: pd.DataFrame,
+    by_file: Callable[[pd.DataFrame], pd.DataFrame],
+) -> Typed:
+    """A column keeps its role, unless that would pass it off as something that was measured."""
+    columns = {title: sheet.table[name] if name else sheet.person for title, name in titles.items()}
+    values = by_file(pd.DataFrame(columns, index=sheet.table.index))
+    roles, unread, numbers = {}, {}, []
+    for title, name in titles.items():
+        if name is None:
+            roles[title] = Role.PERSON
+            continue
+        # Beside duration_s, a bare "duration" is the disease's.
+        is_ambiguous = title != name or plain_name(name) in ("duration", "level")
+        if sheet.roles[name] != Role.PERSON and (name in stated or not is_ambiguous):
+            roles[title] = sheet.roles[name]
+        if name not in stated and (name in sheet.measures or name in sheet.left_out):
+            numbers.append(title)
+        if cells := text[title][values[title].isna()].dropna().to_dict():
+            unread[title] = cells
+    left_out = suspect_measures(values, numbers, (), None, from_phonara=True)
+    return Typed(values, roles | dict.fromkeys(left_out, Role.OTHER), left_out, unread)

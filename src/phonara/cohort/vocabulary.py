@@ -5,6 +5,9 @@ import unicodedata
 
 from phonara.cohort.scales import RATING_WORDS, find_scale
 
+# Words that name a group wherever they stand, as in a file's name.
+CASE_WORDS, CONTROL_WORDS = "pd|pwp|parkinsons?", "hc|ctr?l|controls?|healthy"
+
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
     """Matches whole words of `spaced` text."""
@@ -66,5 +69,5 @@ def names_treatment(name: str) -> bool:
 
 
 def names_measure(name: str) -> bool:
-    """Something computed from a signal, though not a measure of the glossary."""
+    """Something computed from a signal, though not one of Phonara's measures."""
     return bool(_MEASURED.search(spaced(name)))

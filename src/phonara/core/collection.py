@@ -4,10 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.files import PathLike
 from phonara.core.prose import count, listing
+
+Medium = Literal["audio", "picture"]
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".flac", ".mp3", ".m4a", ".aac", ".mp4", ".ogg", ".oga", ".opus", ".webm"}
@@ -20,7 +23,7 @@ PICTURE_SUFFIXES = frozenset(
 OVERLAY_SUFFIX = ".overlay.png"
 
 _MEASURABLE = AUDIO_SUFFIXES | PICTURE_SUFFIXES | {".pdf"}  # a PDF gets the pictures' advice
-_PAPERWORK = frozenset(
+_DOCUMENTS = frozenset(
     {".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".xls", ".ods", ".docx", ".html"}
     | {".textgrid", ".phonara", ".resume", ".db", ".ini"}
 )
@@ -34,8 +37,9 @@ class Found:
     """What the table calls it: its path within the one folder given, or else as given."""
 
     @property
-    def is_picture(self) -> bool:
-        return Path(self.path).suffix.lower() in {*PICTURE_SUFFIXES, ".pdf"}
+    def medium(self) -> Medium:
+        is_picture = Path(self.path).suffix.lower() in {*PICTURE_SUFFIXES, ".pdf"}
+        return "picture" if is_picture else "audio"
 
 
 def can_be_measured(path: PathLike) -> bool:
@@ -82,8 +86,8 @@ def collect(given: PathLike | Sequence[PathLike]) -> tuple[list[Found], list[Fou
 
 
 def passed_over_findings(files: Sequence[Found]) -> list[Finding]:
-    paperwork = [each.name for each in files if Path(each.path).suffix.lower() in _PAPERWORK]
-    others = [each.name for each in files if Path(each.path).suffix.lower() not in _PAPERWORK]
+    documents = [each.name for each in files if Path(each.path).suffix.lower() in _DOCUMENTS]
+    others = [each.name for each in files if Path(each.path).suffix.lower() not in _DOCUMENTS]
     findings = []
     if others:
         message = (
@@ -91,8 +95,8 @@ def passed_over_findings(files: Sequence[Found]) -> list[Finding]:
             "beside recordings, and files of other endings, are tried if you name them."
         )
         findings.append(Finding("passed-over", message))
-    if paperwork:
-        message = f"Not recordings or pictures: {listing(paperwork)}."
+    if documents:
+        message = f"Not recordings or pictures: {listing(documents)}."
         findings.append(Finding("passed-over", message, "note"))
     return findings
 

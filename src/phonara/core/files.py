@@ -120,9 +120,9 @@ def _unwritable(path: PathLike, error: OSError) -> PhonaraError:
 
 def csv_text(table: "pd.DataFrame") -> str:
     """The table as CSV, with a `'` before any text that a spreadsheet would run as a formula."""
-    safe = table.rename(columns=_defused)
+    safe = table.rename(columns=_escape_formula)
     for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
-        safe[name] = safe[name].map(_defused)
+        safe[name] = safe[name].map(_escape_formula)
     return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.15g"))
 
 
@@ -131,7 +131,7 @@ def as_typed(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell.lstrip("'")) else cell
 
 
-def _defused(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     if isinstance(cell, str) and _FORMULA.match(cell.lstrip("'")):
         return "'" + cell
     return cell

@@ -1,19 +1,16 @@
-"""A picture to its row of the table: measures, or a reason and none."""
+"""The printed line and the pen's trace in a picture, and the measures of their distance."""
 
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from phonara.core.errors import Rejection
-from phonara.drawing.glossary import recipe
 from phonara.drawing.guide import Guide, find_guide
-from phonara.drawing.inks import separate
+from phonara.drawing.inks import separate_inks
 from phonara.drawing.pen import find_pen
-from phonara.drawing.picture import Picture, open_picture
-from phonara.drawing.trace import STEPS_A_SPACING, Trace, follow_pen
-
-Row = dict[str, str | float | None]
+from phonara.drawing.picture import Picture
+from phonara.drawing.trace import STEPS_A_SPACING, Trace, trace_pen
 
 _LEAST_SPACING_PX = 30
 _LAG = STEPS_A_SPACING // 10
@@ -21,40 +18,28 @@ _DEAD_BAND = 0.01
 _AMBIGUOUS = 0.45
 
 
-def measure_picture_file(path: Path) -> Row:
-    """Never raises for a bad file."""
-    row: Row = {"recipe": recipe()}
-    try:
-        picture = open_picture(path)
-        row |= {
-            "width_px": picture.size[0],
-            "height_px": picture.size[1],
-            "file_kb": path.stat().st_size / 1000,
-        }
-        return row | measure_picture(picture)
-    except Rejection as rejection:
-        return row | {"quality": "rejected", "reason": str(rejection)}
+class Lines(NamedTuple):
+    guide: Guide
+    trace: Trace
 
 
-def find_lines(picture: Picture) -> tuple[Guide, Trace]:
-    inks = separate(picture.pixels)
+def find_lines(picture: Picture) -> Lines:
+    inks = separate_inks(picture.pixels)
     guide = find_guide(inks)
     if guide.spacing / max(picture.zoom, 1) < _LEAST_SPACING_PX:
         raise Rejection("Too small: the turns are too few pixels apart. Go closer, or scan finer.")
-    return guide, follow_pen(find_pen(inks, guide, picture.zoom), guide)
+    return Lines(guide, trace_pen(find_pen(inks, guide, picture.zoom), guide))
 
 
-def measure_picture(picture: Picture) -> Row:
-    guide, trace = find_lines(picture)
+def measure_lines(picture: Picture, lines: Lines) -> dict[str, str | float | None]:
+    guide, trace = lines
     flags = {
         "strays": np.mean(np.abs(trace.deviation) > _AMBIGUOUS) > 0.02,
         "stray-ink": trace.stray_ink > 0.1,
         "partial": trace.traced < 0.85,
     }
     return {
-        "quality": "ok",
         "flags": " ".join(name for name, holds in flags.items() if holds) or None,
-        "recipe": recipe(guide.shape),
         "shape": guide.shape,
         "traced_fraction": trace.traced,
         "spacing_px": guide.spacing / picture.zoom,

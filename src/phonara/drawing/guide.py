@@ -13,7 +13,7 @@ from skimage.measure import approximate_polygon
 from phonara.core.errors import Rejection
 from phonara.drawing.inks import Inks
 from phonara.drawing.strands import find_strands
-from phonara.drawing.viterbi import best_way
+from phonara.drawing.viterbi import best_path
 
 NO_PEN = (
     "No pen: no coloured line was found on the printed one. Trace it with a blue pen, not a black "
@@ -22,9 +22,8 @@ NO_PEN = (
 
 _FEWEST_TURNS = 1.5
 _LEAST_BLACK, _ROUGHEST_PRINT, _MOST_UNEVEN_PRINT = 0.1, 0.004, 0.05
-_REACH = 0.08
+_SEARCH_WIDTH = 0.08
 """How far beside a strand its printed line is sought, in spacings."""
-_AGAIN = "Use `phonara template`, and take the picture from straight above."
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +39,15 @@ class Guide:
 
 
 def find_guide(inks: Inks) -> Guide:
-    wound = [each for strand in find_strands(inks) if (each := _wound(strand))]
-    guides = [guide for points, spacing in wound if (guide := _as_guide(points, spacing, inks))]
+    windings = [each for strand in find_strands(inks) if (each := _as_winding(strand))]
+    guides = [guide for points, spacing in windings if (guide := _as_guide(points, spacing, inks))]
     if not guides:
-        if any(_is_grey(points, inks) for points, _ in wound):
+        if any(_is_grey(points, inks) for points, _ in windings):
             raise Rejection(NO_PEN)  # a black pen merges with the print, and spoils its shape
-        raise Rejection(f"Not a spiral or meander: no such printed black line was found. {_AGAIN}")
+        raise Rejection(
+            "Not a spiral or meander: no such printed black line was found. Print Phonara's "
+            "template, and take the picture from straight above."
+        )
     # A dark pen that never touches the print is a second spiral in the same place.
     blackest = max(
         guides, key=lambda each: ndimage.map_coordinates(inks.black, each.points.T, order=0).mean()
@@ -58,12 +60,12 @@ def find_guide(inks: Inks) -> Guide:
     return blackest
 
 
-def _wound(strand: np.ndarray) -> tuple[np.ndarray, float] | None:
+def _as_winding(strand: np.ndarray) -> tuple[np.ndarray, float] | None:
     """The strand from its inner end, and its spacing, if it winds outward."""
-    points = _evenly(ndimage.gaussian_filter1d(strand.astype(float), 3, axis=0, mode="nearest"))
+    points = _resampled(ndimage.gaussian_filter1d(strand.astype(float), 3, axis=0, mode="nearest"))
     from_middle = np.linalg.norm(points[[0, -1]] - points.mean(axis=0), axis=1)
     points = points if from_middle[0] < from_middle[1] else points[::-1]
-    angle = _turned(points)
+    angle = _turn_counts(points)
     points = points[angle.argmin() : angle.argmax() + 1]  # a strand may run back along the pen
     if len(points) < 100 or not (winding := _winding(points)):
         return None
@@ -79,10 +81,10 @@ def _is_grey(points: np.ndarray, inks: Inks) -> bool:
 
 def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     window = max(round(0.6 * spacing) | 1, 7)
-    points = _off_the_pen(points, inks, spacing)
+    points = _shifted_off_pen(points, inks, spacing)
     for _ in range(2):
-        points, printed = _onto_print(points, inks, spacing)
-        points = _evenly(points)
+        points, printed = _snapped_to_print(points, inks, spacing)
+        points = _resampled(points)
     if printed > 0.5:  # the pen may run on past the print's ends
         black = ndimage.uniform_filter1d(ndimage.map_coordinates(inks.black, points.T, order=1), 5)
         on_print = np.flatnonzero(black >= 0.6 * np.median(black))
@@ -92,7 +94,7 @@ def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
 
     smooth = savgol_filter(points, window, 3, axis=0)
     is_square = abs(np.exp(4j * _headings(smooth, spacing / 8)).mean()) > 0.5
-    ideal = _evenly(_straightened(points, inks, spacing) if is_square else smooth)
+    ideal = _resampled(_fitted_meander(points, inks, spacing) if is_square else smooth)
     if not (winding := _winding(ideal)) or not _is_regular(smooth, is_square, winding[1]):
         return None
     turns, spacing, unevenness = winding
@@ -104,8 +106,8 @@ def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     if printed < _LEAST_BLACK and not is_exact:
         return None
     if not is_square:
-        ideal = _stiffened(ideal, spacing)
-    outward = _across(ideal)
+        ideal = _smoothed_spiral(ideal, spacing)
+    outward = _normals(ideal)
     if is_square:  # lean toward each corner's mitre, so as not to cross inside it
         leaning = ndimage.gaussian_filter1d(outward, spacing / 5, axis=0, mode="nearest")
         outward = leaning / np.maximum((leaning * outward).sum(axis=1, keepdims=True), 0.5)
@@ -113,7 +115,7 @@ def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     return Guide("meander" if is_square else "spiral", ideal, outward, spacing, turns)
 
 
-def _straightened(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
+def _fitted_meander(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
     """A meander's ends and corners, from a straight line through the black of each side."""
     black = ndimage.map_coordinates(inks.black, points.T, order=1)
     cuts = KDTree(points).query(approximate_polygon(points, 0.2 * spacing))[1]
@@ -150,17 +152,17 @@ def _straightened(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
     return np.array([first, *corners, last])
 
 
-def _stiffened(points: np.ndarray, spacing: float) -> np.ndarray:
+def _smoothed_spiral(points: np.ndarray, spacing: float) -> np.ndarray:
     """A spiral smoothed over a radian of its turn, so that the pen beside it cannot bend it."""
     radius = np.linalg.norm(points - points[: len(points) // 3].mean(axis=0), axis=1)
     radius = ndimage.gaussian_filter1d(radius, spacing, mode="nearest")
     angle = np.cumsum(1 / np.maximum(radius - spacing / 3, spacing / 2))
     marks = np.linspace(angle[0], angle[-1], round(200 * angle[-1]))
     by_angle = np.column_stack([np.interp(marks, angle, axis) for axis in points.T])
-    return _evenly(savgol_filter(by_angle, 201, 3, axis=0))
+    return _resampled(savgol_filter(by_angle, 201, 3, axis=0))
 
 
-def _evenly(points: np.ndarray) -> np.ndarray:
+def _resampled(points: np.ndarray) -> np.ndarray:
     along = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
     marks = np.linspace(0, along[-1], max(round(along[-1]), 2))
     return np.column_stack([np.interp(marks, along, axis) for axis in points.T])
@@ -171,12 +173,12 @@ def _headings(points: np.ndarray, blur: float) -> np.ndarray:
     return np.unwrap(np.arctan2(step[:, 0], step[:, 1]))
 
 
-def _across(points: np.ndarray, blur: float = 3) -> np.ndarray:
+def _normals(points: np.ndarray, blur: float = 3) -> np.ndarray:
     heading = _headings(points, blur)
     return np.c_[np.cos(heading), -np.sin(heading)]
 
 
-def _turned(points: np.ndarray) -> np.ndarray:
+def _turn_counts(points: np.ndarray) -> np.ndarray:
     """How many turns each point is from the first, about the middle of the inner part."""
     offset = points - points[: len(points) // 3].mean(axis=0)
     angle = np.unwrap(np.arctan2(offset[:, 0], offset[:, 1])) / (2 * np.pi)
@@ -185,7 +187,7 @@ def _turned(points: np.ndarray) -> np.ndarray:
 
 def _winding(points: np.ndarray) -> tuple[float, float, float] | None:
     """The turns, their spacing and its unevenness, if the line winds steadily outward."""
-    angle = _turned(points)
+    angle = _turn_counts(points)
     outer = angle[len(points) // 10 :]
     if angle[-1] < _FEWEST_TURNS or (np.maximum.accumulate(outer) - outer).max() > 0.05:
         return None
@@ -200,24 +202,24 @@ def _winding(points: np.ndarray) -> tuple[float, float, float] | None:
     )
 
 
-def _off_the_pen(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
+def _shifted_off_pen(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
     """A strand may take the pen's side of a loop. Such a stretch is moved to the blacker side."""
     every = max(round(spacing / 20), 1)
-    offsets, across = np.linspace(-0.4, 0.4, 81), _across(points, spacing / 5)
+    offsets, across = np.linspace(-0.4, 0.4, 81), _normals(points, spacing / 5)
     beside = points[::every].T[:, :, None] + across[::every].T[:, :, None] * offsets * spacing
     black = ndimage.map_coordinates(inks.black, beside, order=1)
-    worth = black / max(np.quantile(black.max(axis=1), 0.8), 0.2) + 0.1 * (offsets == 0)
-    shift = offsets[best_way(worth, 10 * offsets)]
-    if np.abs(shift).max() < _REACH:
+    scores = black / max(np.quantile(black.max(axis=1), 0.8), 0.2) + 0.1 * (offsets == 0)
+    shift = offsets[best_path(scores, 10 * offsets)]
+    if np.abs(shift).max() < _SEARCH_WIDTH:
         return points
     shift = np.interp(np.arange(len(points)), np.arange(0, len(points), every), shift)
     moved = points + across * spacing * shift[:, None]
-    return _evenly(ndimage.gaussian_filter1d(moved, 3, axis=0, mode="nearest"))
+    return _resampled(ndimage.gaussian_filter1d(moved, 3, axis=0, mode="nearest"))
 
 
-def _onto_print(points: np.ndarray, inks: Inks, spacing: float) -> tuple[np.ndarray, float]:
+def _snapped_to_print(points: np.ndarray, inks: Inks, spacing: float) -> tuple[np.ndarray, float]:
     """The points moved across to the middle of the black, and the share that are plainly black."""
-    offsets, across = np.linspace(-1, 1, 33) * _REACH * spacing, _across(points)
+    offsets, across = np.linspace(-1, 1, 33) * _SEARCH_WIDTH * spacing, _normals(points)
     beside = points.T[:, :, None] + across.T[:, :, None] * offsets
     black, colour = (
         ndimage.map_coordinates(each, beside, order=1) for each in (inks.black, inks.colour)

@@ -16,7 +16,7 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Inks:
-    through: np.ndarray
+    reflectance: np.ndarray
     """The share of the paper's red, green and blue that is left, of shape (3, rows, columns)."""
     darkness: np.ndarray
     """From 0 to 1, by luma, which a JPEG keeps sharp while it blurs the colours."""
@@ -26,7 +26,7 @@ class Inks:
     """From 0 to 1: how dark a pixel is beyond what its colour explains."""
     colour: np.ndarray
     """From 0 to 1: how far it is from grey."""
-    grain: float
+    noise_floor: float
     """How dark bare paper may look."""
     light: np.ndarray
     """From 0 to 1: how bright the paper is."""
@@ -34,31 +34,31 @@ class Inks:
     """The tint that black may get from coloured paper or light, whose colour a JPEG smears."""
 
 
-def chroma_at(through: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def chroma_at(reflectance: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Some pixels' red, green and blue less their grey, and their darkness."""
-    values = through[:, pixels[:, 0], pixels[:, 1]].T
+    values = reflectance[:, pixels[:, 0], pixels[:, 1]].T
     return values - values.mean(axis=1, keepdims=True), 1 - values @ _LUMA
 
 
-def separate(pixels: np.ndarray) -> Inks:
+def separate_inks(pixels: np.ndarray) -> Inks:
     smooth = ndimage.gaussian_filter(np.moveaxis(pixels, 2, 0).copy(), (0, 0.8, 0.8))
     paper = np.array([_paper(channel) for channel in smooth])
-    through = smooth / np.maximum(paper, 0.08)
-    through /= np.maximum(np.median(through[:, ::4, ::4], axis=(1, 2), keepdims=True), 0.5)
-    through[:, paper.max(axis=0) < 0.15] = 1
-    near_ink = ndimage.maximum_filter(_marked(through)[0], 5)
+    reflectance = smooth / np.maximum(paper, 0.08)
+    reflectance /= np.maximum(np.median(reflectance[:, ::4, ::4], axis=(1, 2), keepdims=True), 0.5)
+    reflectance[:, paper.max(axis=0) < 0.15] = 1
+    near_ink = ndimage.maximum_filter(_marked(reflectance)[0], 5)
     for channel in (0, 2):
-        through[channel] = register(through[channel], through[1], near_ink)
-    marked, grain = _marked(through)
-    lightest = np.minimum(through.max(axis=0), 1)
-    colour = np.maximum(lightest - through.min(axis=0), 0)
-    darkness = 1 - np.tensordot(_LUMA, through, 1)
+        reflectance[channel] = register(reflectance[channel], reflectance[1], near_ink)
+    marked, noise_floor = _marked(reflectance)
+    lightest = np.minimum(reflectance.max(axis=0), 1)
+    colour = np.maximum(lightest - reflectance.min(axis=0), 0)
+    darkness = 1 - np.tensordot(_LUMA, reflectance, 1)
     white = np.maximum(np.median(paper[:, ::8, ::8], axis=(1, 2)), 0.08)
     smeared = -(white @ _LUMA) / white  # if the ink kept all the paper's chroma; half is usual
     cast = (smeared - smeared.mean()) / 2
     light = np.maximum(np.tensordot(_LUMA, paper, 1), 0.08)
     black = np.maximum(1 - lightest - colour, 0)
-    return Inks(through, darkness, marked, black, colour, grain, light, cast)
+    return Inks(reflectance, darkness, marked, black, colour, noise_floor, light, cast)
 
 
 def _paper(channel: np.ndarray) -> np.ndarray:
@@ -75,7 +75,9 @@ def _paper(channel: np.ndarray) -> np.ndarray:
     )
 
 
-def _marked(through: np.ndarray) -> tuple[np.ndarray, float]:
-    ink = 1 - through.min(axis=0)
-    grain = max(float(np.quantile(ink[::4, ::4], 0.7)), 0)
-    return ink > max(_FAINTEST_INK, 4 * grain, 0.25 * np.quantile(ink[::2, ::2], 0.999)), grain
+def _marked(reflectance: np.ndarray) -> tuple[np.ndarray, float]:
+    ink = 1 - reflectance.min(axis=0)
+    noise_floor = max(float(np.quantile(ink[::4, ::4], 0.7)), 0)
+    return ink > max(
+        _FAINTEST_INK, 4 * noise_floor, 0.25 * np.quantile(ink[::2, ::2], 0.999)
+    ), noise_floor

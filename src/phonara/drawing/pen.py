@@ -41,8 +41,8 @@ def find_pen(inks: Inks, guide: Guide, zoom: float) -> Pen:
     """`zoom` is the size of one of the file's pixels."""
     offsets, profile = _print_profile(inks, guide)
     print_width = 2 * np.mean(profile > profile[0] / 2) * offsets[-1] / guide.spacing
-    faintest = max(_FAINTEST_STROKE, 3 * inks.grain)
-    pixels = np.argwhere(inks.through.min(axis=0) < 1 - faintest)
+    faintest = max(_FAINTEST_STROKE, 3 * inks.noise_floor)
+    pixels = np.argwhere(inks.reflectance.min(axis=0) < 1 - faintest)
     distance, place = KDTree(guide.points, 64, compact_nodes=False).query(
         pixels, distance_upper_bound=FARTHEST * guide.spacing
     )
@@ -58,7 +58,7 @@ def find_pen(inks: Inks, guide: Guide, zoom: float) -> Pen:
     has_stroke = ndimage.uniform_filter1d(np.bincount(place, is_stroke, len(guide.points)), 3) > 0.5
 
     window = max(round(0.12 * guide.spacing), 11) | 1
-    summed = ndimage.uniform_filter(inks.through, (1, window, window))
+    summed = ndimage.uniform_filter(inks.reflectance, (1, window, window))
     tint, most_tint = _print_tint(summed, guide, has_stroke, other_ink)
     tints = _tints(summed, pixels)
     hue = (beside * is_stroke + 0.02 * on_print) @ (tints - tint)
@@ -71,7 +71,7 @@ def find_pen(inks: Inks, guide: Guide, zoom: float) -> Pen:
     ):
         raise Rejection(NO_PEN)
 
-    colour = (chroma_at(inks.through, pixels)[0] - darkness[:, None] * tint) @ hue
+    colour = (chroma_at(inks.reflectance, pixels)[0] - darkness[:, None] * tint) @ hue
     fullest = colour >= np.quantile(colour[evident], 0.7)
     colour /= max(np.median(colour[fullest]), 1e-3)
     beside /= max(np.quantile(beside[evident], 0.9), 0.4 * np.median(darkness[fullest]), faintest)
@@ -118,8 +118,8 @@ def _print_profile(inks: Inks, guide: Guide) -> tuple[np.ndarray, np.ndarray]:
     return offsets, np.minimum.accumulate(np.quantile(darkness, 0.3, axis=0)).clip(0)
 
 
-def _tints(through: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    chroma, darkness = chroma_at(through, pixels)
+def _tints(reflectance: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    chroma, darkness = chroma_at(reflectance, pixels)
     return chroma / np.maximum(darkness, 0.04)[:, None]
 
 

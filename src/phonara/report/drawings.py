@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from phonara.core.collection import OVERLAY_SUFFIX, Found
+from phonara.core.collection import OVERLAY_SUFFIX
 from phonara.core.errors import PhonaraError, Rejection
 from phonara.core.files import PathLike, check_outputs, make_folder, write_atomically
 from phonara.core.prose import listing, quoted
@@ -19,6 +19,7 @@ from phonara.drawing.analysis import find_lines
 from phonara.drawing.picture import open_picture
 from phonara.drawing.shapes import SHAPES
 from phonara.report.page import report_style
+from phonara.tasks import find_task
 
 _SIDE = 640
 _GUIDE_COLOUR, _PEN_COLOUR = "#009e73", "#e03500"
@@ -58,25 +59,33 @@ def overlay(path: Path, kind: str = "JPEG") -> bytes | None:
     return saved.getvalue()
 
 
-def write_overlays(names: Mapping[str, str], folder: Path, workers: Workers) -> None:
-    """`names` has each file's name in the table, by its path."""
-    pictures = {path: name for path, name in names.items() if Found(path, name).is_picture}
+def write_overlays(pictures: Mapping[str, str], folder: Path, workers: Workers) -> None:
+    """`pictures` has each one's name in the table, by its path."""
     targets = [
         folder / (re.sub(r"[/\\:]+", "_", name).lstrip("._") + OVERLAY_SUFFIX)
         for name in pictures.values()
     ]
     make_folder(folder)
     check_outputs(targets, [])
-    tasks = (partial(overlay, Path(path), "PNG") for path in pictures)
-    for target, content in zip(
-        targets, workers.stream("Drawing", tasks, len(targets)), strict=True
-    ):
+    jobs = (partial(overlay, Path(path), "PNG") for path in pictures)
+    for target, content in zip(targets, workers.stream("Drawing", jobs, len(targets)), strict=True):
         if content:
             write_atomically(target, content)
 
 
 def write_template(shape: str, path: PathLike) -> None:
-    """A page to print and trace: "spiral" or "meander", as PDF, SVG or PNG by the file's suffix."""
+    """Write a page to print and trace.
+
+    Parameters
+    ----------
+    shape : {"spiral", "meander"}
+    path : str or path
+        Its suffix chooses the format: .pdf, .svg or .png.
+
+    Examples
+    --------
+    >>> write_template("spiral", "spiral.pdf")  # doctest: +SKIP
+    """
     kind = Path(path).suffix[1:].lower()
     if shape not in SHAPES:
         raise PhonaraError(f"There is no template {quoted(shape)}. There are {listing(SHAPES)}.")
@@ -95,7 +104,7 @@ def write_template(shape: str, path: PathLike) -> None:
             linewidth=1.6,
             solid_joinstyle="miter",
         )
-        words = "With a BLUE pen, trace the line from the middle outward.\nKeep the page still."
+        words = find_task(shape).instructions.replace(". ", ".\n")
         axes.text(0, 108, words, ha="center", fontsize=15, linespacing=1.6)
         axes.text(
             0, -115, "Scan in colour, or photograph from straight above.", ha="center", fontsize=11

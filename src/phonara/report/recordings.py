@@ -12,46 +12,45 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from phonara.cohort.cohort import simulated_rows
-from phonara.core.collection import PICTURE_SUFFIXES
 from phonara.core.errors import Finding, Rejection
 from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
-from phonara.tasks.tracing import Tracing
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks import Task
 from phonara.voice import praat
 from phonara.voice.channels import distinct
 from phonara.voice.decode import decode_channels
-from phonara.voice.frames import RATE_HZ, look, narrowband, power_spectra
+from phonara.voice.frames import RATE_HZ, analyse_frames, narrowband, power_spectra
 from phonara.voice.recording import Recording, decibels
 
 MOST_PICTURES = 300
 
 _COLUMNS = 900
-_HEADLINE = ("f0_mean", "jitter_local", "shimmer_local", "hnr", "cpps", "pen_rms", "pen_mrt")
 
 
 def write_recordings_report(
     table: pd.DataFrame,
     paths: Sequence[str],
+    tasks: Sequence[Task],
     findings: Sequence[Finding],
     path: PathLike,
     workers: Workers,
 ) -> None:
     """Rejected recordings come first, then flagged ones, up to `MOST_PICTURES` in all."""
-    doubt = 2 * (table["quality"] != "ok") + table["flags"].notna()
-    shown = doubt.sort_values(ascending=False, kind="stable").index[:MOST_PICTURES]
-    rows = [table.loc[index].dropna().to_dict() for index in shown]
-    tasks = [
-        partial(_picture, Path(paths[index]), row) for index, row in zip(shown, rows, strict=True)
+    priority = 2 * (table["quality"] != "ok") + table["flags"].notna()
+    shown = priority.sort_values(ascending=False, kind="stable").index[:MOST_PICTURES]
+    rows = [(table.loc[index].dropna().to_dict(), tasks[index]) for index in shown]
+    jobs = [
+        partial(_picture, Path(paths[index]), row, task)
+        for index, (row, task) in zip(shown, rows, strict=True)
     ]
-    measures = [each for each in VOWEL.measures + Tracing.measures if each.name in table]
+    kinds = sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
+    measures = [each for task in kinds for each in task.measures if each.name in table]
     page = render(
         "recordings.html",
         total=len(table),
-        has_sound="codec" in table,
-        has_pictures="shape" in table,
+        tasks=kinds,
         measured=int((table["quality"] == "ok").sum()),
         causes=table["reason"]
         .dropna()
@@ -61,8 +60,7 @@ def write_recordings_report(
         .to_dict(),
         simulated=simulated_rows(table).any(),
         findings=findings,
-        recordings=list(zip(rows, workers.run("Drawing", tasks), strict=True)),
-        headline=[each for each in measures if each.name in _HEADLINE],
+        recordings=list(zip(rows, workers.run("Drawing", jobs), strict=True)),
         measures=[
             (each, table[each.name].quantile([0.05, 0.5, 0.95]).tolist()) for each in measures
         ],
@@ -70,14 +68,13 @@ def write_recordings_report(
     write_atomically(path, page)
 
 
-def _picture(path: Path, row: dict[str, Any]) -> str | None:
-    is_picture = path.suffix.lower() in PICTURE_SUFFIXES
-    drawn = overlay(path) if is_picture else draw_recording(path, row)
+def _picture(path: Path, row: dict[str, Any], task: Task) -> str | None:
+    drawn = overlay(path) if task.medium == "picture" else draw_recording(path, row)
     return base64.b64encode(drawn).decode() if drawn else None
 
 
 def draw_recording(path: Path, row: dict[str, Any]) -> bytes | None:
-    """A JPEG, if the file has sound to show: of each unlike channel, unless one was chosen."""
+    """A JPEG, if the file has sound to show: of each distinct channel, unless one was chosen."""
     try:
         channels = decode_channels(path, int(row["channel"]) if row.get("channel") else None)
     except Rejection:
@@ -101,7 +98,7 @@ def _draw_channel(part: Any, recording: Recording, row: dict[str, Any], is_named
         wave.set_title(f"Channel {recording.channel}", loc="left")
     _draw_sound(wave, spectrum, recording)
     _draw_pitch(pitch, recording, row)
-    pitch.set(xlim=(0, recording.duration_s), xlabel="Seconds", ylabel="Pitch, Hz")
+    pitch.set(xlim=(0, recording.duration_s), xlabel="Time, s", ylabel="F0, Hz")
     if "span_start_s" in row:
         for edge in (row["span_start_s"], row["span_end_s"]):
             spectrum.axvline(edge, color=ORANGE, linewidth=1.2)
@@ -116,7 +113,7 @@ def _draw_sound(wave: Any, spectrum: Any, recording: Recording) -> None:
     times = starts / recording.rate_hz
     lows, highs = (ends.reduceat(recording.samples, starts) for ends in (np.minimum, np.maximum))
     wave.fill_between(times, lows, highs, color=GREY, linewidth=0.3)
-    wave.set_ylabel("Wave")
+    wave.set_ylabel("Amplitude")
     level = decibels(power_spectra(narrowband(recording), times, 320, 512))
     top = max(level.max(), -60)
     extent = (0, recording.duration_s, 0, RATE_HZ / 2000)
@@ -127,8 +124,8 @@ def _draw_sound(wave: Any, spectrum: Any, recording: Recording) -> None:
 
 
 def _draw_pitch(axes: Any, recording: Recording, row: dict[str, Any]) -> None:
-    if "f0_mean" not in row:
-        frames = look(recording)
+    if not {"f0_mean", "pitch_floor_hz"} <= row.keys():
+        frames = analyse_frames(recording)
         axes.plot(frames.times_s, frames.f0_hz, ".", color=GREY, markersize=2)
         low, high = axes.get_ylim()
         axes.set_ylim(0.8 * low, 1.2 * high)

@@ -5,13 +5,13 @@ import pkgutil
 import re
 from functools import cache
 
+from phonara.core.collection import Medium
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import listing, quoted, suggestion
-from phonara.tasks.task import Task
+from phonara.tasks.task import Task as Task
+from phonara.tasks.tracing import Tracing
 from phonara.tasks.vowel_measures import PERIODS
-
-__all__ = ["Task", "all_measures", "all_tasks", "describe_column", "find_measure", "find_task"]
 
 _LOG_SCALE = re.compile("jitter|shimmer|nhr", re.IGNORECASE)
 
@@ -35,6 +35,25 @@ def find_task(name: str) -> Task:
             f"{listing(tasks, most=20)}."
         )
     return tasks[name]
+
+
+def default_task(medium: Medium) -> Task:
+    """A sound is a vowel unless the user says otherwise. A drawing's shape is recognised."""
+    return find_task("vowel") if medium == "audio" else Tracing()
+
+
+def comparable(recipe: str) -> str:
+    """One name for all the recipes whose measures can be compared. Other text is left as it is."""
+    return _current_recipes().get(recipe, recipe)
+
+
+@cache
+def _current_recipes() -> dict[str, str]:
+    return {
+        task.recipe_of(version): task.recipe
+        for task in all_tasks()
+        for version in task.comparable_versions
+    }
 
 
 def all_measures() -> tuple[Measure, ...]:

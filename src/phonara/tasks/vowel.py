@@ -1,14 +1,61 @@
 """The sustained vowel."""
 
-from phonara.tasks.task import Task
+from typing import TYPE_CHECKING
+
+from phonara.tasks.speech import Interval, Segments, SpeechTask
+from phonara.tasks.task import Row
 from phonara.tasks.vowel_measures import CLASSIC, EXTENDED, TABLES_ONLY
+from phonara.voice import HOLD
+
+if TYPE_CHECKING:
+    from phonara.voice.recording import Recording, Span
 
 
-class Vowel(Task):
+class Vowel(SpeechTask):
+    """One held /a/, of which the steady middle is measured.
+
+    >>> from phonara.voice.synthesis import synthesise
+    >>> voice = synthesise(f0_hz=210, rate_hz=16_000)
+    >>> round(TASK.measure(voice, TASK.segment(voice))["f0_mean"])
+    210
+    """
+
     name = "vowel"
-    medium = "audio"
+    instructions = HOLD
+    version, comparable_versions = 2, (1,)
     measures = CLASSIC + EXTENDED
     tables_only = TABLES_ONLY
+    headline = ("f0_mean", "jitter_local", "shimmer_local", "hnr", "cpps")
+
+    def recipe_of(self, version: int) -> str:
+        return f"phonara-voice-{version}"
+
+    def segment(self, signal: "Recording") -> Segments:
+        from phonara.voice.vowel import find_span
+
+        span, has_other_vowel = find_span(signal)
+        return Segments([Interval(*span, "vowel")], ("other-vowel",) if has_other_vowel else ())
+
+    def segment_within(self, recording: "Recording", span: "Span") -> Segments:
+        """A span that a user chose need not be steady."""
+        return Segments([Interval(*span, "vowel")])
+
+    def check(self, recording: "Recording", segments: Segments) -> None:
+        from phonara.voice.vowel import check_span
+
+        check_span(recording, segments.span, segments.is_manual)
+
+    def measure(self, signal: "Recording", segments: Segments) -> Row:
+        from phonara.voice.analysis import measure_vowel
+
+        limits = self.options.pitch_floor_hz, self.options.pitch_ceiling_hz
+        return measure_vowel(
+            signal, segments.span, limits, segments.is_manual, self.options.classic
+        )
+
+    def caption(self, row: Row) -> str:
+        pitch_range = f"{row['pitch_floor_hz']:.0f} to {row['pitch_ceiling_hz']:.0f} Hz"
+        return f"{super().caption(row)}, pitch range {pitch_range}"
 
 
 TASK = Vowel()

@@ -18,9 +18,9 @@ from phonara.cohort.visits import days, is_interpolated
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import plain_name
 from phonara.core.prose import count, count_people, listing, quoted
+from phonara.tasks import comparable
 from phonara.tracking.labels import rounding_of, visits_at_bends
 from phonara.tracking.timeline import Timeline, Visits, Voice, additive
-from phonara.voice.recipe import comparable
 
 _DAYS_IN = {"week": 7, "month": 365.25 / 12}
 _DEVICE = re.compile("device|microphone|^mic$|^recipe$|^codec$|^sampl(e|ing)rate")

@@ -7,8 +7,8 @@ import numpy as np
 from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted
+from phonara.tasks import comparable
 from phonara.validate.study import Study
-from phonara.voice.recipe import comparable
 
 
 def conditions_seen(study: Study) -> dict[str, tuple[str, ...]]:

@@ -9,12 +9,12 @@ from phonara.cohort.roles import Role
 from phonara.core.errors import Finding
 from phonara.core.prose import figure, listing, quoted
 from phonara.core.workers import Workers
+from phonara.tasks import comparable
 from phonara.validate.baselines import BASELINE, plain_regression
 from phonara.validate.comparison import ModelResult
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import Study
-from phonara.voice.recipe import comparable
 
 _MOST_KINDS = 20
 

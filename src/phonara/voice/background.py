@@ -1,6 +1,6 @@
-"""How loud the room and the mains are under the vowel, and whether they spoil it.
+"""The level of background noise and mains hum under the vowel, and whether it spoils the measures.
 
-The room is heard in the pauses where it can be, since noise within the vowel may be the disease.
+Noise is estimated in the pauses where possible, since noise within the vowel may be the disease.
 """
 
 from dataclasses import dataclass
@@ -11,69 +11,70 @@ from scipy import fft, signal
 from phonara.core.errors import Rejection
 from phonara.voice import mains
 from phonara.voice.frames import Frames, frame_count, runs
-from phonara.voice.quality import bandwidth_hz
 from phonara.voice.recording import Recording, Span, decibels
 
 _LEAST_SNR_DB, _GOOD_SNR_DB = 12, 25
 _DIGITAL_SILENCE_DB = -90  # with 16-bit dither
 # In 242 real vowels, what could be hiss lay at least 18 dB down.
-_NO_BREATH_DB = 16
+_ABOVE_ASPIRATION_DB = 16
 _BAND_HZ = 400
 _BLOCK_S, _MISSING_SHARE = 0.1, 0.2
 
 
 @dataclass(frozen=True)
-class _Room:
+class _Background:
     level_db: float = np.nan
-    is_lasting: bool = False
-    """Alike on both sides of the vowel or, if there is one side, longer than a breath."""
+    is_stationary: bool = False
+    """Similar on both sides of the vowel or, if there is one side, longer than a breath."""
 
 
 def check_background(
-    recording: Recording, frames: Frames, span: Span, f0_hz: float, hnr: float = -np.inf
+    recording: Recording, span: Span, bandwidth_hz: float, f0_hz: float, hnr: float = -np.inf
 ) -> tuple[float, bool]:
-    """Its level, or NaN, and whether it may be moving the measures. A rejection if it surely is."""
-    vowel, room = recording.part(*span), _in_pauses(recording, frames, span)
+    """Its level, or NaN, and whether it may bias the measures. A low SNR is a rejection."""
+    frames = mains.frames_without_mains(recording)
+    vowel, background = recording.part(*span), _in_pauses(recording, frames, span)
     level_db = decibels(vowel.samples.var())
-    mains_db = mains.level_under(vowel, f0_hz, room.level_db)
+    mains_db = mains.level_under(vowel, f0_hz, background.level_db)
     if level_db - mains_db < _LEAST_SNR_DB:
         raise Rejection(mains.TOO_LOUD)
-    # A noise gate empties the pauses, and lets the room through with the voice.
-    within_db = max(_hiss_db(vowel), _rumble_db(vowel, f0_hz) if _is_gated(recording) else -np.inf)
-    if within_db > np.fmax(level_db - _NO_BREATH_DB, room.level_db + 3):
-        room = _Room(within_db, is_lasting=True)
-    snr_db = level_db - room.level_db
+    # A noise gate empties the pauses, and lets the background through with the voice.
+    rumble_db = _rumble_db(vowel, f0_hz) if _is_gated(recording) else -np.inf
+    within_db = max(_hiss_db(vowel, bandwidth_hz), rumble_db)
+    if within_db > np.fmax(level_db - _ABOVE_ASPIRATION_DB, background.level_db + 3):
+        background = _Background(within_db, is_stationary=True)
+    snr_db = level_db - background.level_db
     # A vowel much cleaner than that shows the noise to have been a breath or a rustle. Mains
     # near the voice's harmonics leaves it looking clean.
     is_under_the_vowel = hnr < snr_db + 4 or not np.isnan(frames.mains_db).all()
-    if is_under_the_vowel and room.is_lasting and snr_db < _LEAST_SNR_DB:
+    if is_under_the_vowel and background.is_stationary and snr_db < _LEAST_SNR_DB:
         raise Rejection(
             "Noise: the background is nearly as loud as the voice. Go somewhere quiet, hold the "
             "microphone nearer, and record again."
         )
     if level_db - mains_db < _GOOD_SNR_DB:
-        return float(np.fmax(room.level_db, mains_db)), True
-    return room.level_db, bool(is_under_the_vowel and snr_db < _GOOD_SNR_DB)
+        return float(np.fmax(background.level_db, mains_db)), True
+    return background.level_db, bool(is_under_the_vowel and snr_db < _GOOD_SNR_DB)
 
 
-def _in_pauses(recording: Recording, frames: Frames, span: Span) -> _Room:
+def _in_pauses(recording: Recording, frames: Frames, span: Span) -> _Background:
     voice_s, is_absent = _voice_times(frames, span), _is_absent_from_vowel(recording, span)
     power, before, after = _pauses(recording, voice_s, is_absent, _BLOCK_S)
     if (before | after).sum() >= 3:
-        return _heard_in(power, before, after, 12)
+        return _background_of(power, before, after, 12)
     # A gate may have opened early or closed late.
     power, before, after = _pauses(recording, voice_s, is_absent, 0.02)
-    heard_db = decibels(power[before | after])
-    if len(heard_db) >= 4 and np.ptp(heard_db) < 9 and _is_gated(recording):
-        return _heard_in(power, before, after, 4)
-    return _Room()
+    pauses_db = decibels(power[before | after])
+    if len(pauses_db) >= 4 and np.ptp(pauses_db) < 9 and _is_gated(recording):
+        return _background_of(power, before, after, 4)
+    return _Background()
 
 
 def _voice_times(frames: Frames, span: Span) -> np.ndarray:
     vowel = frames.part(*span)
-    # A faded tail has only scraps of pitch, but they are the vowel's own.
+    # A faded tail has only a few voiced frames, but at the vowel's own pitch.
     is_own_pitch = np.abs(np.log2(frames.f0_hz / np.nanmedian(vowel.f0_hz))) < 0.1
-    # A very rough vowel sounds on where it has none.
+    # A very rough vowel continues where no pitch is found.
     is_aphonic = (frames.openness > 0.5) & (frames.level_db > np.median(vowel.level_db) - 10)
     found = [
         *runs(frames.voiced, frame_count(0.1), frame_count(0.4)),
@@ -102,21 +103,23 @@ def _pauses(
     size = int(recording.rate_hz * block_s)
     power = recording.blocks(size).var(axis=1)
     starts = np.arange(len(power)) * size / recording.rate_hz
-    is_heard = decibels(power) > _DIGITAL_SILENCE_DB
-    is_heard &= np.r_[True, is_heard[:-1]] & np.r_[is_heard[1:], True]
-    is_heard &= (
+    is_audible = decibels(power) > _DIGITAL_SILENCE_DB
+    is_audible &= np.r_[True, is_audible[:-1]] & np.r_[is_audible[1:], True]
+    is_audible &= (
         np.interp(starts + block_s / 2, (np.arange(len(is_absent)) + 0.5) * _BLOCK_S, is_absent)
         < 0.5
     )
     before, after = starts + 2 * block_s < voice_s.min(), starts > voice_s.max() + block_s
-    return power, before & is_heard, after & is_heard
+    return power, before & is_audible, after & is_audible
 
 
-def _heard_in(power: np.ndarray, before: np.ndarray, after: np.ndarray, enough: int) -> _Room:
+def _background_of(
+    power: np.ndarray, before: np.ndarray, after: np.ndarray, enough: int
+) -> _Background:
     pauses = power[before | after]
     sides = [decibels(np.median(power[side])) for side in (before, after) if side.any()]
-    is_lasting = np.ptp(sides) < 6 if len(sides) == 2 else len(pauses) > enough
-    return _Room(float(decibels(np.quantile(pauses, 0.25))), bool(is_lasting))
+    is_stationary = np.ptp(sides) < 6 if len(sides) == 2 else len(pauses) > enough
+    return _Background(float(decibels(np.quantile(pauses, 0.25))), bool(is_stationary))
 
 
 def _is_gated(recording: Recording) -> bool:
@@ -136,9 +139,8 @@ def _spectra(recording: Recording, size: int) -> np.ndarray:
     return power * 2 / (recording.rate_hz * (taper**2).sum())
 
 
-def _hiss_db(vowel: Recording) -> float:
-    """The most white noise that could lie under the vowel. Breath has the voice's deep valleys."""
-    top_hz = bandwidth_hz(vowel)
+def _hiss_db(vowel: Recording, top_hz: float) -> float:
+    """The most white noise that could lie under the vowel. Aspiration keeps the formant valleys."""
     hertz, density = _density(vowel, vowel.rate_hz // 25)
     floors = [
         np.quantile(density[(hertz >= low) & (hertz < low + _BAND_HZ)], 0.3)
@@ -148,7 +150,7 @@ def _hiss_db(vowel: Recording) -> float:
 
 
 def _rumble_db(vowel: Recording, f0_hz: float) -> float:
-    """Heard below the voice's pitch, and taken to go on under its first harmonics."""
+    """Estimated below the voice's pitch, and taken to go on under its first harmonics."""
     hertz, density = _density(vowel, vowel.rate_hz // 4)
     below = density[(hertz >= 16) & (hertz < 0.75 * np.clip(f0_hz, 50, 120))]
     return float(decibels(np.median(below) * _BAND_HZ))

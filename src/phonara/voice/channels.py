@@ -1,20 +1,19 @@
 """Which of a file's channels holds the speaker's voice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy import signal
 
 from phonara.core.errors import Rejection
 from phonara.core.prose import listing
-from phonara.voice.frames import RATE_HZ, Frames, frame_count, narrowband
+from phonara.core.spelling import option
+from phonara.voice.frames import RATE_HZ, frame_count, narrowband
+from phonara.voice.mains import frames_without_mains
 from phonara.voice.quality import is_tone
 from phonara.voice.recording import Recording, Span, decibels
-from phonara.voice.vowel import Choice
 
-Heard = tuple[Recording, Frames]
-
-_COPY = 0.98
+_COPY_CORRELATION = 0.98
 _CROSSTALK_DB = 35
 _LONGEST_DELAY_S = 0.5
 _SAME_PITCH = 0.02
@@ -25,58 +24,50 @@ def distinct(channels: Sequence[Recording]) -> list[Recording]:
     """Without those that copy an earlier one, whether quieter, inverted or delayed."""
     kept: list[Recording] = []
     for channel in channels:
-        if all(_likeness(each, channel) < _COPY for each in kept):
+        if all(_peak_correlation(each, channel) < _COPY_CORRELATION for each in kept):
             kept.append(channel)
     return kept
 
 
-def choose(
-    heard: Sequence[Heard], span_of: Callable[[Recording, Frames], Choice]
-) -> tuple[Recording, Frames, Choice]:
-    """The first channel with a vowel, unless another has some other voice."""
-    choices, rejections = {}, []
-    for index, (channel, frames) in enumerate(heard):
-        try:
-            choices[index] = span_of(channel, frames)
-        except Rejection as rejection:
-            rejections.append((frames.voiced.sum(), rejection))
-    spans = {index: each.span for index, each in choices.items()}
-    if not spans:
-        raise max(rejections, key=lambda each: each[0])[1]
-    first = min(spans)
-    chosen, span = heard[first], spans[first]
-    rivals = [
-        each[0].channel
-        for index, each in enumerate(heard)
-        if index != first and _is_rival(each, spans.get(index), chosen, span)
+def most_voiced(channels: Sequence[Recording]) -> Recording:
+    return max(channels, key=lambda each: frames_without_mains(each).voiced.sum())
+
+
+def check_one_voice(channels: Sequence[Recording], spans: Mapping[Recording, Span]) -> None:
+    """`spans` has the channels in which the task was found, and first the one to be measured."""
+    chosen, span = next(iter(spans.items()))
+    others = [
+        each
+        for each in channels
+        if each is not chosen and _is_other_voice(each, spans.get(each), chosen, span)
     ]
-    if rivals:
-        numbers = listing(map(str, sorted([chosen[0].channel, *rivals])))
+    if others:
+        numbers = listing(map(str, sorted(each.channel for each in (chosen, *others))))
         raise Rejection(
             f"Two channels: channels {numbers} hold different voices, or one is no microphone. "
-            "Choose with --channel, or with a channel column in the sheet."
+            f"Choose with {option('channel', 'N')}, or with a channel column in the sheet."
         )
-    return *chosen, choices[first]
 
 
-def _is_rival(other: Heard, own_span: Span | None, chosen: Heard, span: Span) -> bool:
-    channel, frames = other
-    if decibels(channel.samples.var()) < decibels(chosen[0].samples.var()) - _CROSSTALK_DB:
+def _is_other_voice(
+    channel: Recording, own_span: Span | None, chosen: Recording, span: Span
+) -> bool:
+    if decibels(channel.samples.var()) < decibels(chosen.samples.var()) - _CROSSTALK_DB:
         return False
     if own_span is None:
         # A channel too bad to measure may still be the microphone, beside a clean glottograph.
-        during = frames.part(*span)
+        during = frames_without_mains(channel).part(*span)
         is_voiced = during.voiced.sum() > frame_count(span[1] - span[0]) / 2
         if not is_voiced or is_tone(channel.part(*span), during):
             return False
     elif max(span[0], own_span[0]) >= min(span[1], own_span[1]):
         return True
-    return not _is_same_sound(chosen, other, span)
+    return not _is_same_sound(chosen, channel, span)
 
 
-def _is_same_sound(one: Heard, other: Heard, span: Span) -> bool:
-    """Whether two microphones heard one voice alike, or one channel is a noisy copy."""
-    first, second = one[1].part(*span), other[1].part(*span)
+def _is_same_sound(one: Recording, other: Recording, span: Span) -> bool:
+    """Whether two microphones picked up one voice alike, or one channel is a noisy copy."""
+    first, second = (frames_without_mains(each).part(*span) for each in (one, other))
     if not second.voiced.any():
         return False
     octaves = np.log2(np.nanmedian(first.f0_hz) / np.nanmedian(second.f0_hz))
@@ -86,7 +77,7 @@ def _is_same_sound(one: Heard, other: Heard, span: Span) -> bool:
     return bool(np.sqrt(np.mean(timbre**2)) < _SAME_TIMBRE_DB)
 
 
-def _likeness(one: Recording, other: Recording) -> float:
+def _peak_correlation(one: Recording, other: Recording) -> float:
     """The size of their correlation at the best delay. A dead channel is like any."""
     # Differences, lest a strong fundamental make a glottograph look like the microphone.
     first, second = (np.diff(narrowband(each)) for each in (one, other))

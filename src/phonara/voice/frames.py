@@ -1,4 +1,4 @@
-"""A first, quick look at a recording: pitch, level and timbre every 10 ms."""
+"""Short-time analysis of a recording: pitch, level and band levels every 10 ms."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -63,22 +63,22 @@ class Frames:
         )
 
 
-def look(recording: Recording, pitch_range: PitchRange = ANY_VOICE) -> Frames:
+def analyse_frames(recording: Recording, pitch_range: PitchRange = ANY_VOICE) -> Frames:
     """The frames start where the sound does, so that silence around it changes nothing."""
     first, last = _audible(recording)
     pad = round(0.05 * recording.rate_hz)
     sound = recording.samples[first:last]
     padded = Recording(np.pad(sound - sound.mean(), pad), recording.rate_hz).resampled(RATE_HZ)
-    rumble = signal.butter(
+    highpass = signal.butter(
         2, 0.8 * min(pitch_range.floor_hz, 60), "highpass", fs=RATE_HZ, output="sos"
     )
-    samples = signal.sosfilt(rumble, padded.samples)
+    samples = signal.sosfilt(highpass, padded.samples)
     # A knock far louder than the voice would make Praat call the voice silence.
-    usual = np.sort(ndimage.maximum_filter1d(np.abs(samples), 160))[
+    typical_peak = np.sort(ndimage.maximum_filter1d(np.abs(samples), 160))[
         -min(RATE_HZ // 2, len(samples) // 2)
     ]
-    tamed = np.clip(samples, -2 * usual, 2 * usual) if usual > 0 else samples
-    pitch = as_sound(Recording(tamed, RATE_HZ)).to_pitch_ac(
+    limited = np.clip(samples, -2 * typical_peak, 2 * typical_peak) if typical_peak > 0 else samples
+    pitch = as_sound(Recording(limited, RATE_HZ)).to_pitch_ac(
         time_step=FRAME_S,
         pitch_floor=pitch_range.floor_hz,
         max_number_of_candidates=6,

@@ -38,9 +38,9 @@ class Header:
 
     @property
     def is_cut_off(self) -> bool:
-        return self._promised() > self.size + _SPARE_BYTES
+        return self._stated_size() > self.size + _SPARE_BYTES
 
-    def _promised(self) -> int:
+    def _stated_size(self) -> int:
         if self._head.startswith(b"RIFF"):
             return self._end_of_wav()
         if self._head.startswith(b"FORMDS16"):

@@ -1,9 +1,11 @@
 """Mains hum and buzz: 50 or 60 Hz and their harmonics, which have a pitch as a voice does."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy import fft, ndimage, signal
 
-from phonara.voice.frames import RATE_HZ, Frames, narrowband
+from phonara.voice.frames import RATE_HZ, Frames, analyse_frames, narrowband
 from phonara.voice.recording import Recording, decibels
 
 TOO_LOUD = (
@@ -13,17 +15,28 @@ TOO_LOUD = (
 
 _MAINS_HZ = np.outer([50, 60], np.linspace(0.994, 1.006, 481)).ravel()
 _WINDOW_S, _HOP_S, _LONG_LAG_S = 0.8, 0.2, 0.4
-_FINE = 8
-_ALIKE_DB = 3
+_OVERSAMPLING = 8
+_SIMILAR_DB = 3
 _HUM_HZ, _HIGHEST_LINE_HZ = 200, 1500
 _BESIDE_A_LINE_HZ = 8
 
+_frames: WeakKeyDictionary[Recording, Frames] = WeakKeyDictionary()
 
-def without_mains(recording: Recording, frames: Frames) -> Frames:
-    """With the frames that hold nothing but the mains and the room's noise silenced."""
+
+def frames_without_mains(recording: Recording) -> Frames:
+    """Its frames, with those that hold only mains hum and background noise silenced.
+
+    Segmenting, choosing the channel and measuring all need these, so they are computed once.
+    """
+    if recording not in _frames:
+        _frames[recording] = _silence_mains(recording, analyse_frames(recording))
+    return _frames[recording]
+
+
+def _silence_mains(recording: Recording, frames: Frames) -> Frames:
     found = np.zeros(len(frames.times_s), bool)
-    rumble = signal.butter(2, 40, "highpass", fs=RATE_HZ, output="sos")
-    samples, size = signal.sosfilt(rumble, narrowband(recording)), round(_WINDOW_S * RATE_HZ)
+    highpass = signal.butter(2, 40, "highpass", fs=RATE_HZ, output="sos")
+    samples, size = signal.sosfilt(highpass, narrowband(recording)), round(_WINDOW_S * RATE_HZ)
     end = RATE_HZ // 100
     ends_db = float(decibels(max(samples[:end].var(), samples[-end:].var())))
     for start in range(0, len(samples) - size + 1, round(_HOP_S * RATE_HZ)):
@@ -32,32 +45,32 @@ def without_mains(recording: Recording, frames: Frames) -> Frames:
         if not frames.voiced[inside].any() or (lag := _exact_lag(window)) is None:
             continue
         if not _is_simulated_vowel(window, lag, ends_db):
-            # Where the mains drifts, or a click falls on it, it is known by its sound.
+            # Where the mains drifts, or a click falls on it, it is recognised by its spectrum.
             timbre_db = frames.timbre_db - np.median(frames.timbre_db[inside], axis=0)
-            is_alike = np.sqrt(np.mean(timbre_db**2, axis=1)) < _ALIKE_DB / 2
-            is_level = np.abs(frames.level_db - np.median(frames.level_db[inside])) < _ALIKE_DB
-            found |= is_level & (is_alike | (apart_s < _WINDOW_S / 2 + _HOP_S))
+            is_similar = np.sqrt(np.mean(timbre_db**2, axis=1)) < _SIMILAR_DB / 2
+            is_level = np.abs(frames.level_db - np.median(frames.level_db[inside])) < _SIMILAR_DB
+            found |= is_level & (is_similar | (apart_s < _WINDOW_S / 2 + _HOP_S))
     return frames.as_mains(found)
 
 
 def _exact_lag(samples: np.ndarray) -> int | None:
     """The mains repeats as exactly after 0.4 s as after one cycle. No living voice does.
 
-    The lag is in samples at `_FINE` times the rate.
+    The lag is in samples at `_OVERSAMPLING` times the rate.
     """
     size, long = len(samples), round(_LONG_LAG_S * RATE_HZ)
     energy = np.cumsum(samples**2)
     products = fft.irfft(np.abs(fft.rfft(samples, 2 * size)) ** 2)[1 : long + 64]
     # Each lag is scaled by the energy of the two pieces that it compares.
     pieces = energy[::-1][1 : long + 64] * (energy[-1] - energy[: long + 63])
-    likeness = np.r_[1, products / np.sqrt(pieces + 1e-30)]
-    if likeness[long - 32 : long + 32].max() < 0.3:
+    autocorrelation = np.r_[1, products / np.sqrt(pieces + 1e-30)]
+    if autocorrelation[long - 32 : long + 32].max() < 0.3:
         return None
-    fine = signal.resample_poly(likeness, _FINE, 1)
+    fine = signal.resample_poly(autocorrelation, _OVERSAMPLING, 1)
     cycles = np.round(np.outer(_MAINS_HZ.round(-1), [0.02, 0.1, _LONG_LAG_S]))
-    lags = np.round(_FINE * RATE_HZ * cycles / _MAINS_HZ[:, None]).astype(int)
+    lags = np.round(_OVERSAMPLING * RATE_HZ * cycles / _MAINS_HZ[:, None]).astype(int)
     repeats = fine[lags].min(axis=1)
-    at_best = fine[_FINE * RATE_HZ // 100 : _FINE * RATE_HZ // 40].max()
+    at_best = fine[_OVERSAMPLING * RATE_HZ // 100 : _OVERSAMPLING * RATE_HZ // 40].max()
     if at_best - repeats.max() > min(0.01 + 0.3 * (1 - at_best), 0.08 * at_best):
         return None
     return int(lags[repeats.argmax(), -1])
@@ -67,10 +80,10 @@ def _is_simulated_vowel(samples: np.ndarray, lag: int, ends_db: float) -> bool:
     """One can be as steady. But it starts and stops, and what does not repeat has its formants."""
     if ends_db > decibels(samples.var()) - 10:
         return False
-    upsampled = signal.resample_poly(samples, _FINE, 1)
+    upsampled = signal.resample_poly(samples, _OVERSAMPLING, 1)
     whole, rest = (
         signal.welch(each, RATE_HZ, nperseg=RATE_HZ // 200)[1]
-        for each in (samples, (upsampled[lag:] - upsampled[:-lag])[::_FINE])
+        for each in (samples, (upsampled[lag:] - upsampled[:-lag])[::_OVERSAMPLING])
     )
     return bool(rest[whole > whole.max() / 30].sum() > max(0.6 * rest.sum(), 1e-5 * whole.sum()))
 
@@ -91,7 +104,7 @@ def level_under(vowel: Recording, f0_hz: float, room_db: float) -> float:
     is_voice = _is_multiple(lines_hz, voice_hz, 0.03)
     # Halfway between them, only a low line that lasts through the pauses is no subharmonic.
     is_voice |= _is_multiple(lines_hz, voice_hz / 2, 0.01) & (
-        (lines_hz > _HUM_HZ) | (decibels(lines) > room_db + _ALIKE_DB)
+        (lines_hz > _HUM_HZ) | (decibels(lines) > room_db + _SIMILAR_DB)
     )
     is_line = (lines > 0.7 * around[bins]) & (np.minimum(*halves)[bins] > 0.4 * lines) & ~is_voice
     return float(decibels((lines * is_line).sum(axis=1).max()))

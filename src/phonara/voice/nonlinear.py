@@ -54,16 +54,19 @@ def _return_times(x: np.ndarray) -> np.ndarray:
     counts = np.zeros(_LONGEST_RETURN + 1)
     # Points go through the delays together, a block at a time, which compiles to vector code.
     for start in range(0, points, _BLOCK):
-        state, apart = np.zeros(_BLOCK, np.int64), np.empty(_BLOCK + 3 * _DELAY)
+        state, squares = np.zeros(_BLOCK, np.int64), np.empty(_BLOCK + 3 * _DELAY)
         waiting = min(_BLOCK, points - start)
         for delay in range(1, min(_LONGEST_RETURN + 1, points - start)):
             size, returned = min(_BLOCK, points - start - delay), 0
             here, there = x[start:], x[start + delay :]
             for k in range(size + 3 * _DELAY):
-                apart[k] = (here[k] - there[k]) ** 2
+                squares[k] = (here[k] - there[k]) ** 2
             for k in range(size):
                 squared = (
-                    apart[k] + apart[k + _DELAY] + apart[k + 2 * _DELAY] + apart[k + 3 * _DELAY]
+                    squares[k]
+                    + squares[k + _DELAY]
+                    + squares[k + 2 * _DELAY]
+                    + squares[k + 3 * _DELAY]
                 )
                 # A state is 0 until the point has left its ball, 1 until it is back, and then 2.
                 is_back = (state[k] == 1) & (squared <= _RADIUS**2)
@@ -82,8 +85,8 @@ def dfa(samples: np.ndarray) -> float:
     >>> round(dfa(np.random.default_rng(0).normal(size=100_000)), 2)  # alpha is 1/2
     0.62
     """
-    walk = np.cumsum(samples - samples.mean())
-    sizes = np.array([_fluctuation(walk, scale) for scale in _DFA_SCALES.tolist()])
+    profile = np.cumsum(samples - samples.mean())
+    sizes = np.array([_fluctuation(profile, scale) for scale in _DFA_SCALES.tolist()])
     if not (sizes > 0).all():
         return np.nan
     alpha = np.polyfit(np.log(_DFA_SCALES), np.log(sizes), 1)[0]
@@ -91,17 +94,17 @@ def dfa(samples: np.ndarray) -> float:
 
 
 @njit(cache=True)
-def _fluctuation(walk: np.ndarray, scale: int) -> float:
+def _fluctuation(profile: np.ndarray, scale: int) -> float:
     """The root mean square left after fitting a line to each whole window of `scale` samples."""
-    windows, middle = len(walk) // scale, (scale - 1) / 2
+    windows, middle = len(profile) // scale, (scale - 1) / 2
     total = 0.0
     for start in range(0, windows * scale, scale):
         level = slope = 0.0
         for k in range(scale):
-            level += walk[start + k] / scale
-            slope += (k - middle) * walk[start + k] * 12 / (scale * (scale * scale - 1))
+            level += profile[start + k] / scale
+            slope += (k - middle) * profile[start + k] * 12 / (scale * (scale * scale - 1))
         for k in range(scale):
-            total += (walk[start + k] - level - slope * (k - middle)) ** 2
+            total += (profile[start + k] - level - slope * (k - middle)) ** 2
     return np.sqrt(total / (windows * scale)) if windows else 0.0
 
 

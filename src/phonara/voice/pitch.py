@@ -76,20 +76,22 @@ def fitted_range(f0_hz: np.ndarray) -> PitchRange:
 def subharmonic_fraction(vowel: Recording, frames: Frames) -> float:
     """The share of the voice that repeats clearly better over two or three cycles than over one."""
     f0_hz = frames.f0_hz[frames.voiced]
-    width, fine = round(10 * RATE_HZ / np.median(f0_hz)), 4
+    width, oversampling = round(10 * RATE_HZ / np.median(f0_hz)), 4
     size = fft.next_fast_len(2 * width, real=True)
     samples = narrowband(vowel)
     spectra = power_spectra(samples, frames.times_s[frames.voiced], width, size)
-    window = fft.irfft(np.abs(fft.rfft(signal.windows.hann(width), size)) ** 2, fine * size)
-    lags = fine * width * 2 // 3
-    likeness = fft.irfft(spectra, fine * size)[:, :lags] / window[:lags]
-    likeness /= likeness[:, :1] + 1e-30
+    window = fft.irfft(np.abs(fft.rfft(signal.windows.hann(width), size)) ** 2, oversampling * size)
+    lags = oversampling * width * 2 // 3
+    autocorrelation = fft.irfft(spectra, oversampling * size)[:, :lags] / window[:lags]
+    autocorrelation /= autocorrelation[:, :1] + 1e-30
 
     def at(cycles: int) -> np.ndarray:
-        near = np.outer(cycles * fine * RATE_HZ / f0_hz, np.linspace(0.97, 1.03, 41)).round()
-        return np.take_along_axis(likeness, np.minimum(near, lags - 1).astype(int), axis=1).max(
-            axis=1
-        )
+        near = np.outer(
+            cycles * oversampling * RATE_HZ / f0_hz, np.linspace(0.97, 1.03, 41)
+        ).round()
+        return np.take_along_axis(
+            autocorrelation, np.minimum(near, lags - 1).astype(int), axis=1
+        ).max(axis=1)
 
     gain = np.maximum(at(2), at(3)) - at(1)
     doubled = gain > np.maximum(_SUBHARMONIC_GAIN, 0.3 * (1 - at(1)))

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import fft, signal
 
 from phonara.core.errors import Rejection
+from phonara.voice import HOLD
 from phonara.voice.frames import Frames, narrowband, power_spectra
-from phonara.voice.recording import HOLD, Recording, decibels
+from phonara.voice.recording import Recording, decibels
 
 _SILENT_DB = -75
 _FAINT_DB = -55
@@ -17,14 +18,14 @@ _LOWER_RATES_HZ = (8000, 16_000)
 _CLIFF_DB = 20
 
 NOT_A_VOICE = f"Not a voice: it is a beep or a hum. Move away from machines. {HOLD}"
-_SILENCE = f"Silence: nothing was heard. Check that the microphone is on and near. {HOLD}"
+_SILENCE = "Silence: nothing was heard. Check that the microphone is on and near."
 
 
-def check_sound(recording: Recording) -> None:
+def check_sound(recording: Recording, advice: str = HOLD) -> None:
     if recording.duration_s < 0.2:
-        raise Rejection(f"Too short: the file lasts {recording.duration_s:.2f} s. {HOLD}")
+        raise Rejection(f"Too short: the file lasts {recording.duration_s:.2f} s. {advice}")
     if decibels(np.ptp(recording.samples) ** 2 / 8) < _SILENT_DB:
-        raise Rejection(_SILENCE)
+        raise Rejection(f"{_SILENCE} {advice}")
 
 
 def check_voice(frames: Frames, share: float = 0.03) -> None:
@@ -36,7 +37,7 @@ def check_voice(frames: Frames, share: float = 0.03) -> None:
     if (~np.isnan(frames.mains_db)).sum() > (frames.level_db > max(loudest - 10, _SILENT_DB)).sum():
         raise Rejection(NOT_A_VOICE)
     if loudest < _FAINT_DB:
-        raise Rejection(_SILENCE)
+        raise Rejection(f"{_SILENCE} {HOLD}")
     raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {HOLD}")
 
 
@@ -44,6 +45,15 @@ def is_tone(recording: Recording, frames: Frames) -> bool:
     power = power_spectra(narrowband(recording), frames.times_s[::10], 800, 800)
     near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
     return bool((power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum())
+
+
+def conditions(part: Recording) -> dict[str, float]:
+    """The quality columns of the part that is measured, unless it is clipped."""
+    return {
+        "clipped_fraction": check_clipping(part),
+        "bandwidth_hz": bandwidth_hz(part),
+        "level_db": float(decibels(part.samples.var())),
+    }
 
 
 def check_clipping(vowel: Recording) -> float:

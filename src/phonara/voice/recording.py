@@ -1,11 +1,9 @@
-"""One channel of sound with its own rate, and the reason a recording cannot be measured."""
+"""One channel of sound with its own sample rate."""
 
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import soxr
-
-HOLD = 'Take a breath and hold one steady "aaah" for at least 3 seconds.'
 
 Span = tuple[float, float]
 """A start and an end in seconds."""
@@ -31,6 +29,9 @@ class Recording:
     def part(self, start_s: float, end_s: float) -> "Recording":
         first, last = (max(0, round(time * self.rate_hz)) for time in (start_s, end_s))
         return replace(self, samples=self.samples[first:last])
+
+    def nearest_sample_s(self, time_s: float) -> float:
+        return min(round(time_s * self.rate_hz), len(self.samples)) / self.rate_hz
 
     def resampled(self, rate_hz: int) -> "Recording":
         if rate_hz == self.rate_hz:

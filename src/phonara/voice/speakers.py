@@ -15,7 +15,7 @@ SHORTEST_VOICE_S = 0.8
 # A decibel of envelope, of HNR and of level counts as this many semitones. The limit lies between
 # real pairs of one speaker's takes and of two speakers'.
 _WEIGHTS, _ONE_SPEAKER_ST = np.array([0.7, 0.3, 0.15]), 4.6
-_LEAP_ST = 2.5
+_JUMP_ST = 2.5
 _LOWEST_FORMANT_HZ, _NO_RINGING_DB, _LONGEST_BREATH_S = 320, 10, 2.0
 _PAUSE_DB, _PAUSE_S = 15, 0.1
 _ENVELOPE_BINS = slice(6, 140)  # 150 to 3,500 Hz
@@ -53,19 +53,22 @@ def other_vowels(
             _hnr_db(pair[0]) - _hnr_db(pair[1]),
             np.median(pair[0].level_db) - np.median(pair[1].level_db),
         )
-        unlike_st = np.linalg.norm(_WEIGHTS * differences_db)
+        distance_st = np.linalg.norm(_WEIGHTS * differences_db)
         # A false start or an "uh" is weak, and unlike the vowel in all but pitch.
         may_be_another = other in notes or step_st > _ONE_SPEAKER_ST
-        if _is_one_breath(frames, first, second):
-            # One voice can glide, fade or break, but seldom leaps in pitch and timbre at once,
+        if _is_continuous(frames, first, second):
+            # One voice can glide, fade or break, but seldom jumps in pitch and timbre at once,
             # unless to a subharmonic.
             ratio = max(pitches) / min(pitches)
-            least_st = _ONE_SPEAKER_ST if abs(ratio / round(ratio) - 1) < 0.05 else _LEAP_ST
-            if step_st < _LEAP_ST or not _leaps(frames[first.start : second.stop], 0.06).any():
+            least_st = _ONE_SPEAKER_ST if abs(ratio / round(ratio) - 1) < 0.05 else _JUMP_ST
+            if (
+                step_st < _JUMP_ST
+                or not _pitch_jumps(frames[first.start : second.stop], 0.06).any()
+            ):
                 continue
-            may_be_another &= unlike_st >= least_st
-        if may_be_another and np.hypot(step_st, unlike_st) > _ONE_SPEAKER_ST:
-            one, another = map(_described, pair, pitches)
+            may_be_another &= distance_st >= least_st
+        if may_be_another and np.hypot(step_st, distance_st) > _ONE_SPEAKER_ST:
+            one, another = map(_describe, pair, pitches)
             raise Rejection(
                 f"Two voices: a vowel {one} is unlike another {another}. Record the speaker "
                 "alone, or choose one with span_start_s and span_end_s in the sheet."
@@ -74,12 +77,12 @@ def other_vowels(
     return others
 
 
-def _described(frames: Frames, f0_hz: float) -> str:
-    # In a breathy voice, the search finds scraps of pitch, or the ringing of a formant.
-    is_followed = (np.abs(np.log2(frames.f0_hz / f0_hz)) < 0.25).mean() > 0.5 and (
+def _describe(frames: Frames, f0_hz: float) -> str:
+    # In a breathy voice, the search finds stray voiced frames, or the ringing of a formant.
+    is_tracked = (np.abs(np.log2(frames.f0_hz / f0_hz)) < 0.25).mean() > 0.5 and (
         f0_hz < _LOWEST_FORMANT_HZ or _hnr_db(frames) > _NO_RINGING_DB
     )
-    pitch = f"at {f0_hz:.0f} Hz" if is_followed else "of unclear pitch"
+    pitch = f"at {f0_hz:.0f} Hz" if is_tracked else "of unclear pitch"
     return f"{pitch} from {max(frames.times_s[0], 0):.1f} to {frames.times_s[-1]:.1f} s"
 
 
@@ -89,18 +92,18 @@ def _notes(frames: Frames, vowel: slice) -> list[slice]:
     is_loud = own.level_db > ndimage.median_filter(own.level_db, frame_count(1.5)) - _PAUSE_DB
     pieces = [
         slice(vowel.start + start, vowel.start + end)
-        for start, end in runs(is_loud & ~_leaps(own, 0.2), 4, frame_count(SHORTEST_VOICE_S))
+        for start, end in runs(is_loud & ~_pitch_jumps(own, 0.2), 4, frame_count(SHORTEST_VOICE_S))
     ]
     notes = [each for each in pieces if _is_voice(frames[each])]
     return [vowel] if not notes and _is_voice(own) else notes
 
 
-def _leaps(frames: Frames, within_s: float) -> np.ndarray:
+def _pitch_jumps(frames: Frames, within_s: float) -> np.ndarray:
     """The frames around which the pitch moves to another note, and stays there."""
     at, half = np.arange(len(frames.f0_hz)), frame_count(within_s / 2)
     semitones = np.interp(at, at[frames.voiced], 12 * np.log2(frames.f0_hz[frames.voiced]))
     usual = np.pad(ndimage.median_filter(semitones, frame_count(0.5)), half, "edge")
-    return np.abs(usual[2 * half :] - usual[: -2 * half]) > _LEAP_ST
+    return np.abs(usual[2 * half :] - usual[: -2 * half]) > _JUMP_ST
 
 
 def _is_voice(frames: Frames) -> bool:
@@ -112,12 +115,12 @@ def _is_voice(frames: Frames) -> bool:
     return is_clear or len(frames.times_s) > frame_count(_LONGEST_BREATH_S)
 
 
-def _is_one_breath(frames: Frames, first: slice, second: slice) -> bool:
+def _is_continuous(frames: Frames, first: slice, second: slice) -> bool:
     voice_db = min(np.median(frames.level_db[each]) for each in (first, second))
     between = frames[first.stop : second.start]
     # An echo keeps its pitch for a while, and a noisy room keeps the level up.
-    is_room = ~between.voiced & (between.level_db < min(voice_db - 6, frames.quietest_db + 3))
-    is_pause = is_room | (between.level_db < voice_db - _PAUSE_DB - 5)
+    is_background = ~between.voiced & (between.level_db < min(voice_db - 6, frames.quietest_db + 3))
+    is_pause = is_background | (between.level_db < voice_db - _PAUSE_DB - 5)
     return all(end - start < frame_count(_PAUSE_S) for start, end in runs(is_pause))
 
 

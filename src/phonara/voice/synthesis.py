@@ -47,9 +47,9 @@ def synthesise(
     cycles = int(2 * f0_hz * duration_s) + 10
     # Two draws of a unit normal differ by 2 / sqrt(pi) on average.
     longer, louder = random.normal(scale=np.sqrt(np.pi) / 2, size=(2, cycles))
-    swing = np.sin(2 * np.pi * tremor_hz * np.arange(cycles) / f0_hz)
-    periods = np.maximum(1 + jitter * longer, 0.6) / (f0_hz * (1 + pitch_tremor * swing))
-    sizes = (1 + shimmer * louder) * (1 + loudness_tremor * swing)
+    modulation = np.sin(2 * np.pi * tremor_hz * np.arange(cycles) / f0_hz)
+    periods = np.maximum(1 + jitter * longer, 0.6) / (f0_hz * (1 + pitch_tremor * modulation))
+    sizes = (1 + shimmer * louder) * (1 + loudness_tremor * modulation)
     sizes[1::2] *= 1 - subharmonic
 
     starts = np.concatenate([[0], np.cumsum(periods)])

@@ -1,4 +1,4 @@
-"""Slow, regular swings of pitch and loudness."""
+"""Vocal tremor: slow, periodic modulation of pitch and loudness."""
 
 import numpy as np
 from scipy import signal
@@ -23,14 +23,16 @@ def tremor_measures(vowel: Recording, f0_hz: np.ndarray) -> dict[str, float]:
     amplitude = np.sqrt(np.maximum(energy[starts + width] - energy[starts], 0))
     measures = {}
     for name, contour in (("pitch", pitch), ("loudness", amplitude)):
-        measures[f"{name}_tremor_rate"], measures[f"{name}_tremor_depth"] = strongest_swing(contour)
+        measures[f"{name}_tremor_rate"], measures[f"{name}_tremor_depth"] = strongest_modulation(
+            contour
+        )
     return measures
 
 
-def strongest_swing(contour: np.ndarray) -> tuple[float, float]:
+def strongest_modulation(contour: np.ndarray) -> tuple[float, float]:
     """The rate in Hz of the strongest sinusoid in the band, and its amplitude over the mean.
 
-    >>> rate, depth = strongest_swing(100 + 3 * np.sin(2 * np.pi * 5 * np.arange(300) / 100))
+    >>> rate, depth = strongest_modulation(100 + 3 * np.sin(2 * np.pi * 5 * np.arange(300) / 100))
     >>> round(rate, 1), round(depth, 3)
     (5.0, 0.03)
     """

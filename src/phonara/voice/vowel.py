@@ -1,18 +1,17 @@
 """Finding the steady part of a sustained vowel among silence, breaths and words."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from phonara.core.errors import Rejection
-from phonara.voice import mains
+from phonara.voice import HOLD, mains
 from phonara.voice.background import check_background
 from phonara.voice.frames import RATE_HZ, Frames, frame_count, runs
 from phonara.voice.praat import FRAME_S
-from phonara.voice.quality import check_voice, is_tone
-from phonara.voice.recording import HOLD, Recording, Span
+from phonara.voice.quality import NOT_A_VOICE, bandwidth_hz, check_sound, check_voice, is_tone
+from phonara.voice.recording import Recording, Span
 from phonara.voice.speakers import SHORTEST_VOICE_S, other_vowels
 
 SHORTEST_VOWEL_S = 1.0
@@ -25,49 +24,46 @@ TOO_ROUGH = (
 _LONGEST_BREAK_S = 0.3
 _EDGE_S = 0.1
 _SHORTEST_EDGE_PIECE_S = 0.5
-_TIMBRE_DB, _ONE_SHAPE_DB = 5.5, 2.6
+_TIMBRE_DB, _STEADY_TIMBRE_DB = 5.5, 2.6
 _FADED_DB = 15
 _WEAKER_DB = 12
-_GONE_DB = 30
+_SILENT_BELOW_DB = 30
 _STEADY_SHARE = 0.6
 _VOICED_SHARE = 0.55
-_SURELY_HELD_S = 2.5
-_SHORTEST_ATTEMPT_S, _OPEN_SHARE, _LEVEL_ST, _LEVEL_DB = 0.4, 0.15, 1.5, 6
+_CLEARLY_SUSTAINED_S = 2.5
+_SHORTEST_ATTEMPT_S, _OPEN_SHARE, _FLAT_PITCH_ST, _FLAT_LEVEL_DB = 0.4, 0.15, 1.5, 6
 _HALF_SYLLABLE_S = 0.12
 # Changes in half a syllable, of a band and of the level in dB and of the pitch in semitones.
 _SYLLABIC = ((5, 4, 0), (4.2, 3, 0.8))
 _SPEECH = f"Not a sustained vowel: it sounds like speech. Say no words. {HOLD}"
 
 
-class Choice(NamedTuple):
-    span: Span
-    has_other_vowel: bool = False
-
-
-def find_span(recording: Recording, frames: Frames) -> Choice:
-    """The start and end in seconds of the middle of the longest strong vowel.
+def find_span(recording: Recording) -> tuple[Span, bool]:
+    """The middle of the longest strong vowel, and whether another vowel was passed over.
 
     Only loudness and timbre must be steady. Breaks, roughness and a wandering pitch are the
     disease, and stay in.
     """
+    frames = mains.frames_without_mains(recording)
+    check_voice(frames)
     voice_db = np.quantile(frames.level_db[frames.voiced], 0.9)
-    voiced = frames.voiced & (frames.level_db > voice_db - _GONE_DB)
+    voiced = frames.voiced & (frames.level_db > voice_db - _SILENT_BELOW_DB)
     narrow, steady = recording.resampled(RATE_HZ), list(_steady_parts(frames, voiced))
-    held = [each for each in steady if _is_held(frames, voiced, each, voice_db)]
-    held = [each for each in held if not is_tone(narrow, frames[each])] or held
-    vowels = [each for each in held if _length(each) >= frame_count(SHORTEST_VOWEL_S)]
+    sustained = [each for each in steady if _is_sustained(frames, voiced, each, voice_db)]
+    sustained = [each for each in sustained if not is_tone(narrow, frames[each])] or sustained
+    vowels = [each for each in sustained if _length(each) >= frame_count(SHORTEST_VOWEL_S)]
     if not vowels:
-        raise _no_vowel(recording, frames, voiced, steady)
+        raise _why_no_vowel(recording, frames, voiced, steady)
     # A short vowel among far more words is a drawl.
     words = voiced.sum() - sum(voiced[each].sum() for each in vowels)
-    if max(map(_length, vowels)) < min(frame_count(_SURELY_HELD_S), words / 7):
+    if max(map(_length, vowels)) < min(frame_count(_CLEARLY_SUSTAINED_S), words / 7):
         raise Rejection(_SPEECH)
     rough = [
         each
         for each in _rough_parts(frames, voiced, vowels)
-        if _is_held(frames, voiced, each, voice_db)
+        if _is_sustained(frames, voiced, each, voice_db)
     ]
-    vowels = [_unfaded(frames, each) for each in vowels]
+    vowels = [_trim_fade(frames, each) for each in vowels]
     levels = [np.median(frames.level_db[each]) for each in vowels]
     strong = (
         each for each, db in zip(vowels, levels, strict=True) if db > max(levels) - _WEAKER_DB
@@ -81,12 +77,21 @@ def find_span(recording: Recording, frames: Frames) -> Choice:
         # The clicks at a beep's ends would pass for overtones.
         if _is_brief_vowel(frames, voiced, each) and not is_tone(narrow, frames[each][8:-8])
     ]
-    others = other_vowels(narrow, frames, chosen, held + rough, brief)
-    spare = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
+    others = other_vowels(narrow, frames, chosen, sustained + rough, brief)
+    trim = max(frame_count(_EDGE_S), (_length(chosen) - frame_count(LONGEST_SPAN_S)) // 2)
     times_s = frames.times_s[chosen]
-    start, end = float(times_s[spare]), float(times_s[-1 - spare])
+    start, end = float(times_s[trim]), float(times_s[-1 - trim])
     middles_s = (frames.times_s[each].mean() for each in others)
-    return Choice((start, end), any(not start < each < end for each in middles_s))
+    return (start, end), any(not start < each < end for each in middles_s)
+
+
+def check_span(recording: Recording, span: Span, is_manual: bool) -> None:
+    part, frames = recording.part(*span), mains.frames_without_mains(recording).part(*span)
+    if is_manual:
+        check_sound(part)
+        check_voice(frames)
+    if is_tone(part, frames):
+        raise Rejection(NOT_A_VOICE)
 
 
 def _length(part: slice) -> int:
@@ -108,7 +113,7 @@ def _steady_parts(frames: Frames, voiced: np.ndarray) -> Iterator[slice]:
 
 
 def _rough_parts(frames: Frames, voiced: np.ndarray, vowels: list[slice]) -> Iterator[slice]:
-    """Steady sounds, apart from `vowels`, that have a vowel's formants and only scraps of pitch."""
+    """Steady sounds, apart from `vowels`, that have a vowel's formants and few voiced frames."""
     # Most of a rumble's power lies below the bands of timbre.
     free = (10 ** (frames.timbre_db / 10)).sum(axis=1) > 0.5
     for each in vowels:
@@ -137,29 +142,29 @@ def _steady_part(frames: Frames, voiced: np.ndarray, first: int, last: int) -> t
     for reference in (slice(None), *seconds[:: 1 + len(seconds) // 30]):
         if not voiced[reference].any():
             continue
-        usual = np.median(timbre[reference][voiced[reference]], axis=0)
-        alike = np.sqrt(np.mean((timbre - usual) ** 2, axis=1)) < _TIMBRE_DB
-        for start, end in runs(voiced & alike, frame_count(_LONGEST_BREAK_S)):
+        median_timbre = np.median(timbre[reference][voiced[reference]], axis=0)
+        similar = np.sqrt(np.mean((timbre - median_timbre) ** 2, axis=1)) < _TIMBRE_DB
+        for start, end in runs(voiced & similar, frame_count(_LONGEST_BREAK_S)):
             if end - start <= np.ptp(best):
                 continue
-            # A hoarse voice may lose its pitch and still sound on.
+            # A hoarse voice may lose its pitch and still go on.
             strong = level[start:end] > np.median(level[start:end][voiced[start:end]]) - _FADED_DB
-            if (alike[start:end] & (strong | voiced[start:end])).mean() >= _STEADY_SHARE:
-                found = _without_loose_ends(alike[start:end] & strong)
+            if (similar[start:end] & (strong | voiced[start:end])).mean() >= _STEADY_SHARE:
+                found = _trim_fragments(similar[start:end] & strong)
                 part = (start + found[0], start + found[1])
                 if np.ptp(part) > np.ptp(best) and voiced[slice(*part)].mean() >= _VOICED_SHARE:
                     best = part
     return first + best[0], first + best[1]
 
 
-def _without_loose_ends(steady: np.ndarray) -> tuple[int, int]:
+def _trim_fragments(steady: np.ndarray) -> tuple[int, int]:
     """Drop short pieces before and after the vowel's body: a word, a cough, a last creak."""
     pieces = runs(steady, bridge=4)
     solid = [piece for piece in pieces if np.ptp(piece) >= frame_count(_SHORTEST_EDGE_PIECE_S)]
     return (solid[0][0], solid[-1][1]) if solid else max(pieces, key=np.ptp, default=(0, 0))
 
 
-def _unfaded(frames: Frames, vowel: slice) -> slice:
+def _trim_fade(frames: Frames, vowel: slice) -> slice:
     """Without an end that has faded: breath runs out, and a phone turns a steady sound down."""
     lasting_db = ndimage.median_filter(frames.level_db[vowel], frame_count(1))
     strong = runs(lasting_db > lasting_db.max() - _FADED_DB)
@@ -169,18 +174,18 @@ def _unfaded(frames: Frames, vowel: slice) -> slice:
     return slice(vowel.start + start, vowel.start + end)
 
 
-def _is_held(frames: Frames, voiced: np.ndarray, part: slice, voice_db: float) -> bool:
-    """Whether a steady part is a held vowel: long enough, and neither the room nor words."""
+def _is_sustained(frames: Frames, voiced: np.ndarray, part: slice, voice_db: float) -> bool:
+    """Whether a steady part is a sustained vowel: long enough, and neither noise nor words."""
     if _length(part) < frame_count(SHORTEST_VOICE_S):
         return False
-    # Between words, a noisy room is steady too, and has scraps of pitch.
+    # Between words, a noisy room is steady too, and has stray voiced frames.
     if (
         voiced[part].mean() < 0.75
         and np.median(frames.level_db[part]) < voice_db - 10
-        and _is_as_quiet_as_the_room(frames, part)
+        and _is_at_noise_floor(frames, part)
     ):
         return False
-    is_most = _length(part) >= max(frame_count(_SURELY_HELD_S), voiced.sum() / 4)
+    is_most = _length(part) >= max(frame_count(_CLEARLY_SUSTAINED_S), voiced.sum() / 4)
     return is_most or not _is_syllabic(frames[part])
 
 
@@ -188,18 +193,18 @@ def _is_brief_vowel(frames: Frames, voiced: np.ndarray, part: slice) -> bool:
     """Whether a part as short as a word is an attempt at the vowel: alone, open and level."""
     if not frame_count(_SHORTEST_ATTEMPT_S) <= _length(part) < frame_count(SHORTEST_VOICE_S):
         return False
-    own, reach = frames[part], frame_count(_LONGEST_BREAK_S / 2)
-    near = slice(max(0, part.start - reach), part.stop + reach)
+    own, margin = frames[part], frame_count(_LONGEST_BREAK_S / 2)
+    near = slice(max(0, part.start - margin), part.stop + margin)
     is_loud = voiced[near] & (frames.level_db[near] > np.median(own.level_db) - 10)
-    if is_loud.sum() - voiced[part].sum() > reach:
+    if is_loud.sum() - voiced[part].sum() > margin:
         return False
     # A word's pitch rises or falls and the mouth moves, and a cough dies away.
     glide_st = 12 * np.ptp(np.log2(np.nanquantile(own.f0_hz, [0.25, 0.75])))
     return bool(
         own.openness.mean() > _OPEN_SHARE
-        and abs(glide_st - 12 * round(glide_st / 12)) < _LEVEL_ST
-        and _timbre_spread_db(own) < _ONE_SHAPE_DB
-        and np.ptp(np.quantile(own.level_db, [0.25, 0.75])) < _LEVEL_DB
+        and abs(glide_st - 12 * round(glide_st / 12)) < _FLAT_PITCH_ST
+        and _timbre_spread_db(own) < _STEADY_TIMBRE_DB
+        and np.ptp(np.quantile(own.level_db, [0.25, 0.75])) < _FLAT_LEVEL_DB
     )
 
 
@@ -208,7 +213,7 @@ def _timbre_spread_db(frames: Frames) -> float:
     return float(np.sqrt(np.mean((timbre - np.median(timbre, axis=0)) ** 2, axis=1)).mean())
 
 
-def _is_as_quiet_as_the_room(frames: Frames, part: slice) -> bool:
+def _is_at_noise_floor(frames: Frames, part: slice) -> bool:
     return bool(np.median(frames.level_db[part]) < frames.quietest_db + 10)
 
 
@@ -232,14 +237,18 @@ def _rough_vowel(frames: Frames) -> slice | None:
     own = frames[sound]
     if _length(sound) < max(frame_count(SHORTEST_VOWEL_S), 0.6 * loud.sum()):
         return None
-    # A machine has scraps of pitch too, but it never stops, and is no open vowel.
+    # A machine has stray voiced frames too, but it never stops, and is no open vowel.
     is_open = own.openness.mean() > 0.5
-    is_machine = not is_open and own.voiced.mean() < 0.6 and _is_as_quiet_as_the_room(frames, sound)
+    is_machine = not is_open and own.voiced.mean() < 0.6 and _is_at_noise_floor(frames, sound)
     is_rough = own.voiced.any() and np.median(own.periodicity) < 0.9
-    return sound if is_rough and _timbre_spread_db(own) < _ONE_SHAPE_DB and not is_machine else None
+    return (
+        sound
+        if is_rough and _timbre_spread_db(own) < _STEADY_TIMBRE_DB and not is_machine
+        else None
+    )
 
 
-def _no_vowel(
+def _why_no_vowel(
     recording: Recording, frames: Frames, voiced: np.ndarray, steady: list[slice]
 ) -> Rejection:
     if (frames.mains_db > np.median(frames.level_db[voiced]) - 6).any():
@@ -247,9 +256,10 @@ def _no_vowel(
     longest = max(map(_length, steady))
     if sound := _rough_vowel(frames):
         span = frames.times_s[sound.start], frames.times_s[sound.stop - 1]
-        check_background(recording, frames, span, float(np.nanmedian(frames.f0_hz[sound])))
+        f0_hz = float(np.nanmedian(frames.f0_hz[sound]))
+        check_background(recording, span, bandwidth_hz(recording.part(*span)), f0_hz)
         return Rejection(TOO_ROUGH)
-    check_voice(frames, share=0.4)  # a rumble has scraps of pitch, but is no speech
+    check_voice(frames, share=0.4)  # a rumble has stray voiced frames, but is no speech
     if longest < 0.5 * voiced.sum() or longest >= frame_count(SHORTEST_VOWEL_S):
         return Rejection(_SPEECH)
     return Rejection(

@@ -60,16 +60,16 @@ def _on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
 
 def warm_up() -> None:
     """So that the first patient does not wait for imports and the compiler."""
-    from phonara.voice.analysis import measure_recording
+    from phonara.tasks.vowel import TASK as VOWEL
     from phonara.voice.synthesis import synthesise
 
-    measure_recording(synthesise(duration_s=1.5, rate_hz=16_000))
+    VOWEL.measure_recording(synthesise(duration_s=1.5, rate_hz=16_000))
 
 
 def measure(path: Path) -> dict[str, Any]:
-    from phonara.voice.analysis import measure_file
+    from phonara.tasks.vowel import TASK as VOWEL
 
-    return measure_file(path)
+    return VOWEL.measure_file(path)
 
 
 def picture(path: Path, measures: dict[str, Any]) -> bytes | None:

@@ -1,47 +1,38 @@
 """Recordings and pictures to a table of measures."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.build import build_cohort
 from phonara.cohort.cohort import Cohort
+from phonara.cohort.measured import measured_cohort
 from phonara.cohort.names.files import FileNames
-from phonara.cohort.names.recorded import settle_times
+from phonara.cohort.names.recorded import resolve_times
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role, is_known_name
 from phonara.cohort.sheet import Joined, join_sheet, without_sheet
-from phonara.core.collection import Found, as_paths, collect, passed_over_findings
+from phonara.core.collection import Found, as_paths, collect, find_recordings, passed_over_findings
 from phonara.core.errors import Bug, Finding, PhonaraError
 from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
 from phonara.core.prose import count, listing
+from phonara.core.spelling import command, option, spelled
 from phonara.core.workers import Progress, Workers
-from phonara.drawing import glossary as drawing
 from phonara.tables.frames import table_from_frame
 from phonara.tables.reader import read_table
-from phonara.tasks.vowel import TASK as VOWEL
-from phonara.tasks.vowel_measures import CLASSIC
-from phonara.voice.analysis import Overrides, Row, measure_file
-from phonara.voice.recipe import (
-    CONDITION_COLUMNS,
-    RECIPE,
-    SETTING_COLUMNS,
-    STATUS_COLUMNS,
-    TEXT_COLUMNS,
-)
+from phonara.tasks import Task, all_tasks, default_task, find_measure
+from phonara.tasks.task import Options, Row
+from phonara.workflows.reading import as_cohort
 
-_ABOUT = (*STATUS_COLUMNS, *SETTING_COLUMNS, *CONDITION_COLUMNS)
-_OF_PICTURES = (*STATUS_COLUMNS, *drawing.CONDITION_COLUMNS, *drawing.MEASURE_NAMES)
-_RESERVED = ("file", "recorded_at", *_ABOUT, *(each.name for each in VOWEL.measures), *_OF_PICTURES)
-_MEASURES = {*(each.name for each in CLASSIC), *drawing.MEASURE_NAMES}
-_TEXT = (*TEXT_COLUMNS, "shape")
+if TYPE_CHECKING:
+    from phonara.models.trained import TrainedModel
+
 _CRASHED = {
     "quality": "rejected",
     "reason": "Crashed: it ended the process that was measuring it, twice. Save it again as a WAV "
@@ -49,39 +40,72 @@ _CRASHED = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Measurements:
-    table: pd.DataFrame = field(repr=False)
-    """One row a file, as in the CSV. The sheet's columns are text."""
-    paths: tuple[str, ...] = field(repr=False)
-    findings: tuple[Finding, ...]
+    """What `measure` gives."""
 
-    @cached_property
+    table: pd.DataFrame
+    """One row a file, as in the CSV. The sheet's columns are text."""
+    paths: tuple[str, ...]
+    tasks: tuple[Task, ...]
+    """Each file's."""
+    findings: tuple[Finding, ...]
+    _cohort: Cohort
+    _unedited: pd.DataFrame = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_unedited", self.table.copy())
+
+    @property
     def cohort(self) -> Cohort:
-        return _as_cohort(self.table)
+        """The table with its roles. Once edited, it is read as any data frame is."""
+        if self.table.equals(self._unedited):
+            return self._cohort
+        return as_cohort(self.table, name=self._cohort.origin.source)
+
+    @property
+    def summary(self) -> str:
+        measured = (self.table["quality"] == "ok").sum()
+        noun = min(self.tasks, key=lambda task: task.medium).noun
+        return f"Measured {measured:,} of {count(len(self.table), noun)}."
+
+    def __repr__(self) -> str:
+        return f"<Measurements: {self.summary}>"
 
     def write_report(
         self, path: PathLike, *, jobs: int = 1, progress: Progress | None = None
     ) -> None:
-        """One HTML file that shows what was measured in each recording or picture."""
+        """Write one HTML file that shows what was measured in each recording or picture.
+
+        Parameters
+        ----------
+        path : str or path
+        jobs, progress
+            As in `measure`.
+        """
         from phonara.report.recordings import write_recordings_report  # slow to import
 
         check_outputs([path], self.paths)
         write_recordings_report(
-            self.table, self.paths, self.findings, path, Workers(jobs, progress)
+            self.table, self.paths, self.tasks, self.findings, path, Workers(jobs, progress)
         )
 
     def write_overlays(
         self, folder: PathLike, *, jobs: int = 1, progress: Progress | None = None
     ) -> None:
-        """For each picture, a PNG with the lines that were found in it."""
+        """Write, for each picture, a PNG with the lines that were found in it.
+
+        Parameters
+        ----------
+        folder : str or path
+        jobs, progress
+            As in `measure`.
+        """
         from phonara.report.drawings import write_overlays  # slow to import
 
-        write_overlays(
-            dict(zip(self.paths, self.table["file"], strict=True)),
-            Path(folder),
-            Workers(jobs, progress),
-        )
+        files = zip(self.paths, self.table["file"], self.tasks, strict=True)
+        pictures = {path: name for path, name, task in files if task.medium == "picture"}
+        write_overlays(pictures, Path(folder), Workers(jobs, progress))
 
 
 def measure(
@@ -95,49 +119,159 @@ def measure(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    **reading: Any,
+    person: str | None = None,
+    person_pattern: str | None = None,
+    one_row_per_person: bool = False,
+    roles: Mapping[str, str] | None = None,
+    ignore: Sequence[str] = (),
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
 ) -> Measurements:
-    """Measure the sustained vowel, or the traced spiral or meander, in each file and folder.
+    """Measure the sustained vowel, or the traced spiral or meander, in each file.
 
-    `people` is a participant sheet, read with the options of `read`. `file_pattern` says where a
-    path holds the id or the date, as in `"visit*/{id}_{date}"`. `channel`, from 1, is the
-    speaker's. With `output` the table is also saved there, and an interrupted run resumes.
-    `classic` keeps to the 19 classic measures.
+    Parameters
+    ----------
+    paths : path or list of paths
+        Files, or folders to search.
+    people : path or DataFrame, optional
+        A participant sheet, whose columns are joined to the files.
+    file_pattern : str, optional
+        Where a path holds the id or the date, as in ``"visit*/{id}_{date}"``.
+    channel : int, optional
+        The speaker's channel, counted from 1.
+    output : path, optional
+        Also save the table here as CSV. An interrupted run then resumes.
+    classic : bool, default False
+        Only the vowel's 19 classic measures, which is quicker.
+    jobs : int, default 1
+        Processes to use; -1 for all cores.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+    progress : callable, optional
+        Called with a stage's name, the steps done and their total.
+    person, person_pattern, one_row_per_person, roles, ignore, missing, sheet, decimal, dates
+        How to read `people`, as in `read`.
+
+    Returns
+    -------
+    Measurements
+        Its `table` has a row for each file: the measures, or the reason for none.
+
+    Examples
+    --------
+    >>> result = measure("voices/", people="people.xlsx")  # doctest: +SKIP
+    >>> result.table[["file", "quality", "jitter_local"]]  # doctest: +SKIP
     """
-    workers, options = Workers(jobs, progress, scheduler), ReadOptions(**reading)
+    reading = ReadOptions(
+        person=person,
+        person_pattern=person_pattern,
+        one_row_per_person=one_row_per_person,
+        roles=roles or {},
+        ignore=ignore,
+        missing=missing,
+        sheet=sheet,
+        decimal=decimal,
+        dates=dates,
+    )
+    with spelled(reader="measure"):
+        return measure_files(
+            paths,
+            reading=reading,
+            people=people,
+            file_pattern=file_pattern,
+            channel=channel,
+            output=output,
+            classic=classic,
+            workers=Workers(jobs, progress, scheduler),
+        )
+
+
+def measure_files(
+    paths: PathLike | Sequence[PathLike],
+    *,
+    reading: ReadOptions | None = None,
+    people: PathLike | pd.DataFrame | None = None,
+    file_pattern: str | None = None,
+    channel: int | None = None,
+    output: PathLike | None = None,
+    classic: bool = False,
+    workers: Workers | None = None,
+) -> Measurements:
+    """`measure`, with its options gathered."""
     if channel is not None and channel < 1:
-        raise PhonaraError("--channel takes a channel's number, from 1.")
+        raise PhonaraError(f"{option('channel')} takes a channel's number, from 1.")
     found, others = collect(paths)
     sheet_file = None if isinstance(people, pd.DataFrame) else people
     check_outputs([output], [sheet_file, *(each.path for each in found)])
     names = FileNames.of([each.name for each in found], as_paths(paths), file_pattern)
-    joined = _join(people, options, found, names)
+    joined = _join(people, reading or ReadOptions(), found, names)
     journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
 
-    settings = joined.settings.fillna({"channel": channel or np.nan}).to_numpy()
-    table = _measure_all(found, settings, classic, workers, journal)
-    table["recorded_at"], of_dates = settle_times(
+    options = Options(channel=channel, classic=classic)
+    tasks = tuple(
+        replace(default_task(each.medium), options=replace(options, **own))
+        for each, own in zip(found, joined.settings, strict=True)
+    )
+    own = _measure_all(found, tasks, workers or Workers(), journal)
+    own["recorded_at"], of_dates = resolve_times(
         names,
         joined.named,
-        table["recorded_at"],
+        own["recorded_at"],
         joined.time_of_file,
         joined.time_of_person,
         joined.person,
     )
-    table = pd.concat([table.iloc[:, :2], joined.columns, table.iloc[:, 2:]], axis=1)
+    table = pd.concat([own.iloc[:, :2], joined.columns, own.iloc[:, 2:]], axis=1)
     if output is not None:
         write_atomically(output, csv_text(table))
     if journal:
         journal.unlink(missing_ok=True)  # another run with this output may have finished first
+    cohort = measured_cohort(table, set(map(type, tasks)), joined)
     ours = {os.path.realpath(each) for each in (sheet_file, output, journal) if each}
     findings = (
         *joined.findings,
         *passed_over_findings([each for each in others if os.path.realpath(each.path) not in ours]),
         *of_dates,
-        *_same_under_two_people(table, joined.person),
-        *_rejections(table, joined),
+        *_shared_recordings(own, joined.person),
+        *(each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)),
     )
-    return Measurements(table, tuple(each.path for each in found), findings)
+    return Measurements(table, tuple(each.path for each in found), tasks, findings, cohort)
+
+
+def measure_for(
+    model: "TrainedModel", paths: PathLike | Sequence[PathLike], **options: Any
+) -> Measurements:
+    """Measure files as far as a model needs, having checked that they can give its inputs.
+
+    The options are those of `measure_files`.
+    """
+    tasks = [default_task(each) for each in sorted({f.medium for f in find_recordings(paths)})]
+    needed = {
+        each.name: find_measure(each.name) for each in model.card.inputs if each.kind == "measure"
+    }
+    available = {each for task in tasks for each in task.measures}
+    if beyond := [name for name, known in needed.items() if known not in available]:
+        remedy = (
+            f"train again with {option('ignore', beyond)} and predict with "
+            f"{option('extrapolate', True)}; or "
+            if len(beyond) <= 8 and len(beyond) < len(needed)
+            else ""
+        )
+        raise PhonaraError(
+            f"This model needs {listing(beyond)}, which Phonara cannot measure from a "
+            f"{tasks[0].noun}. To predict from {tasks[0].noun}s, {remedy}train on a table that "
+            f"{command('measure')} made of such files."
+        )
+    others = [each.kind for each in model.card.inputs if each.kind != "measure"]
+    if others and options.get("people") is None:
+        raise PhonaraError(
+            f"This model needs {listing(others)} too. Measure the files with a participant sheet: "
+            f"{option('people', 'SHEET')}."
+        )
+    is_classic = all(known and known.group == "classic" for known in needed.values())
+    return measure_files(paths, classic=is_classic, **options)
 
 
 def _join(
@@ -152,60 +286,45 @@ def _join(
         table = table_from_frame(people, "the sheet")
     else:
         table = read_table(Path(people), is_known_name, options.sheet)
+    reserved = {"file", "recorded_at", *(name for task in all_tasks() for name in task.columns)}
     paths = [Path(each.path).absolute() for each in found]
-    return join_sheet(table, options, paths, names, _RESERVED)
+    return join_sheet(table, options, paths, names, reserved)
 
 
 def _measure_all(
-    found: Sequence[Found],
-    settings: np.ndarray,
-    classic: bool,
-    workers: Workers,
-    journal: Path | None,
+    found: Sequence[Found], tasks: Sequence[Task], workers: Workers, journal: Path | None
 ) -> pd.DataFrame:
-    def task_for(index: int) -> Callable[[], Row]:
-        if found[index].is_picture:
-            from phonara.drawing.analysis import measure_picture_file  # slow to import
-
-            return _of_file(measure_picture_file, found[index])
-        *chosen, channel = (None if np.isnan(each) else each for each in settings[index].tolist())
-        overrides = replace(Overrides(*chosen), channel=None if channel is None else int(channel))
-        return _of_file(partial(measure_file, overrides=overrides, classic=classic), found[index])
+    def job(index: int) -> Callable[[], Row]:
+        path = Path(found[index].path).absolute()
+        return partial(_measure_one, tasks[index], path, os.path.exists(path))  # noqa: PTH110 (it never raises)
 
     keys = [
-        f"{RECIPE} {drawing.recipe()} {classic} {own.tolist()} {_version_of(each.path)}"
-        for each, own in zip(found, settings, strict=True)
+        f"{task.recipe} {task.options} {_file_version(each.path)}"
+        for each, task in zip(found, tasks, strict=True)
     ]
-    columns = ["recorded_at"]
-    if not all(each.is_picture for each in found):
-        columns += [*_ABOUT, *(each.name for each in (CLASSIC if classic else VOWEL.measures))]
-    if any(each.is_picture for each in found):
-        columns += _OF_PICTURES
+    kinds = sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
+    text = {"recorded_at", "quality", "reason", "flags"}.union(*(t.text_details for t in kinds))
     # Columns, not a dictionary a row, keep a large batch small.
     cells = {
-        name: np.full(len(found), np.nan, object if name in _TEXT else float) for name in columns
+        name: np.full(len(found), np.nan, object if name in text else float)
+        for name in ("recorded_at", *(name for task in kinds for name in task.columns))
     }
-    for index, row in workers.resume("Measuring", keys, task_for, journal, _CRASHED):
+    for index, row in workers.resume("Measuring", keys, job, journal, _CRASHED):
         for name, value in row.items():
             if value is not None and name in cells:
                 cells[name][index] = value if isinstance(value, str) else float(f"{value:.9g}")
     table = pd.DataFrame({"file": [each.name for each in found]} | cells)
-    return table.astype({name: "str" for name in _TEXT if name in table})
+    return table.astype(dict.fromkeys(text, "str"))
 
 
-def _of_file(work: Callable[[Path], Row], found: Found) -> Callable[[], Row]:
-    path = Path(found.path).absolute()
-    return partial(_blaming_rightly, work, path, os.path.exists(path))  # noqa: PTH110 (it never raises)
-
-
-def _blaming_rightly(work: Callable[[Path], Row], path: Path, was_there: bool) -> Row:
+def _measure_one(task: Task, path: Path, was_there: bool) -> Row:
     """Neither a bug nor a cluster's worker that cannot see the file makes it a bad recording."""
     if was_there and not path.exists():
         raise PhonaraError(
             f"A worker cannot find {path}. It was moved, or that machine does not share the folder."
         )
     try:
-        return work(path)
+        return task.measure_file(path)
     except (PhonaraError, MemoryError):
         raise
     except Exception as error:
@@ -215,7 +334,7 @@ def _blaming_rightly(work: Callable[[Path], Row], path: Path, was_there: bool) -
         ) from error
 
 
-def _version_of(path: str) -> str:
+def _file_version(path: str) -> str:
     """Changes when the file does."""
     try:
         about = Path(path).stat()
@@ -224,9 +343,9 @@ def _version_of(path: str) -> str:
     return f"{about.st_size} {about.st_mtime_ns} {os.path.realpath(path)}"
 
 
-def _same_under_two_people(table: pd.DataFrame, person: pd.Series) -> list[Finding]:
+def _shared_recordings(table: pd.DataFrame, person: pd.Series) -> list[Finding]:
     """Equal measures to nine digits are the same sound or picture, whatever the file's format."""
-    measures = [name for name in table if name in _MEASURES]
+    measures = list(filter(find_measure, table))
     known = table[(table["quality"] == "ok") & person.notna()]
     copies = known.groupby(pd.util.hash_pandas_object(known[measures], index=False), sort=False)
     shared = [
@@ -239,16 +358,3 @@ def _same_under_two_people(table: pd.DataFrame, person: pd.Series) -> list[Findi
         "Remove the copies that are not their own."
     )
     return [Finding("shared-recordings", message)] if shared else []
-
-
-def _rejections(table: pd.DataFrame, joined: Joined) -> list[Finding]:
-    if joined.columns.empty or (table["quality"] == "ok").all():
-        return []
-    cohort = _as_cohort(table[[*joined.columns, "quality"]])
-    return [
-        each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)
-    ]
-
-
-def _as_cohort(table: pd.DataFrame) -> Cohort:
-    return build_cohort(table_from_frame(table, "the recordings"), ReadOptions(decimal="."))

@@ -1,29 +1,22 @@
 """Validating, training and predicting."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from phonara.cohort.datasets import find_dataset
-from phonara.core.collection import can_be_measured, find_recordings
+from phonara.core.collection import can_be_measured
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
-from phonara.core.prose import listing
 from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
-from phonara.drawing.glossary import MEASURE_NAMES
 from phonara.models.choosing import ModelChoices, build_models
 from phonara.models.file import open_model
 from phonara.models.predicting import predict_cohort
 from phonara.models.setting import Setting
 from phonara.models.trained import TrainedModel, check_trainable, fit_best
-from phonara.tasks import find_measure
-from phonara.tasks.vowel import TASK as VOWEL
-from phonara.tasks.vowel_measures import CLASSIC
 from phonara.validate.crossval import Resampling
 from phonara.validate.evaluation import Evaluation, evaluate_study
 from phonara.validate.external import evaluate_externally
@@ -31,9 +24,6 @@ from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.pairing import pair_studies
 from phonara.validate.study import prepare_study
 from phonara.workflows.reading import Data, as_cohort
-
-if TYPE_CHECKING:
-    from phonara.workflows.measuring import Measurements
 
 
 def evaluate(
@@ -177,6 +167,8 @@ def predict(
     if isinstance(data, list | tuple) or (
         isinstance(data, str | os.PathLike) and needs_measuring(data)
     ):
+        from phonara.workflows.measuring import measure_for  # slow to import
+
         data = measure_for(trained, data).cohort
     return predict_cohort(trained, as_cohort(data), extrapolate, prevalence)
 
@@ -184,40 +176,6 @@ def predict(
 def needs_measuring(given: PathLike) -> bool:
     """Whether a name means recordings or pictures, and not a table or a public data set."""
     return can_be_measured(given) and not find_dataset(str(given))
-
-
-def measure_for(
-    model: TrainedModel, paths: PathLike | Sequence[PathLike], **options: Any
-) -> "Measurements":
-    """Measure files as far as a model needs, having checked that they can give its inputs."""
-    from phonara.workflows.measuring import measure  # slow to import
-
-    needed = {
-        each.name: find_measure(each.name) for each in model.card.inputs if each.kind == "measure"
-    }
-    has_audio = not all(each.is_picture for each in find_recordings(paths))
-    beyond = [
-        name
-        for name, known in needed.items()
-        if not (known in VOWEL.measures if has_audio else name in MEASURE_NAMES)
-    ]
-    if beyond:
-        ignores = " ".join(f"--ignore {shlex.quote(name)}" for name in beyond[:8])
-        remedy = (
-            f"train again with {ignores} and predict with --extrapolate; or "
-            if len(beyond) <= 8 and len(beyond) < len(needed)
-            else ""
-        )
-        source, files = ("audio", "recordings") if has_audio else ("a picture", "pictures")
-        raise PhonaraError(
-            f"This model needs {listing(beyond)}, which Phonara cannot measure from {source}. To "
-            f"predict from {files}, {remedy}train on a table that `phonara measure` made of such "
-            "files."
-        )
-    others = [each.kind for each in model.card.inputs if each.kind != "measure"]
-    if others and options.get("people") is None:
-        raise PhonaraError(f"This model needs {listing(others)} too. Give a sheet with --people.")
-    return measure(paths, classic=all(known in CLASSIC for known in needed.values()), **options)
 
 
 def _evaluate(question: SimpleNamespace, to_train: bool) -> Evaluation:

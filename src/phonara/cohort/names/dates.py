@@ -38,7 +38,7 @@ def _parted_by(marks: str) -> tuple[re.Pattern[str], ...]:
     )
 
 
-# Surest first: hyphens bind more tightly than underscores, and eight digits may be an id.
+# Least ambiguous first: hyphens bind more tightly than underscores, and eight digits may be an id.
 _SPELLED = (
     _parted_by("-."),
     _forms(
@@ -79,8 +79,8 @@ class UnclearDateError(ValueError):
 
 def time_spans(name: str) -> tuple[list[Span], list[Span]]:
     """Where a date is spelled out, and where digits only look like a date or a time, as ids may."""
-    *sure, eight_digits = _by_tier(name, (*_SPELLED, _EIGHT_DIGITS))
-    spelled = [each.span() for tier in sure for each in tier]
+    *unambiguous, eight_digits = _by_tier(name, (*_SPELLED, _EIGHT_DIGITS))
+    spelled = [each.span() for tier in unambiguous for each in tier]
     dates = [*spelled, *(each.span() for each in eight_digits)]
     clocks = [(at.start("h"), at.end()) for _, end in dates if (at := _CLOCK.match(name, end))]
     name = _blanked(name, spelled)
@@ -125,7 +125,7 @@ def time_in(name: str, order: DateOrder | None = None, short_years: bool = False
 def _by_tier(
     name: str, tiers: tuple[tuple[re.Pattern[str], ...], ...]
 ) -> Iterator[list[re.Match[str]]]:
-    """The matches of each tier, in what the surer tiers have left."""
+    """The matches of each tier, in what the earlier tiers have left."""
     for tier in tiers:
         found = [each for form in tier for each in form.finditer(name)]
         name = _blanked(name, [each.span() for each in found])

@@ -1,7 +1,6 @@
 """Whose each file is, from the ids in the names: one clear reading, or a question."""
 
 import re
-import shlex
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import permutations
@@ -11,12 +10,13 @@ from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.roster import PERSON_WORDS, Candidate, Label, Roster
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, count_people, quoted
+from phonara.core.spelling import option
 
 _MOST = 0.75
 
 
 @dataclass(eq=False)
-class _Reading:
+class _Interpretation:
     """That the id is at one place in every path. `found` is by the path's index."""
 
     found: dict[int, Candidate] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class _Reading:
         numbers = {int(n) for each in self.found.values() if (n := each.tokens[-1]).isdecimal()}
         return bool(numbers) and max(numbers) - min(numbers) < len(numbers)
 
-    def disagreements(self, other: "_Reading") -> list[int]:
+    def disagreements(self, other: "_Interpretation") -> list[int]:
         shared = sorted(self.found.keys() & other.found.keys())
         return [index for index in shared if self.found[index].tokens != other.found[index].tokens]
 
@@ -49,16 +49,16 @@ def ids_in_names(names: FileNames, roster: Roster) -> dict[int, WrittenId]:
         }
         return {index: WrittenId(who, span) for index, (who, span) in found.items() if who}
     readings = [each for each in _readings(names, roster) if each.people]
-    rivals = [pair for pair in permutations(readings, 2) if pair[0].disagreements(pair[1])]
-    beaten = {loser for winner, loser in rivals if _is_clearer(winner, loser, roster.size)}
-    for one, other in rivals:
-        if not {one, other} & beaten and max(one.label, other.label) >= Label.VAGUE:
+    conflicts = [pair for pair in permutations(readings, 2) if pair[0].disagreements(pair[1])]
+    outranked = {loser for winner, loser in conflicts if _is_clearer(winner, loser, roster.size)}
+    for one, other in conflicts:
+        if not {one, other} & outranked and max(one.label, other.label) >= Label.VAGUE:
             _ask_which(one, other, names)
-    chosen = _Reading()
+    chosen = _Interpretation()
     for reading in readings:
-        if reading not in beaten and reading.label >= Label.VAGUE:
+        if reading not in outranked and reading.label >= Label.VAGUE:
             chosen.found = reading.found | chosen.found
-    chosen = _without_strays(chosen)
+    chosen = _without_outliers(chosen)
     _check_numbers_are_ids(chosen, names, roster.size)
     return {
         index: WrittenId(each.person, each.span)
@@ -67,10 +67,10 @@ def ids_in_names(names: FileNames, roster: Roster) -> dict[int, WrittenId]:
     }
 
 
-def _readings(names: FileNames, roster: Roster) -> list[_Reading]:
-    readings: dict[tuple[object, ...], _Reading] = defaultdict(_Reading)
+def _readings(names: FileNames, roster: Roster) -> list[_Interpretation]:
+    readings: dict[tuple[object, ...], _Interpretation] = defaultdict(_Interpretation)
     for index, path in enumerate(names.keys):
-        found = [each for each in roster.candidates(path) if _counts(each, path, names.shared)]
+        found = [each for each in roster.candidates(path) if _is_eligible(each, path, names.shared)]
         if any(not each.is_number for each in found):
             found = [each for each in found if not each.is_number]
         for each in found:
@@ -84,7 +84,7 @@ def _readings(names: FileNames, roster: Roster) -> list[_Reading]:
     return list(readings.values())
 
 
-def _counts(found: Candidate, path: str, shared: int) -> bool:
+def _is_eligible(found: Candidate, path: str, shared: int) -> bool:
     """A number in the folders above all files counts only as the whole name of the last."""
     start, end = found.span
     if start >= shared or not found.is_number:
@@ -92,8 +92,8 @@ def _counts(found: Candidate, path: str, shared: int) -> bool:
     return end == shared - 1 and (found.label == Label.PERSON or f"/{path}"[start] == "/")
 
 
-def _is_clearer(one: _Reading, other: _Reading, people: int) -> bool:
-    """It needs two of three signs: a better label, coming first, and accounting for the sheet."""
+def _is_clearer(one: _Interpretation, other: _Interpretation, people: int) -> bool:
+    """By two of three criteria: a better label, coming first, and accounting for the sheet."""
     index = one.disagreements(other)[0]
     is_first = one.found[index].span < other.found[index].span
     if one.label < Label.VAGUE:
@@ -106,11 +106,11 @@ def _is_clearer(one: _Reading, other: _Reading, people: int) -> bool:
         return is_first or not _explains(other, one, people)
     if _explains(other, one, people):
         return False
-    signs = one.label > other.label, is_first, _explains(one, other, people)
-    return sum(signs) >= 2 and one.label >= other.label
+    criteria = one.label > other.label, is_first, _explains(one, other, people)
+    return sum(criteria) >= 2 and one.label >= other.label
 
 
-def _explains(one: _Reading, other: _Reading, people: int) -> bool:
+def _explains(one: _Interpretation, other: _Interpretation, people: int) -> bool:
     """Whether `one` accounts for most people and files, and `other` counts a few takes."""
     matched = sum(bool(each.person) for each in one.found.values())
     # Most people share a take's number. In 1_8, 2_8, 3_9, 4_9 it is the first that counts.
@@ -125,11 +125,11 @@ def _explains(one: _Reading, other: _Reading, people: int) -> bool:
     )
 
 
-def _without_strays(reading: _Reading) -> _Reading:
+def _without_outliers(reading: _Interpretation) -> _Interpretation:
     """Among 01.wav, 02.wav and so on, noise_1.wav is nobody's."""
     words = Counter(each.word for each in reading.found.values() if each.is_number)
     usual = [word for word, files in words.items() if files >= _MOST * words.total()]
-    return _Reading(
+    return _Interpretation(
         {
             index: each
             for index, each in reading.found.items()
@@ -138,7 +138,7 @@ def _without_strays(reading: _Reading) -> _Reading:
     )
 
 
-def _check_numbers_are_ids(reading: _Reading, names: FileNames, people: int) -> None:
+def _check_numbers_are_ids(reading: _Interpretation, names: FileNames, people: int) -> None:
     """Numbers that start again after different words may count takes, or each group's people."""
 
     def group_mark(index: int) -> str:
@@ -162,18 +162,19 @@ def _check_numbers_are_ids(reading: _Reading, names: FileNames, people: int) -> 
             raise PhonaraError(
                 f"{names.shown[first]} and {names.shown[second]} both hold the id "
                 f"{quoted(person)}, but may be of two people. If the number is the id, give "
-                f"{_option(reading, names, first)}. If not, give the sheet the whole ids, or a "
-                "column called file."
+                f"{_pattern_option(reading, names, first)}. If not, give the sheet the whole "
+                "ids, or a column called file."
             )
 
 
-def _ask_which(one: _Reading, other: _Reading, names: FileNames) -> NoReturn:
+def _ask_which(one: _Interpretation, other: _Interpretation, names: FileNames) -> NoReturn:
     index = max(
         one.disagreements(other),
         key=lambda index: bool(one.found[index].person and other.found[index].person),
     )
     options = [
-        f"  {_option(each, names, index)} gives it to {each.found[index].person or 'nobody'}, and "
+        f"  {_pattern_option(each, names, index)} gives it to "
+        f"{each.found[index].person or 'nobody'}, and "
         f"{count(sum(bool(found.person) for found in each.found.values()), 'file')} to "
         f"{count_people(len(each.people))}"
         for each in (one, other)
@@ -184,8 +185,8 @@ def _ask_which(one: _Reading, other: _Reading, names: FileNames) -> NoReturn:
     )
 
 
-def _option(reading: _Reading, names: FileNames, index: int) -> str:
-    """The --file-pattern of this reading."""
+def _pattern_option(reading: _Interpretation, names: FileNames, index: int) -> str:
+    """The file pattern that states this reading, as an option."""
     path, (start, end) = names.keys[index], reading.found[index].span
     words = {each.word for each in reading.found.values()}
     word = words.pop() if len(words) == 1 else ""
@@ -194,4 +195,4 @@ def _option(reading: _Reading, names: FileNames, index: int) -> str:
     rest, *below = path[end:].split("/")
     tail = re.sub(r"(?s)^([\W_]?).*", r"\1*", rest) if rest else ""
     name = re.sub(r"[^\W_]+", "*", others) + word + gap + "{id}" + tail
-    return f"--file-pattern {shlex.quote(name + '/*' * len(below))}"
+    return option("file_pattern", name + "/*" * len(below))

@@ -1,9 +1,9 @@
-"""The user's own word on where a path holds the id and the date."""
+"""The user's pattern for where a path holds the id and the date."""
 
 import re
 
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import quoted
+from phonara.core.spelling import option
 
 _ANY_TEXT = "[^/]+?"
 _ANY_DATE = r"(?<!\d)(?:[^/]{4,}?\d|\d+/\d+/\d+)(?!\d)"
@@ -39,7 +39,7 @@ def compile_pattern(pattern: str, any_id: str | None = None) -> re.Pattern[str]:
             raise re.error("it has no {id}")
     except re.error as error:
         raise PhonaraError(
-            f"--file-pattern {quoted(pattern)} cannot be used: {error.msg}. Write the name with "
+            f"{option('file_pattern', pattern)} cannot be used: {error.msg}. Write the name with "
             "{id} for the id and * for anything else, as in 'P{id}_*' or '{id}/*'."
         ) from None
     return compiled

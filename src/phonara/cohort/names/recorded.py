@@ -11,6 +11,7 @@ from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.roster import VISIT_WORDS
 from phonara.core.errors import Finding
 from phonara.core.prose import count, listing
+from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 
 # Where an unset clock starts: 1904, 1970, 1980 or New Year of 2000 or 2001, in some time zone.
@@ -56,7 +57,7 @@ def times_in_names(
     return NamedTimes(pd.Series(times, index=range(len(names.keys)), dtype="str"), unclear)
 
 
-def settle_times(
+def resolve_times(
     names: FileNames,
     named: NamedTimes,
     tagged: pd.Series,
@@ -95,8 +96,8 @@ def settle_times(
     if undated := [names.shown[index] for index in named.unclear if pd.isna(times[index])]:
         message = (
             f"No date was taken for {count(len(undated), 'file')} whose name gives no one day: "
-            f"{listing(undated)}. Give --dates dmy or mdy, or a --file-pattern with {{date}} or "
-            "{yymmdd}."
+            f"{listing(undated)}. Give {option('dates', 'dmy')} or mdy, or "
+            f"{option('file_pattern', 'PATTERN')} with {{date}} or {{yymmdd}}."
         )
         findings.append(Finding("unclear-dates", message))
     return times, findings

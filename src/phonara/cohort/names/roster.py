@@ -8,10 +8,11 @@ from enum import IntEnum
 
 from phonara.cohort.columns import label_key
 from phonara.cohort.names.dates import Span, time_spans
+from phonara.cohort.vocabulary import CASE_WORDS, CONTROL_WORDS
 
 PERSON_WORDS = re.compile(
     "p|pt|pat|patient|part?icipant|person|sub|subj|subject|speaker|spk|id|pid|proband"
-    "|pd|hc|pwp|ctl|ctrl|controls?|healthy|patients"
+    f"|patients|{CASE_WORDS}|{CONTROL_WORDS}"
 )
 VISIT_WORDS = "visit|vis|session|sess?|timepoint|tp|day|week|wk|month|year|followup|fu|phase"
 _COUNTER_WORDS = re.compile(
@@ -88,7 +89,7 @@ class Roster:
         return rf"(?<!\d)(?:{'|'.join(spelled)})"
 
     def candidates(self, path: str) -> Iterator[Candidate]:
-        dates, doubtful = time_spans(path)
+        dates, possible_times = time_spans(path)
         checksums = [each.span() for each in _CHECKSUM.finditer(path)]
         words = list(_TOKEN.finditer(path))
         tokens, at, ordinal = _tokens(path), 0, 0
@@ -112,7 +113,7 @@ class Roster:
             word = _word_before(path, before, span[0]) if is_number else ""
             label = _label(word, path, span) if is_number else Label.NONE
             is_counter = label < Label.VAGUE
-            around = [each for each in doubtful if _overlap(span, each) and not is_whole]
+            around = [each for each in possible_times if _overlap(span, each) and not is_whole]
             if length:
                 yield Candidate(
                     span,

@@ -1,0 +1,141 @@
+"""What the speech tasks share: decoding, the choice of channel, and segments in time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from phonara.core.errors import Rejection
+from phonara.tasks.task import Row, Task
+
+if TYPE_CHECKING:
+    from phonara.voice.recording import Recording, Span
+
+
+class Interval(NamedTuple):
+    start_s: float
+    end_s: float
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Segments:
+    intervals: Sequence[Interval]
+    """At least one, in order of time."""
+    flags: tuple[str, ...] = ()
+    is_manual: bool = False
+
+    @property
+    def span(self) -> "Span":
+        return self.intervals[0].start_s, self.intervals[-1].end_s
+
+
+class SpeechTask(Task["Recording", Segments]):
+    """A subclass gives `name`, `instructions`, `measures`, `segment` and `measure`."""
+
+    medium = "audio"
+    noun = "recording"
+    legend = "The shaded span was measured."
+    conditions = (
+        *("recipe", "codec", "kbit_per_s", "sample_rate", "bandwidth_hz", "duration_s"),
+        *("level_db", "noise_db", "clipped_fraction"),
+    )
+    details = (
+        *("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz", "channel"),
+        *conditions,
+    )
+    text_details = ("recipe", "codec")
+    shortest_span_s = 0.6
+
+    def check(self, recording: "Recording", segments: Segments) -> None:
+        """Quality rules that also hold for segments given by hand, and that choose the channel."""
+
+    def segment_within(self, recording: "Recording", span: "Span") -> Segments:
+        """The segments of the span that a participant sheet gives."""
+        found = self.segment(recording.part(*span))
+        shifted = [Interval(a + span[0], b + span[0], label) for a, b, label in found.intervals]
+        return replace(found, intervals=shifted)
+
+    def caption(self, row: Row) -> str:
+        return f"{row['span_start_s']:.2f} to {row['span_end_s']:.2f} s"
+
+    def measure_file(self, path: Path) -> Row:
+        from phonara.voice.decode import decode_channels
+
+        try:
+            channels = decode_channels(path, self.options.channel)
+        except Rejection as rejection:
+            return self.rejected(rejection)
+        return self.measure_recording(*channels)
+
+    def measure_recording(self, *channels: "Recording", segments: Segments | None = None) -> Row:
+        """As `measure_file`, for channels in memory, the loudest first.
+
+        `segments` are used in place of those that `segment` would find.
+        """
+        from phonara.voice import quality
+
+        recording = channels[0]
+        row: Row = {
+            "recorded_at": recording.recorded_at,
+            "recipe": self.recipe,
+            "codec": recording.codec,
+            "kbit_per_s": recording.kbit_per_s,
+            "sample_rate": recording.rate_hz,
+            "duration_s": recording.duration_s,
+            "channel": self.options.channel,
+        }
+        try:
+            quality.check_sound(recording, self.instructions)
+            recording, segments = self._choose_channel(channels, segments)
+            row["channel"] = recording.channel
+            measured = self.measure(recording, segments)
+            if "bandwidth_hz" not in measured:  # a task that needs the conditions reports them
+                measured |= quality.conditions(recording.part(*segments.span))
+        except Rejection as rejection:
+            return row | self.rejected(rejection)
+        flags = [*segments.flags, *str(measured.get("flags") or "").split()]
+        flags += ["manual"] if segments.is_manual else []
+        start, end = segments.span
+        row |= {"quality": "ok", "span_start_s": start, "span_end_s": end, **measured}
+        return row | {"flags": " ".join(dict.fromkeys(flags)) or None}
+
+    def _choose_channel(
+        self, channels: Sequence["Recording"], given: Segments | None
+    ) -> tuple["Recording", Segments]:
+        """The first channel that holds the task, unless another has some other voice."""
+        from phonara.voice.channels import check_one_voice, distinct, most_voiced
+
+        found, rejections, candidates = {}, {}, distinct(channels)
+        for each in candidates:
+            try:
+                found[each] = self._checked_segments(each, given)
+            except Rejection as rejection:
+                rejections[each] = rejection
+        if not found:
+            raise rejections[most_voiced(candidates)]
+        check_one_voice(candidates, {each: segments.span for each, segments in found.items()})
+        return next(iter(found.items()))
+
+    def _checked_segments(self, recording: "Recording", given: Segments | None) -> Segments:
+        start, end = self.options.span_start_s, self.options.span_end_s
+        if given or start is not None or end is not None:
+            span = given.span if given else (start or 0.0, end or recording.duration_s)
+            self._check_span(*span, recording.duration_s)
+            segments = replace(given or self.segment_within(recording, span), is_manual=True)
+        else:
+            segments = self.segment(recording)
+        self.check(recording, segments)
+        on_samples = [
+            Interval(recording.nearest_sample_s(a), recording.nearest_sample_s(b), label)
+            for a, b, label in segments.intervals
+        ]
+        return replace(segments, intervals=on_samples)
+
+    def _check_span(self, start: float, end: float, duration_s: float) -> None:
+        is_outside = start < 0 or end > duration_s + 0.05
+        if is_outside or min(end, duration_s) - start < self.shortest_span_s:
+            raise Rejection(
+                f"Bad span: {start:g} to {end:g} s was asked for, of {duration_s:.2f} s. Give at "
+                f"least {self.shortest_span_s} s that lies within the recording."
+            )
