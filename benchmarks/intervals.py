@@ -20,7 +20,7 @@ import sklearn
 import phonara
 from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
 from phonara.core.workers import Workers
-from phonara.models.choosing import build_models
+from phonara.models.build import build_models
 from phonara.models.setting import Setting
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import build_candidates, compare

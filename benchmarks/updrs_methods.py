@@ -15,7 +15,7 @@ from timing import once, pin_to_one_core, report, telemonitoring, timed
 import phonara
 from phonara.learn import KernelSVR, PersonKFold, SVRSearch, fit_apart
 from phonara.learn.anfis import grid
-from phonara.learn.anfis.memberships import spread_evenly
+from phonara.learn.anfis.memberships import grid_partition
 from phonara.learn.svr.search import PAPER_CS, PAPER_EPSILONS, PAPER_GAMMAS
 from phonara.models.setting import Setting
 from phonara.papers.published import find_paper
@@ -69,7 +69,7 @@ def anfis():
     """Least squares for the consequents, and predictions. The explicit grid also gets the dual."""
     X, y, _ = telemonitoring(500)
     seen, new, y = X[:450, 8:], X[450:, 8:], y[:450]
-    premises = spread_evenly(seen, 3, "gaussian")
+    premises = grid_partition(seen, 3, "gaussian")
 
     def factorised():
         return grid.outputs(new, premises, *grid.solve_consequents(seen, y, premises, 0.1))

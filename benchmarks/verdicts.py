@@ -15,7 +15,7 @@ import phonara
 from phonara.cli.terminal import progress_bar
 from phonara.cohort.simulate import simulate_table
 from phonara.core.workers import Workers
-from phonara.models.choosing import build_models
+from phonara.models.build import build_models
 from phonara.models.setting import Setting
 from phonara.models.trained import fit_best
 from phonara.validate.comparison import best_model, build_candidates, compare

@@ -67,7 +67,7 @@ def test_predictions_and_rules_equal_an_explicit_grids(shape, rows, inputs):
 @SHAPES
 def test_the_gradient_matches_finite_differences(shape):
     X, y = sample(50, 3)
-    premises = memberships.spread_evenly(X, 3, shape)
+    premises = memberships.grid_partition(X, 3, shape)
     premises += np.random.default_rng(1).normal(scale=0.2, size=premises.shape)
     lower = grid.gram(grid.Fuzzified.of(X, premises))
     dual = solve_ridge(lower.copy(), y, 0.1)

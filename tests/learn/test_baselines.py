@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from phonara.learn import DeepBeliefRegressor, SparseLSSVR, SVDImputer
 from phonara.learn.householder import choose_columns
-from phonara.learn.ridge import GroupsLeftOut
+from phonara.learn.ridge import LeaveGroupOutRidge
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(90, 3))
@@ -49,7 +49,7 @@ def test_the_belief_network_starts_from_its_boltzmann_machines_and_is_then_tuned
 @pytest.mark.parametrize("penalties", [[0.3], [0.001, 0.3, 50]])
 def test_leaving_groups_out_in_closed_form_equals_refitting(penalties):
     groups = np.random.default_rng(1).integers(20, size=90)
-    found = GroupsLeftOut(groups).predict(rbf_kernel(X, gamma=0.4), Y, penalties)
+    found = LeaveGroupOutRidge(groups).predict(rbf_kernel(X, gamma=0.4), Y, penalties)
     for penalty, predicted in zip(penalties, found, strict=True):
         for out in (groups == each for each in set(groups)):
             refitted = KernelRidge(alpha=penalty, kernel="rbf", gamma=0.4).fit(X[~out], Y[~out])

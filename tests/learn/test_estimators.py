@@ -17,8 +17,7 @@ from phonara.learn import (
     PersonTunedRegressor,
     ScreePCA,
 )
-from phonara.learn.em import fit_mixture
-from phonara.learn.sigmoid import fit_sigmoid
+from phonara.learn.calibration import fit_sigmoid
 
 ESTIMATORS = [
     learn.ANFISClassifier(epochs=2),
@@ -68,21 +67,12 @@ def blobs(centres, rows=100, seed=0):
     return np.array(centres, dtype=float)[labels] + noise, labels
 
 
-def test_em_reaches_scikit_learns_mixture_from_the_same_start():
-    X, _ = blobs([[0, 0], [2, 1], [0, 4]])
-    start = np.digitize(X[:, 1], [0.5, 2.5])
-    parts = [X[start == label] for label in range(3)]
-    theirs = GaussianMixture(
-        3,
-        covariance_type="diag",
-        weights_init=[len(part) / len(X) for part in parts],
-        means_init=[part.mean(0) for part in parts],
-        precisions_init=[1 / (part.var(0) + 1e-6) for part in parts],
-    ).fit(X)
-    ours = fit_mixture(X, start, tol=1e-3)
-    np.testing.assert_allclose(ours.means, theirs.means_, atol=1e-8)
-    np.testing.assert_allclose(ours.variances, theirs.covariances_, atol=1e-8)
-    assert ours.aic == pytest.approx(theirs.aic(X))
+def test_em_is_scikit_learns_mixture_however_far_the_rows_lie_from_zero():
+    X, _ = blobs([[0, 0], [5, 1], [0, 6]])
+    theirs = GaussianMixture(3, covariance_type="diag", random_state=0).fit(X)
+    ours = EMClusters(3).fit(X + 1e9)
+    np.testing.assert_allclose(ours.cluster_centers_ - 1e9, theirs.means_, atol=1e-5)
+    np.testing.assert_allclose(ours.variances_, theirs.covariances_, atol=1e-5)
 
 
 def test_aic_finds_planted_clusters():

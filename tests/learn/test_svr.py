@@ -90,10 +90,12 @@ def test_coarse_to_fine_finds_the_bottom_of_a_bowl(a, b, c):
 def test_the_ensemble_is_the_mean_of_svrs_on_its_bootstrap_samples():
     X, y, new = problem()
     ensemble = SVREnsemble(tol=1e-5).fit(X, y)
-    samples = [np.arange(120).repeat(counts) for counts in ensemble.samples(120)]
-    assert [len(rows) for rows in samples] == [120] * 8
-    assert all(60 < len(set(rows)) < 90 for rows in samples)
-    members = [SVR(tol=1e-5, **ensemble.best_params_).fit(X[rows], y[rows]) for rows in samples]
+    sample_counts = [np.arange(120).repeat(counts) for counts in ensemble.sample_counts(120)]
+    assert [len(rows) for rows in sample_counts] == [120] * 8
+    assert all(60 < len(set(rows)) < 90 for rows in sample_counts)
+    members = [
+        SVR(tol=1e-5, **ensemble.best_params_).fit(X[rows], y[rows]) for rows in sample_counts
+    ]
     expected = np.mean([each.predict(new) for each in members], axis=0)
     np.testing.assert_allclose(ensemble.predict(new), expected, atol=1e-3)
 

@@ -201,7 +201,7 @@ def claiming_terabytes(array):
         ("random-forest-regression", "trees", "roots", np.zeros_like, "overlap"),
         ("random-forest-regression", "trees", "left", lambda a: a + 0.5, "wrong type"),
         ("random-forest-regression", "trees", "width", 10**12, "columns"),
-        ("mlr-regression", "affine", "weights", lambda a: a[1:], "misfit"),
+        ("mlr-regression", "affine", "weights", lambda a: a[1:], "differ in width"),
         ("mlr-regression", "affine", "weights", lambda a: a * np.nan, "not finite"),
         ("mlr-regression", "affine", "weights", lambda a: a.astype(object), "not a whole array"),
         ("mlr-regression", "affine", "weights", lambda a: a.astype(np.int8), "64 bits"),
@@ -213,9 +213,9 @@ def claiming_terabytes(array):
         ("knn-regression", "neighbours", "count", 10**9, "too few"),
         ("anfis-regression", "fuzzy_rules", "points", None, "lack weights"),
         ("anfis-regression", "fuzzy_rules", "premises", lambda a: a.repeat(99, 1), "too many"),
-        ("hgpa-som-svr-regression", "consensus", "labels", lambda a: a + 10**12, "strays"),
+        ("hgpa-som-svr-regression", "consensus", "labels", lambda a: a + 10**12, "labels"),
         ("som-svr-regression", "low_rank_impute", "components", lambda a: 2 * a, "orthonormal"),
-        ("rotation-forest-regression", "sparse_linear", "targets", lambda a: a + 10**9, "strays"),
+        ("rotation-forest-regression", "sparse_linear", "targets", lambda a: a + 10**9, "indices"),
     ],
 )
 def test_steps_that_do_not_fit_together_are_refused_before_they_run(
@@ -341,7 +341,7 @@ def test_predict_opens_a_users_class_only_if_it_is_trusted_and_at_hand(monkeypat
     model, rows = OLD / "own-class-classification.phonara", OLD / "simulated-rows.csv"
     name = "simulated_lab.ShrunkenMeans"
     monkeypatch.delitem(sys.modules, "simulated_lab", raising=False)
-    with pytest.raises(PhonaraError, match=f"{name}.*--trusted"):
+    with pytest.raises(PhonaraError, match=f"{name}.*`trusted`"):
         phonara.predict(model, rows)
     with pytest.raises(PhonaraError, match=f"{name}, which cannot be imported.*PYTHONPATH"):
         phonara.predict(model, rows, trusted=[name])

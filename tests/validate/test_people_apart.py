@@ -25,7 +25,7 @@ from phonara.learn import (
     PersonTunedRegressor,
     fit_apart,
 )
-from phonara.learn.ridge import GroupsLeftOut
+from phonara.learn.ridge import LeaveGroupOutRidge
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
@@ -111,7 +111,7 @@ def test_the_spy_does_catch_a_split_of_recordings(kind, monkeypatch):
 
 @pytest.mark.parametrize("kind", NESTINGS)
 def test_the_spy_does_catch_inner_folds_that_are_not_told_the_people(kind, monkeypatch):
-    monkeypatch.setattr("phonara.learn.apart._groups_keywords", lambda _: [])
+    monkeypatch.setattr("phonara.learn.grouped_fit._groups_keywords", lambda _: [])
     assert any(overlaps(NESTINGS[kind]["tuned"], monkeypatch))
 
 
@@ -137,9 +137,9 @@ def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, task, monk
     monkeypatch.setattr(
         PersonKFold, "assign", lambda s, y, groups: told.append(groups) or assign(s, y, groups)
     )
-    start = GroupsLeftOut.__init__
+    start = LeaveGroupOutRidge.__init__
     monkeypatch.setattr(
-        GroupsLeftOut, "__init__", lambda s, codes: told.append(codes) or start(s, codes)
+        LeaveGroupOutRidge, "__init__", lambda s, codes: told.append(codes) or start(s, codes)
     )
     fit_apart(
         CATALOGUE[name].build(Setting.of(study, 0, quick=True)), study.X, study.y, study.groups

@@ -4,13 +4,13 @@ An estimator whose `fit` takes `groups` keeps each group's rows together in any 
 """
 
 from phonara.learn.anfis.estimators import ANFISClassifier, ANFISRegressor
-from phonara.learn.apart import fit_apart
 from phonara.learn.belief import DeepBeliefRegressor
 from phonara.learn.clusterwise import ClusterWiseClassifier, ClusterWiseRegressor
 from phonara.learn.consensus import ConsensusClusters
 from phonara.learn.elimination import ForestRFE
 from phonara.learn.em import EMClusters
 from phonara.learn.folds import PersonKFold
+from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.householder import SparseLSSVR
 from phonara.learn.imputing import SVDImputer
 from phonara.learn.incremental import (

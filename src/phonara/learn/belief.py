@@ -1,6 +1,7 @@
 """A deep belief network, from scikit-learn's Boltzmann machines and perceptron."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -15,29 +16,32 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 _BATCH = 64
 
 
+@dataclass(repr=False, eq=False)
 class DeepBeliefRegressor(RegressorMixin, BaseEstimator):
     """Stacked restricted Boltzmann machines, then a linear output and backpropagation through all.
 
     Each machine learns, without the outcome, from the layer below. Standardised inputs pass through
     a logistic curve, to be read as probabilities. `rbms_` holds the machines before fine-tuning.
 
+    Parameters
+    ----------
+    hidden_layer_sizes
+        The hidden units of each machine.
+    pretraining_epochs, epochs
+        For each machine, and for fine-tuning.
+
+    Examples
+    --------
     >>> X = np.random.default_rng(0).normal(size=(300, 3))
     >>> DeepBeliefRegressor(epochs=60).fit(X, X[:, 0]).score(X, X[:, 0]) > 0.9
     True
     """
 
-    def __init__(
-        self,
-        hidden_layer_sizes: tuple[int, ...] = (64, 32),
-        *,
-        pretraining_epochs: int = 10,
-        epochs: int = 200,
-        random_state: int = 0,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.pretraining_epochs = pretraining_epochs
-        self.epochs = epochs
-        self.random_state = random_state
+    hidden_layer_sizes: tuple[int, ...] = (64, 32)
+    _: KW_ONLY
+    pretraining_epochs: int = 10
+    epochs: int = 200
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)

@@ -1,5 +1,6 @@
 """One model for each cluster of the inputs."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -7,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.apart import fit_apart
 from phonara.learn.em import nearest_centre
+from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes, two_classes
 from phonara.learn.tuning import TwoClassMixin
 
@@ -16,18 +17,17 @@ from phonara.learn.tuning import TwoClassMixin
 def route_rows(
     X: np.ndarray, labels: np.ndarray, clusters: np.ndarray, means: np.ndarray
 ) -> np.ndarray:
-    """Each label's place in `clusters`; or, if it has none, that of the row's nearest mean."""
+    """Each label's index in `clusters`; or, if it has none, that of the row's nearest mean."""
     kept = np.isin(labels, clusters)
     return np.where(kept, np.searchsorted(clusters, labels), nearest_centre(X, means))
 
 
+@dataclass(repr=False, eq=False)
 class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
-    def __init__(
-        self, clusterer: BaseEstimator, estimator: BaseEstimator, *, min_rows: int = 10
-    ) -> None:
-        self.clusterer = clusterer
-        self.estimator = estimator
-        self.min_rows = min_rows
+    clusterer: BaseEstimator
+    estimator: BaseEstimator
+    _: KW_ONLY
+    min_rows: int = 10
 
     def _fit_cluster(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:
         return fit_apart(self.estimator, X, y, codes)
@@ -49,7 +49,7 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
         ]
 
     def routes(self, X: np.ndarray) -> np.ndarray:
-        """Each row's place in `clusters_` and `estimators_`."""
+        """Each row's index in `clusters_` and `estimators_`."""
         return route_rows(X, self.clusterer_.predict(X), self.clusters_, self.means_)
 
     def _outputs(self, X: ArrayLike) -> np.ndarray:
@@ -62,11 +62,19 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
 
 
 class ClusterWiseRegressor(RegressorMixin, _ClusterWise):
-    """Clusters the inputs, never the outcome, and fits a clone of `estimator` to each cluster.
+    """Clusters the inputs, never the outcome, and fits a model to each cluster.
 
-    `clusterer` is anything with `fit` and `predict`. Training rows and new rows are both placed by
-    its `predict`. The rows of a cluster with fewer than `min_rows` go to the nearest other.
+    Parameters
+    ----------
+    clusterer
+        Anything with `fit` and `predict`, which assigns training rows and new rows alike.
+    estimator
+        Cloned for each cluster.
+    min_rows
+        The rows of a smaller cluster go to the nearest other.
 
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> from phonara.learn import EMClusters
     >>> X = np.r_[-30:-10, 10:30].reshape(-1, 1)
@@ -89,6 +97,8 @@ class ClusterWiseClassifier(TwoClassMixin, _ClusterWise):
 
     A cluster with one class gives that class the probability (n + 1) / (n + 2), for its n groups.
 
+    Examples
+    --------
     >>> from sklearn.linear_model import LogisticRegression
     >>> from phonara.learn import EMClusters
     >>> X = np.r_[-30:-12, 12:30].reshape(-1, 1)

@@ -1,6 +1,7 @@
 """One clustering from several (Strehl and Ghosh 2002)."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -10,12 +11,12 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.apart import fit_apart
 from phonara.learn.graph_partition import cut_graph, cut_hypergraph
+from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes
 
 _CUTS = {"cspa": cut_graph, "hgpa": cut_hypergraph}
-_ROUNDS_OF_VOTING = 10
+_VOTING_ROUNDS = 10
 
 
 def consensus(
@@ -49,7 +50,7 @@ def _incidence(patterns: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), dtype=int), (rows, columns)))
 
 
-def _overlap(first: np.ndarray, second: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _contingency(first: np.ndarray, second: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """How many rows each cluster of `first` shares with each of `second`."""
     shared = np.zeros((first.max() + 1, second.max() + 1))
     np.add.at(shared, (first, second), sizes)
@@ -63,47 +64,56 @@ def _vote(patterns: np.ndarray, sizes: np.ndarray, parts: int) -> np.ndarray:
     if not len(fitting):
         raise ValueError(f"A vote needs a clustering with at most {parts} clusters to follow.")
     reference = patterns[:, fitting[counts[fitting].argmax()]]
-    for _ in range(_ROUNDS_OF_VOTING):
+    for _ in range(_VOTING_ROUNDS):
         votes = np.zeros((len(patterns), reference.max() + 1))
         votes[np.arange(len(patterns)), reference] = 0.5  # it settles ties
-        for own in patterns.T:
-            shared = _overlap(own, reference, sizes)
-            renamed = shared.argmax(axis=1)  # for clusters that are left without a partner
+        for member in patterns.T:
+            shared = _contingency(member, reference, sizes)
+            relabelled = shared.argmax(axis=1)  # for clusters that are left without a partner
             paired, partners = linear_sum_assignment(shared, maximize=True)
-            renamed[paired] = partners
-            votes[np.arange(len(patterns)), renamed[own]] += 1
+            relabelled[paired] = partners
+            votes[np.arange(len(patterns)), relabelled[member]] += 1
         previous, reference = reference, votes.argmax(axis=1)
         if (previous == reference).all():
             break
     return reference
 
 
-def place_patterns(
+def assign_patterns(
     new: np.ndarray, patterns: np.ndarray, sizes: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """A cluster for each row of members' labels, given the `sizes` and `labels` of those seen."""
 
-    def place(pattern: np.ndarray) -> int:
+    def assign(pattern: np.ndarray) -> int:
         agreed = (patterns == pattern).sum(axis=1)
         if agreed.max() == len(pattern):
             return int(labels[agreed.argmax()])
         return int((np.bincount(labels, agreed * sizes) / np.bincount(labels, sizes)).argmax())
 
     distinct, pattern_of = np.unique(new, axis=0, return_inverse=True)
-    return np.array([place(pattern) for pattern in distinct])[pattern_of.ravel()]
+    return np.array([assign(pattern) for pattern in distinct])[pattern_of.ravel()]
 
 
+@dataclass(repr=False, eq=False)
 class ConsensusClusters(ClusterMixin, MetaEstimatorMixin, BaseEstimator):
-    """Fits each of `clusterers`, which need a `predict`, and reconciles them.
-
-    `method` is "vote" (the majority, after Hungarian relabelling), "cspa" (a cut of the graph of
-    how often two rows are together) or "hgpa" (a cut of the hypergraph of the clusters). The cuts
-    make clusters of nearly equal size, and HGPA does poorly if the clusterings are noisy. There are
-    at most `n_clusters`, by default as many as the largest member has.
+    """The consensus of several clusterings.
 
     A new row is clustered by each member. It goes where training rows with those same labels went,
     or else to the cluster with whose rows it shares most labels on average.
 
+    Parameters
+    ----------
+    clusterers
+        The members, which need a `predict`.
+    method
+        "vote" (the majority, after Hungarian relabelling), "cspa" (a cut of the co-association
+        graph) or "hgpa" (a cut of the hypergraph of the clusters). The cuts make clusters of nearly
+        equal size, and HGPA does poorly if the clusterings are noisy.
+    n_clusters
+        The most there may be; by default, as many as the largest member has.
+
+    Examples
+    --------
     >>> from phonara.learn import EMClusters, SOMClusters
     >>> X = np.r_[0:20, 100:120].reshape(-1, 1)
     >>> both = ConsensusClusters([EMClusters(2), SOMClusters((1, 2))]).fit(X)
@@ -111,18 +121,11 @@ class ConsensusClusters(ClusterMixin, MetaEstimatorMixin, BaseEstimator):
     True
     """
 
-    def __init__(
-        self,
-        clusterers: Sequence[BaseEstimator],
-        *,
-        method: str = "cspa",
-        n_clusters: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.clusterers = clusterers
-        self.method = method
-        self.n_clusters = n_clusters
-        self.random_state = random_state
+    clusterers: Sequence[BaseEstimator]
+    _: KW_ONLY
+    method: str = "cspa"
+    n_clusters: int | None = None
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: None = None, groups: ArrayLike | None = None) -> Self:
         rows = validate_data(self, X, dtype=float)
@@ -140,7 +143,7 @@ class ConsensusClusters(ClusterMixin, MetaEstimatorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         labels = self._members_labels(validate_data(self, X, dtype=float, reset=False))
-        return place_patterns(labels, self.patterns_, self.pattern_sizes_, self.pattern_labels_)
+        return assign_patterns(labels, self.patterns_, self.pattern_sizes_, self.pattern_labels_)
 
     def _members_labels(self, X: np.ndarray) -> np.ndarray:
         return np.column_stack([each.predict(X) for each in self.clusterers_])

@@ -1,6 +1,7 @@
 """Recursive feature elimination by random-forest importance."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -13,43 +14,44 @@ from phonara.learn.groups import group_codes, group_weights
 from phonara.learn.selection import SupervisedSelector, selection_stability
 
 
+@dataclass(repr=False, eq=False)
 class ForestRFE(SupervisedSelector):
-    """Fits a forest, drops the least important inputs, and repeats.
-
-    Each round drops the share `step` of those left, and at least one, so hundreds of inputs take a
-    few dozen rounds. With `n_features=None`, the whole elimination is first run in each fold of
-    groups, and the number with the least squared error on them is taken; `sizes_`, `losses_` and
-    `stability_` come from those folds. `ranking_` gives each input its place, from 1.
+    """Fits a forest, drops the least important inputs, and repeats. `ranking_` counts from 1.
 
     The outcome is a score or two classes. For two classes, a regression tree splits as Gini does.
+    scikit-learn's `RFECV` drops a fixed number a round, which is slow for hundreds of inputs.
 
+    Parameters
+    ----------
+    n_features, n_splits
+        By default, the elimination is first run in each of `n_splits` folds of groups, and the
+        number with the lowest squared error is kept. That gives `sizes_`, `losses_`, `stability_`.
+    step
+        The fraction of the remaining inputs that a round drops; at least one is.
+    n_estimators
+        The trees in each forest.
+
+    Examples
+    --------
     >>> X = np.random.default_rng(0).normal(size=(100, 6))
     >>> ForestRFE(n_estimators=20).fit(X, X[:, 1] + X[:, 4]).get_support(indices=True)
     array([1, 4])
     """
 
-    def __init__(
-        self,
-        n_features: int | None = None,
-        *,
-        step: float = 0.25,
-        n_estimators: int = 50,
-        n_splits: int = 3,
-        random_state: int = 0,
-    ) -> None:
-        self.n_features = n_features
-        self.step = step
-        self.n_estimators = n_estimators
-        self.n_splits = n_splits
-        self.random_state = random_state
+    n_features: int | None = None
+    _: KW_ONLY
+    step: float = 0.25
+    n_estimators: int = 50
+    n_splits: int = 3
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, given = validate_data(self, X, y, dtype=np.float32)
+        rows, target = validate_data(self, X, y, dtype=np.float32)
         if not 0 <= self.step < 1 or (self.n_features is not None and self.n_features < 1):
             raise ValueError("step must be from 0 to below 1, and n_features at least 1.")
-        labels, coded = np.unique(given, return_inverse=True)
+        labels, coded = np.unique(target, return_inverse=True)
         is_class, sizes = len(labels) == 2, [rows.shape[1]]
-        outcome = (coded if is_class else given).astype(float)
+        outcome = (coded if is_class else target).astype(float)
         fewest = min(self.n_features or 1, sizes[0])
         while sizes[-1] > fewest:
             sizes.append(max(sizes[-1] - max(int(sizes[-1] * self.step), 1), fewest))
@@ -85,14 +87,14 @@ class ForestRFE(SupervisedSelector):
         self, X: np.ndarray, y: np.ndarray, codes: np.ndarray, sizes: list[int], is_class: bool
     ) -> int:
         folds = PersonKFold(self.n_splits, stratify=is_class, random_state=self.random_state)
-        said, kept = np.zeros((len(sizes), len(y))), []
+        predicted, kept = np.zeros((len(sizes), len(y))), []
         for train, test in folds.split(X, y, codes):
             kept.append(np.zeros((len(sizes), X.shape[1]), bool))
-            for place, (columns, forest) in enumerate(self._eliminate(X[train], y[train], sizes)):
-                kept[-1][place, columns] = True
-                said[place, test] = forest.predict(X[test][:, kept[-1][place]])
+            for index, (columns, forest) in enumerate(self._eliminate(X[train], y[train], sizes)):
+                kept[-1][index, columns] = True
+                predicted[index, test] = forest.predict(X[test][:, kept[-1][index]])
         self.sizes_ = np.array(sizes)
-        self.losses_ = np.average((said - y) ** 2, axis=1, weights=group_weights(codes))
+        self.losses_ = np.average((predicted - y) ** 2, axis=1, weights=group_weights(codes))
         best = int(self.losses_.argmin())  # all the inputs, if there were too few groups to split
         self.stability_ = selection_stability([each[best] for each in kept]) if kept else np.nan
         return sizes[best]

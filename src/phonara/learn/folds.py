@@ -1,6 +1,7 @@
 """Cross-validation folds that keep each person on one side."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -10,13 +11,20 @@ from sklearn.model_selection import BaseCrossValidator
 from phonara.learn.groups import class_strata, group_codes
 
 
+@dataclass(repr=False, eq=False)
 class PersonKFold(BaseCrossValidator):
-    """Repeated k-fold over people, dealt at random.
+    """Repeated k-fold cross-validation over people, who are assigned to folds at random.
 
-    With `stratify`, people are dealt class by class, so that every fold has both classes;
-    scikit-learn's `StratifiedGroupKFold` does not promise that. There are fewer than `n_splits`
-    folds if there are fewer people, or fewer people in a class.
+    Parameters
+    ----------
+    n_splits, n_repeats
+        There are fewer folds if there are fewer people, or fewer people in a class.
+    stratify
+        Assign people class by class, so that every fold has both classes. scikit-learn's
+        `StratifiedGroupKFold` does not promise that.
 
+    Examples
+    --------
     >>> folds = PersonKFold(2).assign([0, 0, 1, 1], groups=["a", "a", "b", "b"])
     >>> sorted(folds[0].tolist())
     [0, 0, 1, 1]
@@ -24,18 +32,11 @@ class PersonKFold(BaseCrossValidator):
 
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(
-        self,
-        n_splits: int = 10,
-        *,
-        n_repeats: int = 1,
-        stratify: bool = False,
-        random_state: int = 0,
-    ) -> None:
-        self.n_splits = n_splits
-        self.n_repeats = n_repeats
-        self.stratify = stratify
-        self.random_state = random_state
+    n_splits: int = 10
+    _: KW_ONLY
+    n_repeats: int = 1
+    stratify: bool = False
+    random_state: int = 0
 
     def assign(self, y: ArrayLike, groups: ArrayLike | None) -> np.ndarray:
         """Each row's fold, of shape (repeats, rows)."""

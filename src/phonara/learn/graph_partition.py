@@ -32,7 +32,7 @@ def cut_graph(incidence: sparse.csr_array, sizes: np.ndarray, parts: int, seed: 
 def cut_hypergraph(
     incidence: sparse.csr_array, sizes: np.ndarray, parts: int, seed: int
 ) -> np.ndarray:
-    """Each cluster is a hyperedge, and costs 1 for each further part that it reaches into."""
+    """Each cluster is a hyperedge, and costs 1 for each further part that it spans."""
     if len(sizes) <= parts:
         return np.arange(len(sizes))
     edges = incidence.T.tolil().rows.tolist()

@@ -43,16 +43,18 @@ def two_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return labels, coded
 
 
-def some_rows(
-    codes: np.ndarray, most: int, seed: int, classes: np.ndarray | None = None
+def subsample_rows(
+    codes: np.ndarray, max_rows: int, seed: int, classes: np.ndarray | None = None
 ) -> np.ndarray:
-    """At most `most` rows, taken from each group in turn; with `classes`, some are of each."""
-    if len(codes) <= most:
+    """At most `max_rows` rows, taken from each group in turn; with `classes`, some are of each."""
+    if len(codes) <= max_rows:
         return np.arange(len(codes))
     shuffled = np.random.default_rng(seed).permutation(len(codes))
     by_group = np.argsort(codes[shuffled], kind="stable")
-    turn = np.empty(len(codes), dtype=int)
-    turn[by_group] = np.arange(len(codes)) - np.searchsorted(np.sort(codes), np.sort(codes))
+    rank_in_group = np.empty(len(codes), dtype=int)
+    rank_in_group[by_group] = np.arange(len(codes)) - np.searchsorted(
+        np.sort(codes), np.sort(codes)
+    )
     if classes is not None:
-        turn[np.unique(classes[shuffled], return_index=True)[1]] = -1
-    return np.sort(shuffled[np.argsort(turn, kind="stable")[:most]])
+        rank_in_group[np.unique(classes[shuffled], return_index=True)[1]] = -1
+    return np.sort(shuffled[np.argsort(rank_in_group, kind="stable")[:max_rows]])

@@ -1,5 +1,6 @@
 """HSLSSVR: least-squares SVR made sparse by Householder reflections."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -11,10 +12,10 @@ from phonara.learn.kernels import Gamma, blocks, resolve_gamma
 from phonara.learn.svr.machine import SupportVectorModel
 
 _NEGLIGIBLE = 1e-13
-_CELLS_AT_ONCE = 2**22
+_BLOCK_CELLS = 2**22
 
 
-def choose_columns(system: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+def choose_columns(system: np.ndarray, max_columns: int) -> tuple[np.ndarray, np.ndarray]:
     """Greedy least squares for the last column of `system`: the columns chosen, and their weights.
 
     Column 0 comes first. Each later one is that which most lowers the residual, and a reflection
@@ -22,47 +23,54 @@ def choose_columns(system: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarra
     """
     chosen: list[int] = []
     floor = _NEGLIGIBLE * (system[:, :-1] ** 2).sum(axis=0)
-    for step in range(min(most, len(system))):
-        rest = system[step:]
-        lengths = np.einsum("ij,ij->j", rest[:, :-1], rest[:, :-1])
-        gains = (rest[:, -1] @ rest[:, :-1]) ** 2 / np.where(lengths > floor, lengths, np.inf)
+    for step in range(min(max_columns, len(system))):
+        trailing = system[step:]
+        squared_norms = np.einsum("ij,ij->j", trailing[:, :-1], trailing[:, :-1])
+        gains = (trailing[:, -1] @ trailing[:, :-1]) ** 2 / np.where(
+            squared_norms > floor, squared_norms, np.inf
+        )
         best = int(gains.argmax()) if step else 0
         if step and gains[best] <= 0:
             break
-        mirror = rest[:, best].copy()
-        mirror[0] += np.copysign(np.sqrt(lengths[best]), mirror[0])
-        linalg.blas.dger(-2 / (mirror @ mirror), mirror @ rest, mirror, a=rest.T, overwrite_a=True)
+        reflector = trailing[:, best].copy()
+        reflector[0] += np.copysign(np.sqrt(squared_norms[best]), reflector[0])
+        linalg.blas.dger(
+            -2 / (reflector @ reflector),
+            reflector @ trailing,
+            reflector,
+            a=trailing.T,
+            overwrite_a=True,
+        )
         chosen.append(best)
     top = system[: len(chosen)]
     return np.array(chosen), linalg.solve_triangular(top[:, chosen], top[:, -1])
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class SparseLSSVR(SupportVectorModel):
-    """Least-squares SVR with an RBF kernel and at most `n_support` support vectors.
+    """Least-squares SVR with an RBF kernel and few support vectors. With every row it is LS-SVR.
 
-    It minimises |w|² + C Σ error² over every row. The support vectors are chosen greedily from
-    `n_candidates` random rows, so time is linear in the rows. With every row chosen it is LS-SVR.
+    Parameters
+    ----------
+    C, gamma
+        It minimises |w|² + C Σ error² over every row. `gamma` is as in scikit-learn's `SVR`.
+    n_support, n_candidates
+        The support vectors are chosen greedily from this many random rows, so time is linear in the
+        rows.
 
+    Examples
+    --------
     >>> X = np.linspace(0, 6, 200).reshape(-1, 1)
     >>> model = SparseLSSVR(C=1000, n_support=6).fit(X, np.sin(X[:, 0]))
     >>> len(model.support_vectors_), model.score(X, np.sin(X[:, 0])) > 0.99
     (6, True)
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        gamma: Gamma = "scale",
-        n_support: int = 200,
-        n_candidates: int = 500,
-        random_state: int = 0,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.n_support = n_support
-        self.n_candidates = n_candidates
-        self.random_state = random_state
+    C: float = 1.0
+    gamma: Gamma = "scale"
+    n_support: int = 200
+    n_candidates: int = 500
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
@@ -75,9 +83,9 @@ class SparseLSSVR(SupportVectorModel):
         # The penalty is further rows of the same least squares; all rows fold into one triangle.
         values, vectors = np.linalg.eigh(kernel.matrix(pool, pool))
         system = np.pad((vectors * np.sqrt(np.maximum(values, 0) / self.C)).T, ((0, 0), (1, 1)))
-        for part in blocks(len(rows), len(pool), _CELLS_AT_ONCE):
-            more = np.c_[np.ones(len(rows[part])), kernel.matrix(rows[part], pool), outcome[part]]
-            system = np.asarray(np.linalg.qr(np.vstack([system, more]), mode="r"))
+        for part in blocks(len(rows), len(pool), _BLOCK_CELLS):
+            block = np.c_[np.ones(len(rows[part])), kernel.matrix(rows[part], pool), outcome[part]]
+            system = np.asarray(np.linalg.qr(np.vstack([system, block]), mode="r"))
         chosen, weights = choose_columns(np.ascontiguousarray(system), 1 + self.n_support)
-        self._keep(pool[chosen[1:] - 1], weights[1:], float(weights[0]))
+        self._set_support(pool[chosen[1:] - 1], weights[1:], float(weights[0]))
         return self

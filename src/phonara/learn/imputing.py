@@ -1,5 +1,6 @@
 """Filling missing cells from the correlations between columns."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -14,39 +15,47 @@ _VARIANCE_KEPT = 0.95
 def fill_low_rank(
     X: np.ndarray, mean: np.ndarray, scale: np.ndarray, axes: np.ndarray, shrinkage: np.ndarray
 ) -> np.ndarray:
-    """The cells at which `SVDImputer`'s repetition would stop, from a small linear system a row."""
+    """The fixed point of `SVDImputer`'s iteration, from a small linear system a row."""
     rows, weighted = X.copy(), axes.T * shrinkage
-    gaps = np.flatnonzero(np.isnan(rows).any(axis=1))
-    standard = np.nan_to_num((rows[gaps] - mean) / scale)
-    for index, pull in zip(gaps, standard @ axes.T, strict=True):
-        lost = np.isnan(rows[index])
-        left, right = weighted[lost], axes[:, lost]
+    incomplete = np.flatnonzero(np.isnan(rows).any(axis=1))
+    standard = np.nan_to_num((rows[incomplete] - mean) / scale)
+    for index, scores in zip(incomplete, standard @ axes.T, strict=True):
+        missing = np.isnan(rows[index])
+        left, right = weighted[missing], axes[:, missing]
         if len(left) <= len(right):
-            filled = np.linalg.solve(np.eye(len(left)) - left @ right, left @ pull)
+            filled = np.linalg.solve(np.eye(len(left)) - left @ right, left @ scores)
         else:  # the same, from the smaller system
-            filled = left @ np.linalg.solve(np.eye(len(right)) - right @ left, pull)
-        rows[index, lost] = mean[lost] + scale[lost] * filled
+            filled = left @ np.linalg.solve(np.eye(len(right)) - right @ left, scores)
+        rows[index, missing] = mean[missing] + scale[missing] * filled
     return rows
 
 
+@dataclass(repr=False, eq=False)
 class SVDImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Fills cells with a low-rank SVD of the standardised table, and repeats until they settle.
+    """Imputes by a low-rank SVD of the standardised table, iterated until it converges.
 
-    The rank is `n_components`, or enough for 95% of the variance. Each component is shrunk by the
-    mean variance of those left out (Josse and Husson 2012), without which the filled cells chase
-    noise. A new row is filled from the fitted components alone. An empty column becomes 0.
+    Each component is shrunk by the mean variance of those left out (Josse and Husson 2012), without
+    which the imputed cells overfit. A new row is imputed from the fitted components alone. An empty
+    column becomes 0.
 
+    Parameters
+    ----------
+    n_components
+        The rank; by default, enough for 95% of the variance.
+    max_iter, tol
+        It stops when the imputed cells change by less than `tol` on average.
+
+    Examples
+    --------
     >>> X = np.arange(20.0)[:, None] * [1, 2, 3]
     >>> SVDImputer().fit(X).transform([[5, np.nan, 15]]).round(2)
     array([[ 5., 10., 15.]])
     """
 
-    def __init__(
-        self, n_components: int | None = None, *, max_iter: int = 100, tol: float = 1e-3
-    ) -> None:
-        self.n_components = n_components
-        self.max_iter = max_iter
-        self.tol = tol
+    n_components: int | None = None
+    _: KW_ONLY
+    max_iter: int = 100
+    tol: float = 1e-3
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         rows = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
@@ -57,11 +66,11 @@ class SVDImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         for self.n_iter_ in range(1, max(self.max_iter, 1) + 1):  # noqa: B020
             mean = table.mean(axis=0)
             self._decompose(table - mean)
-            rebuilt = (
+            low_rank = (
                 mean + ((table - mean) @ self.components_.T * self.shrinkage_) @ self.components_
             )
-            change = np.abs(rebuilt - table)[missing].sum() / max(missing.sum(), 1)
-            table[missing] = rebuilt[missing]
+            change = np.abs(low_rank - table)[missing].sum() / max(missing.sum(), 1)
+            table[missing] = low_rank[missing]
             if change < self.tol:
                 break
         self.mean_ = centre + mean * self.scale_

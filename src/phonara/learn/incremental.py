@@ -24,14 +24,16 @@ class _Incremental(_ClusterWise):
         added = self.routes(X)
         rows, outcomes = np.r_[self.rows_, X], np.r_[self.outcomes_, y]
         routes = np.r_[self.routes_, added]
-        everyone = None if groups is None else np.r_[self.groups_, np.asarray(groups)]
-        codes = group_codes(everyone, len(rows))
+        all_groups = None if groups is None else np.r_[self.groups_, np.asarray(groups)]
+        codes = group_codes(all_groups, len(rows))
         estimators: list[Any] = list(self.estimators_)
         for route in np.unique(added):
-            own = routes == route
-            estimators[route] = self._fit_cluster(rows[own], outcomes[own], codes[own])
+            in_cluster = routes == route
+            estimators[route] = self._fit_cluster(
+                rows[in_cluster], outcomes[in_cluster], codes[in_cluster]
+            )
         # Only now, so that a fit that fails leaves the model as it was.
-        self.rows_, self.outcomes_, self.routes_, self.groups_ = rows, outcomes, routes, everyone
+        self.rows_, self.outcomes_, self.routes_, self.groups_ = rows, outcomes, routes, all_groups
         self.estimators_, self.updated_ = estimators, np.unique(added)
 
 
@@ -39,8 +41,10 @@ class IncrementalClusterWiseRegressor(_Incremental, ClusterWiseRegressor):
     """A `ClusterWiseRegressor` with `partial_fit`. It keeps its training rows and their groups.
 
     The clusters stay those of the first fit. Each that gains rows is fitted again to all of its
-    rows, and the others are not touched. `updated_` lists the places in `estimators_` that changed.
+    rows, and the others are not touched. `updated_` indexes the `estimators_` that changed.
 
+    Examples
+    --------
     >>> from sklearn.linear_model import LinearRegression
     >>> from phonara.learn import EMClusters
     >>> X = np.r_[-30:-10, 10:30].reshape(-1, 1)
@@ -60,6 +64,8 @@ class IncrementalClusterWiseRegressor(_Incremental, ClusterWiseRegressor):
 class IncrementalClusterWiseClassifier(_Incremental, ClusterWiseClassifier):
     """As `IncrementalClusterWiseRegressor`, for two classes. The first rows must have both.
 
+    Examples
+    --------
     >>> from sklearn.linear_model import LogisticRegression
     >>> from phonara.learn import EMClusters
     >>> X = np.r_[-30:-10, 10:30].reshape(-1, 1)
@@ -75,7 +81,7 @@ class IncrementalClusterWiseClassifier(_Incremental, ClusterWiseClassifier):
         classes: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """`classes` is there for scikit-learn's sake: they are learned from the first rows."""
+        """`classes` is there for scikit-learn's API: they are learned from the first rows."""
         if not hasattr(self, "estimators_"):
             return self.fit(X, y, groups)
         rows, labels = validate_data(self, X, y, dtype=float, reset=False)

@@ -1,6 +1,7 @@
 """Kernel extreme learning machines."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,31 +9,26 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.groups import group_codes, group_weights, some_rows, two_classes
+from phonara.learn.groups import group_codes, group_weights, subsample_rows, two_classes
 from phonara.learn.kernels import Gamma, Kernel, resolve_gamma
-from phonara.learn.ridge import GroupsLeftOut, check_rows, solve_ridge
+from phonara.learn.ridge import LeaveGroupOutRidge, check_rows, solve_ridge
 from phonara.learn.tuning import TwoClassMixin
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class _KernelELM(BaseEstimator):
-    def __init__(
-        self,
-        *,
-        C: float | Sequence[float] = 1.0,
-        gamma: Gamma = "scale",
-        max_rows: int = 1500,
-        random_state: int = 0,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.max_rows = max_rows
-        self.random_state = random_state
+    C: float | Sequence[float] = 1.0
+    gamma: Gamma = "scale"
+    max_rows: int = 1500
+    random_state: int = 0
 
     def _targets(self, y: np.ndarray) -> np.ndarray:
         return y
 
-    def left_out(self, X: np.ndarray, y: np.ndarray, groups: GroupsLeftOut) -> np.ndarray:
-        """What a fit to the other groups would say of each row. It needs a single C."""
+    def leave_group_out(
+        self, X: np.ndarray, y: np.ndarray, groups: LeaveGroupOutRidge
+    ) -> np.ndarray:
+        """Each row's output from a fit to the other groups. It needs a single C."""
         if len(penalties := self._penalties()) > 1:
             raise ValueError("Inside a search, give a kernel ELM a single C.")
         gram = Kernel("rbf", resolve_gamma(self.gamma, X)).matrix(X, X)
@@ -50,10 +46,12 @@ class _KernelELM(BaseEstimator):
         kernel, targets, penalties = Kernel("rbf", self.gamma_), self._targets(y), self._penalties()
         penalty = penalties[0]
         if len(penalties) > 1:
-            everyone = group_codes(groups, len(y))
-            rows = some_rows(everyone, self.max_rows, self.random_state)
-            codes, gram = group_codes(everyone[rows], len(rows)), kernel.matrix(X[rows], X[rows])
-            errors = GroupsLeftOut(codes).predict(gram, targets[rows], penalties) - targets[rows]
+            all_codes = group_codes(groups, len(y))
+            rows = subsample_rows(all_codes, self.max_rows, self.random_state)
+            codes, gram = group_codes(all_codes[rows], len(rows)), kernel.matrix(X[rows], X[rows])
+            errors = (
+                LeaveGroupOutRidge(codes).predict(gram, targets[rows], penalties) - targets[rows]
+            )
             self.losses_ = np.average(errors**2, axis=1, weights=group_weights(codes))
             penalty = penalties[int(self.losses_.argmin())]
         self.C_, self.rows_ = 1 / penalty, X.copy()
@@ -68,9 +66,18 @@ class _KernelELM(BaseEstimator):
 class KernelELMRegressor(RegressorMixin, _KernelELM):
     """f(x) = k(x)'(I / C + K)⁻¹y with an RBF kernel. It has no intercept, so centre the outcome.
 
-    Given several values of C, it takes the one with the least squared error when each group is left
-    out, among at most `max_rows` rows. One eigendecomposition gives all of those `losses_`.
+    Parameters
+    ----------
+    C
+        Of several values, it takes the one with the lowest leave-one-group-out squared error. One
+        eigendecomposition gives all of those `losses_`.
+    gamma
+        As in scikit-learn's `SVR`.
+    max_rows
+        The most rows that C is chosen on.
 
+    Examples
+    --------
     >>> X = np.linspace(-3, 3, 40).reshape(-1, 1)
     >>> KernelELMRegressor(C=[0.01, 100]).fit(X, np.sin(X[:, 0]), groups=np.arange(40) % 8).C_
     100.0
@@ -88,6 +95,8 @@ class KernelELMRegressor(RegressorMixin, _KernelELM):
 class KernelELMClassifier(TwoClassMixin, _KernelELM):
     """`KernelELMRegressor` on targets of -1 and 1. A tuner around it gives it probabilities.
 
+    Examples
+    --------
     >>> X = np.linspace(-3, 3, 40).reshape(-1, 1)
     >>> KernelELMClassifier(C=10).fit(X, np.abs(X[:, 0]) > 1.5).predict([[-2.5], [0], [2.5]])
     array([ True, False,  True])

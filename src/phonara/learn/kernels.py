@@ -6,8 +6,8 @@ import numpy as np
 
 Gamma = float | Literal["scale"]
 
-_CELLS_AT_ONCE = 2**17
-_FAINTEST = -60.0  # denormal numbers are very slow
+_BLOCK_CELLS = 2**17
+_MIN_EXPONENT = -60.0  # denormal numbers are very slow
 
 
 class Kernel(NamedTuple):
@@ -46,7 +46,7 @@ class Kernel(NamedTuple):
     def finish(self, products: np.ndarray, out: np.ndarray) -> np.ndarray:
         out[...] = products
         if self.name == "rbf":
-            np.exp(np.clip(out, _FAINTEST, 0, out=out), out=out)
+            np.exp(np.clip(out, _MIN_EXPONENT, 0, out=out), out=out)
         elif self.name == "poly":
             out **= self.degree
         elif self.name == "sigmoid":
@@ -54,8 +54,8 @@ class Kernel(NamedTuple):
         return out
 
 
-def blocks(rows: int, width: int, cells: int = _CELLS_AT_ONCE) -> list[slice]:
-    """Runs of rows that each hold about `cells` cells."""
+def blocks(rows: int, width: int, cells: int = _BLOCK_CELLS) -> list[slice]:
+    """Slices of rows that each hold about `cells` cells."""
     size = max(cells // max(width, 1), 8)
     return [slice(start, start + size) for start in range(0, rows, size)]
 
@@ -67,5 +67,5 @@ def resolve_gamma(gamma: Gamma, X: np.ndarray, weights: np.ndarray | None = None
             raise ValueError(f"gamma must be above 0, or 'scale', not {gamma!r}.")
         return float(gamma)
     mean = np.average(X.mean(axis=1), weights=weights)
-    spread = np.average(((X - mean) ** 2).sum(axis=1), weights=weights)
-    return float(1 / spread) if spread > 0 else 1.0
+    variance = np.average(((X - mean) ** 2).sum(axis=1), weights=weights)
+    return float(1 / variance) if variance > 0 else 1.0

@@ -5,26 +5,26 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import linalg
 
-MOST_ROWS = 20_000
+MAX_ROWS = 20_000
 
 
 def check_rows(rows: int, method: str) -> None:
-    """Before a matrix of every pair of rows is made."""
-    if rows > MOST_ROWS:
+    """Call before a kernel matrix is allocated."""
+    if rows > MAX_ROWS:
         raise ValueError(
-            f"{method} takes at most {MOST_ROWS:,} rows, since its memory grows with their square, "
+            f"{method} takes at most {MAX_ROWS:,} rows, since its memory grows with their square, "
             f"and there are {rows:,}. Use SparseLSSVR or gradient boosting, which scale."
         )
 
 
 def solve_ridge(gram: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
-    """(gram + penalty I)⁻¹ targets. It reads only the lower triangle of `gram`, and spoils it."""
+    """(gram + penalty I)⁻¹ targets. It reads the lower triangle of `gram`, and overwrites it."""
     gram[np.diag_indices_from(gram)] += penalty
     factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
     return linalg.cho_solve(factor, targets, check_finite=False)
 
 
-class GroupsLeftOut:
+class LeaveGroupOutRidge:
     """With A = K + penalty I, the residuals of group g, left out, are ([A⁻¹]_gg)⁻¹ [A⁻¹y]_g."""
 
     def __init__(self, codes: np.ndarray) -> None:

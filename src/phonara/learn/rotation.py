@@ -1,6 +1,7 @@
 """Rotation Forest (Rodríguez, Kuncheva and Alonso 2006)."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,27 +11,19 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.apart import fit_apart, seeded
+from phonara.learn.grouped_fit import fit_apart, seeded
 from phonara.learn.groups import group_codes
 
 
+@dataclass(repr=False, eq=False)
 class _RotationForest(BaseEstimator):
-    def __init__(
-        self,
-        estimator: BaseEstimator | None = None,
-        *,
-        n_estimators: int = 10,
-        min_group: int = 3,
-        max_group: int = 11,
-        removed: float = 0.4,
-        random_state: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.min_group = min_group
-        self.max_group = max_group
-        self.removed = removed
-        self.random_state = random_state
+    estimator: BaseEstimator | None = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    min_group: int = 3
+    max_group: int = 11
+    removed: float = 0.4
+    random_state: int = 0
 
     def rotate(self, X: ArrayLike) -> Iterator[np.ndarray]:
         """The rows as each member sees them."""
@@ -72,37 +65,47 @@ class _RotationForest(BaseEstimator):
         order, axes, start = random.permutation(inputs), [], 0
         while start < inputs:
             size = random.integers(min(self.min_group, inputs), min(self.max_group, inputs) + 1)
-            if (lacking := start + size - inputs) > 0:
-                order = np.r_[order, random.choice(order[:start], lacking, replace=False)]
+            if (shortfall := start + size - inputs) > 0:
+                order = np.r_[order, random.choice(order[:start], shortfall, replace=False)]
             columns = order[start : start + size]
             chosen = random.random(classes.max() + 1) < 0.5
             chosen[random.integers(len(chosen))] |= not chosen.any()
             rows = np.flatnonzero(chosen[classes])
             rows = random.choice(rows, max(round(len(rows) * (1 - self.removed)), 1), replace=False)
-            part = X[np.ix_(rows, columns)]
-            spread = np.where(np.ptp(part, axis=0) > 0, part.std(axis=0), 1)
-            part = (part - part.mean(axis=0)) / spread
-            axes.append(np.linalg.eigh(part.T @ part)[1][:, ::-1] / spread[:, None])
+            sample = X[np.ix_(rows, columns)]
+            sd = np.where(np.ptp(sample, axis=0) > 0, sample.std(axis=0), 1)
+            sample = (sample - sample.mean(axis=0)) / sd
+            axes.append(np.linalg.eigh(sample.T @ sample)[1][:, ::-1] / sd[:, None])
             start += len(columns)
         return order, axes
 
 
 def _rotated(X: np.ndarray, order: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
     groups = np.split(X[:, order], np.cumsum([len(each) for each in axes[:-1]], dtype=int), axis=1)
-    return np.hstack([group @ own for group, own in zip(groups, axes, strict=True)])
+    return np.hstack([group @ rotation for group, rotation in zip(groups, axes, strict=True)])
 
 
 class RotationForestClassifier(ClassifierMixin, _RotationForest):
-    """Each member learns from the inputs turned another way, and their probabilities are averaged.
+    """An ensemble whose members each get another rotation of the inputs. It averages probabilities.
 
-    For a member, the inputs are dealt into groups of `min_group` to `max_group`, and the last group
-    is filled with reused inputs. Each group is standardised and turned to the principal axes, all
-    of them, of the rows of some classes with the share `removed` taken out. `estimator` is a random
-    forest by default; one with no probabilities votes. Leave its `random_state` unset, and each
-    member gets its own.
+    For a member, the inputs are partitioned at random, and the last subset is filled with reused
+    inputs. Each subset is standardised and rotated to all the principal axes of a sample of the
+    rows of some classes.
 
-    Departures from Weka: no group holds an input twice, and the components are not centred.
+    Departures from Weka: no subset holds an input twice, and the components are not centred.
 
+    Parameters
+    ----------
+    estimator, n_estimators
+        A random forest by default; one with no probabilities votes. Leave its `random_state` unset,
+        and each member gets its own.
+    min_group, max_group
+        The size of a subset of the inputs.
+    removed
+        The fraction of those classes' rows that is left out of the sample.
+
+    Examples
+    --------
     >>> from sklearn.tree import DecisionTreeClassifier
     >>> X = np.random.default_rng(0).normal(size=(200, 3))
     >>> forest = RotationForestClassifier(DecisionTreeClassifier()).fit(X, X.sum(axis=1) > 0)
@@ -134,6 +137,8 @@ class RotationForestClassifier(ClassifierMixin, _RotationForest):
 class RotationForestRegressor(RegressorMixin, _RotationForest):
     """As `RotationForestClassifier`, for a score. The axes come from rows of any outcome.
 
+    Examples
+    --------
     >>> from sklearn.tree import DecisionTreeRegressor
     >>> X = np.random.default_rng(0).normal(size=(200, 3))
     >>> forest = RotationForestRegressor(DecisionTreeRegressor()).fit(X, X.sum(axis=1))

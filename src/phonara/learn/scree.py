@@ -1,5 +1,6 @@
 """Principal components, as many as Cattell's scree test keeps."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -22,30 +23,35 @@ def scree_count(eigenvalues: np.ndarray) -> int:
     return max(1, int(np.argmax(eigenvalues - line <= 0.1 * eigenvalues.mean())))
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class ScreePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """PCA that keeps the components above the scree, within the limits given.
+    """PCA that keeps the components above the scree.
 
+    Parameters
+    ----------
+    min_components, max_components
+        Limits on their number.
+
+    Examples
+    --------
     >>> random = np.random.default_rng(0)
     >>> X = random.normal(size=(500, 3)) @ random.normal(size=(3, 12))
     >>> ScreePCA().fit(X + 0.1 * random.normal(size=X.shape)).n_components_
     3
     """
 
-    max_components: int | None = None  # for model files stored without it
-
-    def __init__(self, *, min_components: int = 1, max_components: int | None = None) -> None:
-        self.min_components = min_components
-        self.max_components = max_components
+    min_components: int = 1
+    max_components: int | None = None
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         rows = validate_data(self, X, dtype=float)
         self.mean_ = rows.mean(axis=0)
-        _, spread, axes = np.linalg.svd(rows - self.mean_, full_matrices=False)
-        self.eigenvalues_ = spread**2 / max(len(rows) - 1, 1)
+        _, singular_values, axes = np.linalg.svd(rows - self.mean_, full_matrices=False)
+        self.eigenvalues_ = singular_values**2 / max(len(rows) - 1, 1)
         # Centring leaves n rows only n - 1 directions; the zero after them is no part of the scree.
         kept = scree_count(self.eigenvalues_[: max(len(rows) - 1, 1)])
-        most = min(len(axes), self.max_components or len(axes))
-        self.n_components_ = self._n_features_out = min(max(kept, self.min_components), most)
+        limit = min(len(axes), self.max_components or len(axes))
+        self.n_components_ = self._n_features_out = min(max(kept, self.min_components), limit)
         axes = axes[: self.n_components_]
         self.components_ = (
             axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(1)])[:, None]

@@ -1,5 +1,6 @@
 """Kohonen's self-organising map."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.em import nearest_centre
 
-_LAST_RADIUS = 0.3
+_FINAL_RADIUS = 0.3
 
 
+@dataclass(repr=False, eq=False)
 class SOMClusters(ClusterMixin, BaseEstimator):
     """A rectangular map trained in batches. Each node that wins a training row is a cluster.
 
@@ -19,35 +21,46 @@ class SOMClusters(ClusterMixin, BaseEstimator):
     until each node is moved by little but its own rows. `codebook_` has every node, of shape
     (height, width, inputs), and `positions_` each cluster's place on the map.
 
+    Parameters
+    ----------
+    shape, epochs
+        The map's height and width, and the number of batch updates.
+
+    Examples
+    --------
     >>> line = np.linspace(0, 1, 90).reshape(-1, 1)
     >>> som = SOMClusters((1, 3)).fit(line)
     >>> float(som.codebook_[0, 1, 0].round(1))
     0.5
     """
 
-    def __init__(
-        self, shape: tuple[int, int] = (2, 3), *, epochs: int = 40, random_state: int = 0
-    ) -> None:
-        self.shape = shape
-        self.epochs = epochs
-        self.random_state = random_state
+    shape: tuple[int, int] = (2, 3)
+    _: KW_ONLY
+    epochs: int = 40
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         rows = validate_data(self, X, dtype=float)
         if len(self.shape) != 2 or min(self.shape) < 1:
             raise ValueError(f"shape must be a height and a width, not {self.shape!r}.")
-        places = np.array(list(np.ndindex(*self.shape)))
-        apart = ((places[:, None] - places) ** 2).sum(axis=2)
+        positions = np.array(list(np.ndindex(*self.shape)))
+        squared_distances = ((positions[:, None] - positions) ** 2).sum(axis=2)
         random = np.random.default_rng(self.random_state)
-        nodes = rows[random.choice(len(rows), len(places), replace=len(rows) < len(places))]
-        for radius in np.geomspace(max(self.shape) / 2, _LAST_RADIUS, self.epochs):
-            wins = (np.arange(len(nodes))[:, None] == nearest_centre(rows, nodes)).astype(float)
-            pull = np.exp(np.maximum(-apart / (2 * radius**2), -200))
-            nodes = pull @ (wins @ rows) / (pull @ wins.sum(axis=1))[:, None]
+        nodes = rows[random.choice(len(rows), len(positions), replace=len(rows) < len(positions))]
+        for radius in np.geomspace(max(self.shape) / 2, _FINAL_RADIUS, self.epochs):
+            best_matches = (np.arange(len(nodes))[:, None] == nearest_centre(rows, nodes)).astype(
+                float
+            )
+            neighbourhood = np.exp(np.maximum(-squared_distances / (2 * radius**2), -200))
+            nodes = (
+                neighbourhood
+                @ (best_matches @ rows)
+                / (neighbourhood @ best_matches.sum(axis=1))[:, None]
+            )
 
         used, self.labels_ = np.unique(nearest_centre(rows, nodes), return_inverse=True)
         self.codebook_ = nodes.reshape(*self.shape, -1)
-        self.cluster_centers_, self.positions_ = nodes[used], places[used]
+        self.cluster_centers_, self.positions_ = nodes[used], positions[used]
         self.n_clusters_ = len(used)
         return self
 

@@ -1,6 +1,7 @@
-"""Choosing settings by cross-validation over people."""
+"""Hyperparameter tuning by cross-validation over people."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,29 +13,22 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.apart import fit_apart
+from phonara.learn.calibration import both_classes, fit_sigmoid
 from phonara.learn.folds import PersonKFold
+from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes, group_weights, two_classes
-from phonara.learn.sigmoid import both_classes, fit_sigmoid
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 
 
+@dataclass(repr=False, eq=False)
 class _PersonTuned(MetaEstimatorMixin, BaseEstimator):
-    def __init__(
-        self,
-        estimator: BaseEstimator,
-        grid: Grid | None = None,
-        *,
-        preparation: BaseEstimator | None = None,
-        n_splits: int = 4,
-        random_state: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.grid = grid
-        self.preparation = preparation
-        self.n_splits = n_splits
-        self.random_state = random_state
+    estimator: BaseEstimator
+    grid: Grid | None = None
+    _: KW_ONLY
+    preparation: BaseEstimator | None = None
+    n_splits: int = 4
+    random_state: int = 0
 
     def _output(self, fitted: Any, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -50,10 +44,10 @@ class _PersonTuned(MetaEstimatorMixin, BaseEstimator):
         folds = PersonKFold(self.n_splits, stratify=stratify, random_state=self.random_state)
         for train, test in folds.split(X, y, codes):
             preparation = self._prepared(X[train], y[train], codes[train])
-            seen, unseen = (_transformed(preparation, X[rows]) for rows in (train, test))
+            X_train, X_test = (_transformed(preparation, X[rows]) for rows in (train, test))
             for output, candidate in zip(outputs, candidates, strict=True):
-                fitted = fit_apart(candidate, seen, y[train], codes[train])
-                output[test] = self._output(fitted, unseen)
+                fitted = fit_apart(candidate, X_train, y[train], codes[train])
+                output[test] = self._output(fitted, X_test)
 
         self.losses_ = np.array([self._loss(output, y, codes) for output in outputs])
         best = int(np.argmin(self.losses_))
@@ -83,12 +77,22 @@ def _transformed(preparation: Any, X: np.ndarray) -> np.ndarray:
 
 
 class PersonTunedRegressor(RegressorMixin, _PersonTuned):
-    """`estimator` with the settings from `grid` that have the least squared error on new people.
+    """A grid search for the lowest squared error on held-out people.
 
-    Unlike `GridSearchCV` it hands `groups` on to its parts, and fits `preparation` (imputing,
-    scaling) once a fold, not once a candidate. With too few people to split, it takes the first
-    candidate.
+    Unlike `GridSearchCV` it passes `groups` on to its parts, so it can be nested. With too few
+    people to split, it takes the first candidate.
 
+    Parameters
+    ----------
+    estimator, grid
+        As `GridSearchCV`'s `estimator` and `param_grid`.
+    preparation
+        A transformer (imputing, scaling) that is fitted once a fold, not once a candidate.
+    n_splits
+        The number of person-wise folds.
+
+    Examples
+    --------
     >>> from sklearn.linear_model import Ridge
     >>> X = np.arange(20.0).reshape(-1, 1)
     >>> tuned = PersonTunedRegressor(Ridge(), {"alpha": [1e6, 0.1]})
@@ -130,6 +134,8 @@ class PersonTunedClassifier(TwoClassMixin, _PersonTuned):
     An estimator with no probabilities of its own, such as an SVM, gets them from a sigmoid fitted
     to its decisions on the held-out people.
 
+    Examples
+    --------
     >>> from sklearn.svm import SVC
     >>> X = np.r_[-10:0, 1:11].reshape(-1, 1)
     >>> tuned = PersonTunedClassifier(SVC()).fit(X, X[:, 0] > 0, groups=np.arange(20) // 2)
@@ -153,10 +159,10 @@ class PersonTunedClassifier(TwoClassMixin, _PersonTuned):
         return getattr(fitted, "decision_function", fitted.predict)(X).astype(float)
 
     def _sigmoid(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
-        has_own = hasattr(self.estimator, "predict_proba")
-        return (1.0, 0.0) if has_own else fit_sigmoid(output, y, codes)
+        has_probabilities = hasattr(self.estimator, "predict_proba")
+        return (1.0, 0.0) if has_probabilities else fit_sigmoid(output, y, codes)
 
     def _loss(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> float:
         slope, intercept = self._sigmoid(output, y, codes)
-        odds = slope * output + intercept
-        return float(np.average(np.logaddexp(0, odds) - y * odds, weights=group_weights(codes)))
+        logits = slope * output + intercept
+        return float(np.average(np.logaddexp(0, logits) - y * logits, weights=group_weights(codes)))

@@ -1,4 +1,4 @@
-"""Reading a stranger's zip of JSON and arrays, in bounded time and memory."""
+"""Reading an untrusted zip of JSON and arrays, in bounded time and memory."""
 
 import io
 import json
@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-MOST_BYTES, MOST_PARTS = 2**30, 100_000
-_SMALL_BYTES, _MOST_RATIO = 2**26, 200  # models shrink less than 50 times; zeros, 1,000 times
-_LONGEST_EMPTY = 2**20
+MAX_BYTES, MAX_PARTS = 2**30, 100_000
+_SMALL_BYTES, _MAX_RATIO = 2**26, 200  # models shrink less than 50 times; zeros, 1,000 times
+_MAX_EMPTY_AXIS = 2**20
 
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
 class Damaged(Exception):
@@ -34,15 +34,15 @@ class Archive:
             file = file.read_bytes()
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(file))
-        except _ZIP_FAULTS as error:
+        except _ZIP_ERRORS as error:
             raise Damaged("it is not a whole zip file") from error
         self._parts = {part.filename: part for part in self._zip.infolist()}
-        if len(self._parts) > MOST_PARTS:
-            raise TooLarge(f"has over {MOST_PARTS:,} parts")
+        if len(self._parts) > MAX_PARTS:
+            raise TooLarge(f"has over {MAX_PARTS:,} parts")
         self._limit(size := sum(part.file_size for part in self._parts.values()))
-        if size > max(_SMALL_BYTES, _MOST_RATIO * len(file)):
-            raise TooLarge(f"unpacks to over {_MOST_RATIO} times its size")
-        self._allowance = min(MOST_BYTES, max(_SMALL_BYTES, 4 * size))
+        if size > max(_SMALL_BYTES, _MAX_RATIO * len(file)):
+            raise TooLarge(f"unpacks to over {_MAX_RATIO} times its size")
+        self._read_budget = min(MAX_BYTES, max(_SMALL_BYTES, 4 * size))
 
     @property
     def names(self) -> list[str]:
@@ -58,32 +58,32 @@ class Archive:
             or part.flag_bits & 1
         ):
             raise Damaged(f"{name!r:.40} is packed in an unknown way")
-        self._allowance -= part.file_size
-        if self._allowance < 0:
+        self._read_budget -= part.file_size
+        if self._read_budget < 0:
             raise Damaged("it names its parts many times over")
         try:
             with self._zip.open(part) as stream:
                 return stream.read(part.file_size + 1)
-        except (*_ZIP_FAULTS, OverflowError) as error:
+        except (*_ZIP_ERRORS, OverflowError) as error:
             raise Damaged(f"{name!r:.40} cannot be unpacked") from error
 
-    def json(self, name: str, most_mb: int = 32) -> Any:
-        if name in self._parts and self._parts[name].file_size > most_mb * 2**20:
-            raise TooLarge(f"has over {most_mb} MB in {name}")
+    def json(self, name: str, max_mb: int = 32) -> Any:
+        if name in self._parts and self._parts[name].file_size > max_mb * 2**20:
+            raise TooLarge(f"has over {max_mb} MB in {name}")
         try:
             return json.loads(self.read(name))
         except (ValueError, RecursionError) as error:
             raise Damaged(f"{name} is not JSON") from error
 
     def array(self, name: object) -> np.ndarray:
-        """Unlike `numpy.load`, it takes no memory on the word of the array's header."""
+        """Unlike `numpy.load`, it does not trust the array's header when it allocates memory."""
         stream = io.BytesIO(content := self.read(name))
         try:
             is_first = npy.read_magic(stream) == (1, 0)
             read_header = npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0
             shape, by_column, dtype = read_header(stream)
             cells = np.frombuffer(content, dtype, offset=stream.tell())
-            if cells.size != math.prod(shape) or max((0, *shape)) > cells.size + _LONGEST_EMPTY:
+            if cells.size != math.prod(shape) or max((0, *shape)) > cells.size + _MAX_EMPTY_AXIS:
                 raise ValueError("the header has another size")
             return cells.reshape(shape, order="F" if by_column else "C")
         except (ValueError, TypeError, SyntaxError, TokenError, RecursionError) as error:
@@ -91,5 +91,5 @@ class Archive:
 
     @staticmethod
     def _limit(size: int) -> None:
-        if size > MOST_BYTES:
-            raise TooLarge(f"unpacks to over {MOST_BYTES // 2**30} GB")
+        if size > MAX_BYTES:
+            raise TooLarge(f"unpacks to over {MAX_BYTES // 2**30} GB")

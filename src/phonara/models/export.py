@@ -24,7 +24,7 @@ from phonara.models.predictors.maps import (
 from phonara.models.predictors.trees import LEAF, Trees
 from phonara.models.skops_records import Record
 
-_MOST_CLASSES = 32  # an array is widened by a column for each
+_MAX_CLASSES = 32  # an array is widened by a column for each
 
 
 class NoExport(Exception):
@@ -42,19 +42,19 @@ def export(estimator: Any) -> Chain:
         raise NoExport(str(error)) from error
 
 
-def _step(part: Any) -> Any:
-    path = part.class_path if isinstance(part, Record) else _class_path(type(part))
+def _step(fitted: Any) -> Any:
+    path = fitted.class_path if isinstance(fitted, Record) else _class_path(type(fitted))
     library, name = path.partition(".")[0], path.rpartition(".")[2]
     if name not in _EXPORTERS.get(library, {}):
         raise NoExport(path)
-    return _EXPORTERS[library][name](part)
+    return _EXPORTERS[library][name](fitted)
 
 
 def _class_path(kind: type) -> str:
     return f"{kind.__module__}.{kind.__name__}"
 
 
-def _only_if(condition: object) -> None:
+def _require(condition: object) -> None:
     if not condition:
         raise NoExport("a setting that the catalogue does not use")
 
@@ -77,73 +77,76 @@ def _probabilities(weights: Any, offsets: Any) -> Chain:
     return _chain(line, Activate(width=line.outputs, function="softmax"))
 
 
-def _imputer(part: Any) -> Impute:
-    _only_if(not part.add_indicator and str(part.missing_values) == "nan")
-    return Impute(values=part.statistics_)
+def _imputer(fitted: Any) -> Impute:
+    _require(not fitted.add_indicator and str(fitted.missing_values) == "nan")
+    return Impute(values=fitted.statistics_)
 
 
-def _low_rank_imputer(part: Any) -> LowRankImpute:
+def _low_rank_imputer(fitted: Any) -> LowRankImpute:
     return LowRankImpute(
-        centre=part.mean_, scale=part.scale_, components=part.components_, shrinkage=part.shrinkage_
+        centre=fitted.mean_,
+        scale=fitted.scale_,
+        components=fitted.components_,
+        shrinkage=fitted.shrinkage_,
     )
 
 
-def _scaler(part: Any) -> Standardise:
-    _only_if(part.with_mean and part.with_std)
-    return Standardise(centre=part.mean_, scale=part.scale_)
+def _scaler(fitted: Any) -> Standardise:
+    _require(fitted.with_mean and fitted.with_std)
+    return Standardise(centre=fitted.mean_, scale=fitted.scale_)
 
 
-def _pca(part: Any) -> Chain:
-    centred = Standardise(centre=part.mean_, scale=np.ones(len(part.mean_)))
-    return _chain(centred, _linear(part.components_, np.zeros(len(part.components_))))
+def _pca(fitted: Any) -> Chain:
+    centred = Standardise(centre=fitted.mean_, scale=np.ones(len(fitted.mean_)))
+    return _chain(centred, _linear(fitted.components_, np.zeros(len(fitted.components_))))
 
 
-def _selector(part: Any) -> Select:
-    return Select(width=len(part.support_), columns=np.flatnonzero(part.support_))
+def _selector(fitted: Any) -> Select:
+    return Select(width=len(fitted.support_), columns=np.flatnonzero(fitted.support_))
 
 
-def _rescaled(part: Any) -> Chain:
-    scaler = _step(part.transformer_)
-    _only_if(isinstance(scaler, Standardise))
-    return _chain(_step(part.regressor_), _linear(scaler.scale, scaler.centre))
+def _rescaled(fitted: Any) -> Chain:
+    scaler = _step(fitted.transformer_)
+    _require(isinstance(scaler, Standardise))
+    return _chain(_step(fitted.regressor_), _linear(scaler.scale, scaler.centre))
 
 
-def _tuned(part: Any) -> Chain:
-    preparation = getattr(part, "preparation_", None)
-    return _chain(None if preparation is None else _step(preparation), _step(part.estimator_))
+def _tuned(fitted: Any) -> Chain:
+    preparation = getattr(fitted, "preparation_", None)
+    return _chain(None if preparation is None else _step(preparation), _step(fitted.estimator_))
 
 
-def _person_tuned_classifier(part: Any) -> Chain:
-    inner = _tuned(part)
-    return inner if inner.outputs > 1 else _chain(inner, _probabilities(*part.sigmoid_))
+def _person_tuned_classifier(fitted: Any) -> Chain:
+    inner = _tuned(fitted)
+    return inner if inner.outputs > 1 else _chain(inner, _probabilities(*fitted.sigmoid_))
 
 
-def _search_tuned_classifier(part: Any) -> Chain:
-    inner = _tuned(part)
-    _only_if(inner.outputs == 1)
-    return _chain(inner, _probabilities(*part.sigmoid_))
+def _search_tuned_classifier(fitted: Any) -> Chain:
+    inner = _tuned(fitted)
+    _require(inner.outputs == 1)
+    return _chain(inner, _probabilities(*fitted.sigmoid_))
 
 
 def _layers(weights: Sequence[Any], offsets: Sequence[Any], activation: Any) -> list[Chain]:
     return [
-        _chain(Affine(weights=own, offsets=shift), Activate(width=len(shift), function=activation))
-        for own, shift in zip(weights, offsets, strict=True)
+        _chain(Affine(weights=each, offsets=shift), Activate(width=len(shift), function=activation))
+        for each, shift in zip(weights, offsets, strict=True)
     ]
 
 
-def _perceptron(part: Any) -> Chain:
-    _only_if(part.out_activation_ in ("identity", "logistic", "softmax"))
-    hidden = _layers(part.coefs_[:-1], part.intercepts_[:-1], part.activation)
-    last = _linear if part.out_activation_ == "identity" else _probabilities
-    return _chain(*hidden, last(part.coefs_[-1].T, part.intercepts_[-1]))
+def _perceptron(fitted: Any) -> Chain:
+    _require(fitted.out_activation_ in ("identity", "logistic", "softmax"))
+    hidden = _layers(fitted.coefs_[:-1], fitted.intercepts_[:-1], fitted.activation)
+    last = _linear if fitted.out_activation_ == "identity" else _probabilities
+    return _chain(*hidden, last(fitted.coefs_[-1].T, fitted.intercepts_[-1]))
 
 
-def _belief_network(part: Any) -> Chain:
-    scaler = _scaler(part.scaler_)
+def _belief_network(fitted: Any) -> Chain:
+    scaler = _scaler(fitted.scaler_)
     visible = Activate(width=scaler.inputs, function="logistic")
-    hidden = _layers(part.coefs_[:-1], part.intercepts_[:-1], "logistic")
-    last = _linear(part.coefs_[-1].T, part.intercepts_[-1])
-    return _chain(scaler, visible, *hidden, last, _linear(part.y_scale_, part.y_mean_))
+    hidden = _layers(fitted.coefs_[:-1], fitted.intercepts_[:-1], "logistic")
+    last = _linear(fitted.coefs_[-1].T, fitted.intercepts_[-1])
+    return _chain(scaler, visible, *hidden, last, _linear(fitted.y_scale_, fitted.y_mean_))
 
 
 class _Tree(NamedTuple):
@@ -154,22 +157,22 @@ class _Tree(NamedTuple):
     values: np.ndarray
 
 
-def _nodes(part: Any) -> _Tree:
-    tree = part.tree_
-    _only_if(tree.value.shape[1] == 1)
+def _nodes(fitted: Any) -> _Tree:
+    tree = fitted.tree_
+    _require(tree.value.shape[1] == 1)
     left, right = tree.children_left, tree.children_right
     return _Tree(
         np.where(left == -1, LEAF, tree.feature), tree.threshold, left, right, tree.value[:, 0]
     )
 
 
-def _summed(part: Any, trees: Sequence[_Tree], single_precision: bool = True) -> Trees:
+def _tree_sum(fitted: Any, trees: Sequence[_Tree], single_precision: bool = True) -> Trees:
     sizes = [len(each.columns) for each in trees]
     roots = np.cumsum([0, *sizes[:-1]])
     columns, thresholds, left, right, values = map(np.concatenate, zip(*trees, strict=True))
     splits, shift = columns != LEAF, np.repeat(roots, sizes)
     return Trees(
-        width=part.n_features_in_,
+        width=fitted.n_features_in_,
         single_precision=single_precision,
         roots=roots,
         columns=columns,
@@ -180,134 +183,145 @@ def _summed(part: Any, trees: Sequence[_Tree], single_precision: bool = True) ->
     )
 
 
-def _forest(part: Any) -> Trees:
-    trees = [_nodes(each) for each in part.estimators_]
-    return _summed(part, [each._replace(values=each.values / len(trees)) for each in trees])
+def _forest(fitted: Any) -> Trees:
+    trees = [_nodes(each) for each in fitted.estimators_]
+    return _tree_sum(fitted, [each._replace(values=each.values / len(trees)) for each in trees])
 
 
-def _boosted(part: Any) -> Chain:
-    _only_if(part.loss in ("squared_error", "log_loss") and part.is_categorical_ is None)
-    start, trees = np.ravel(part._baseline_prediction), []
-    _only_if(len(start) <= _MOST_CLASSES)
-    for predictors in part._predictors:
+def _boosted(fitted: Any) -> Chain:
+    _require(fitted.loss in ("squared_error", "log_loss") and fitted.is_categorical_ is None)
+    start, trees = np.ravel(fitted._baseline_prediction), []
+    _require(len(start) <= _MAX_CLASSES)
+    for predictors in fitted._predictors:
         for output, predictor in enumerate(predictors):
             nodes = predictor.nodes
             columns = np.where(nodes["is_leaf"], LEAF, nodes["feature_idx"])
             values = np.outer(nodes["value"], np.arange(len(start)) == output)
             children = nodes["left"].astype(int), nodes["right"].astype(int)
             trees.append(_Tree(columns, nodes["num_threshold"], *children, values))
-    last = _probabilities if part.loss == "log_loss" else _linear
-    return _chain(_summed(part, trees, single_precision=False), last(np.eye(len(start)), start))
+    last = _probabilities if fitted.loss == "log_loss" else _linear
+    return _chain(_tree_sum(fitted, trees, single_precision=False), last(np.eye(len(start)), start))
 
 
-def _adaboost(part: Any) -> Chain:
+def _adaboost(fitted: Any) -> Chain:
     """SAMME for two classes: the log odds are twice the weighted mean of votes of -1 and 1."""
-    _only_if(part.n_classes_ == 2 and part.estimator is None)
-    shares, trees = part.estimator_weights_ / part.estimator_weights_.sum(), []
-    for share, member in zip(shares, part.estimators_, strict=False):  # it may have stopped early
+    _require(fitted.n_classes_ == 2 and fitted.estimator is None)
+    weights, trees = fitted.estimator_weights_ / fitted.estimator_weights_.sum(), []
+    for weight, member in zip(
+        weights, fitted.estimators_, strict=False
+    ):  # it may have stopped early
         tree = _nodes(member)
-        trees.append(tree._replace(values=share * (2 * tree.values.argmax(1)[:, None] - 1)))
-    return _chain(_summed(part, trees), _probabilities(2, 0))
+        trees.append(tree._replace(values=weight * (2 * tree.values.argmax(1)[:, None] - 1)))
+    return _chain(_tree_sum(fitted, trees), _probabilities(2, 0))
 
 
-def _logitboost(part: Any) -> Chain:
-    return _chain(_summed(part, [_nodes(each) for each in part.estimators_]), _probabilities(1, 0))
+def _logitboost(fitted: Any) -> Chain:
+    return _chain(
+        _tree_sum(fitted, [_nodes(each) for each in fitted.estimators_]), _probabilities(1, 0)
+    )
 
 
-def _mean(part: Any, views: Sequence[Any]) -> Mean:
+def _mean(fitted: Any, views: Sequence[Any]) -> Mean:
     """Of the members of an ensemble, each of which has its own view of the inputs."""
-    pairs = zip(views, part.estimators_, strict=True)
+    pairs = zip(views, fitted.estimators_, strict=True)
     members = tuple(_chain(view, _step(member)) for view, member in pairs)
-    _only_if(all(each.outputs == len(getattr(part, "classes_", [0])) for each in members))
+    _require(all(each.outputs == len(getattr(fitted, "classes_", [0])) for each in members))
     return Mean(steps=members)
 
 
-def _bagging(part: Any) -> Mean:
-    width = part.n_features_in_
-    return _mean(part, [Select(width=width, columns=each) for each in part.estimators_features_])
+def _bagging(fitted: Any) -> Mean:
+    width = fitted.n_features_in_
+    return _mean(
+        fitted, [Select(width=width, columns=each) for each in fitted.estimators_features_]
+    )
 
 
 def _rotation(width: int, order: np.ndarray, axes: Sequence[np.ndarray]) -> SparseLinear:
     starts = np.cumsum([0, *map(len, axes[:-1])])
-    places = np.hstack(
-        [at + np.indices(own.shape).reshape(2, -1) for at, own in zip(starts, axes, strict=True)]
+    indices = np.hstack(
+        [at + np.indices(each.shape).reshape(2, -1) for at, each in zip(starts, axes, strict=True)]
     )
-    weights = np.concatenate([own.ravel() for own in axes])
-    return SparseLinear(width=width, sources=order[places[0]], targets=places[1], weights=weights)
+    weights = np.concatenate([each.ravel() for each in axes])
+    return SparseLinear(width=width, sources=order[indices[0]], targets=indices[1], weights=weights)
 
 
-def _rotation_forest(part: Any) -> Chain:
-    scaler, turns = Standardise(centre=part.low_, scale=part.span_), (part.orders_, part.axes_)
-    views = [_rotation(scaler.inputs, *each) for each in zip(*turns, strict=True)]
-    return _chain(scaler, _mean(part, views))
+def _rotation_forest(fitted: Any) -> Chain:
+    scaler, rotations = (
+        Standardise(centre=fitted.low_, scale=fitted.span_),
+        (fitted.orders_, fitted.axes_),
+    )
+    views = [_rotation(scaler.inputs, *each) for each in zip(*rotations, strict=True)]
+    return _chain(scaler, _mean(fitted, views))
 
 
-def _expansion(part: Any, gamma: float, points: np.ndarray) -> KernelExpansion:
+def _expansion(fitted: Any, gamma: float, points: np.ndarray) -> KernelExpansion:
     settings = {"kernel": "rbf", "degree": 3, "coef0": 0.0}
     return KernelExpansion(
-        **{name: getattr(part, name, usual) for name, usual in settings.items()},  # type: ignore[arg-type]
+        **{name: getattr(fitted, name, default) for name, default in settings.items()},  # type: ignore[arg-type]
         gamma=gamma,
         points=points,
-        weights=np.reshape(part.dual_coef_, (-1, 1)),
-        offsets=np.ravel(getattr(part, "intercept_", 0.0)),
+        weights=np.reshape(fitted.dual_coef_, (-1, 1)),
+        offsets=np.ravel(getattr(fitted, "intercept_", 0.0)),
     )
 
 
-def _libsvm(part: Any) -> KernelExpansion:
+def _libsvm(fitted: Any) -> KernelExpansion:
     """An SVR's score, or an SVC's decision between two classes."""
-    _only_if(len(part.dual_coef_) == 1 and getattr(part, "probability", False) is not True)
-    return _expansion(part, part._gamma, part.support_vectors_)
+    _require(len(fitted.dual_coef_) == 1 and getattr(fitted, "probability", False) is not True)
+    return _expansion(fitted, fitted._gamma, fitted.support_vectors_)
 
 
-def _neighbours(part: Any) -> Neighbours:
-    _only_if((part.weights, part.effective_metric_) == ("uniform", "euclidean"))
-    _only_if(part.algorithm == "brute")  # the others settle ties in their own ways
-    _only_if(part._y.ndim == 1 and len(getattr(part, "classes_", ())) <= _MOST_CLASSES)
-    outcome = part._y[:, None]
-    values = outcome == np.arange(len(part.classes_)) if hasattr(part, "classes_") else outcome
-    return Neighbours(count=part.n_neighbors, points=part._fit_X, values=values)
+def _neighbours(fitted: Any) -> Neighbours:
+    _require((fitted.weights, fitted.effective_metric_) == ("uniform", "euclidean"))
+    _require(fitted.algorithm == "brute")  # the others settle ties in their own ways
+    _require(fitted._y.ndim == 1 and len(getattr(fitted, "classes_", ())) <= _MAX_CLASSES)
+    outcome = fitted._y[:, None]
+    values = outcome == np.arange(len(fitted.classes_)) if hasattr(fitted, "classes_") else outcome
+    return Neighbours(count=fitted.n_neighbors, points=fitted._fit_X, values=values)
 
 
-def _naive_bayes(part: Any) -> Gaussians:
-    return Gaussians(weights=part.class_prior_, centres=part.theta_, widths=np.sqrt(part.var_))
+def _naive_bayes(fitted: Any) -> Gaussians:
+    return Gaussians(
+        weights=fitted.class_prior_, centres=fitted.theta_, widths=np.sqrt(fitted.var_)
+    )
 
 
-def _rbf_network(part: Any) -> Chain:
-    units = Gaussians(weights=part.sizes_, centres=part.centres_, widths=part.widths_)
-    return _chain(units, _step(part.output_))
+def _rbf_network(fitted: Any) -> Chain:
+    units = Gaussians(weights=fitted.sizes_, centres=fitted.centres_, widths=fitted.widths_)
+    return _chain(units, _step(fitted.output_))
 
 
-def _anfis(part: Any) -> Chain:
+def _anfis(fitted: Any) -> Chain:
     return _chain(
-        _scaler(part.scaler_)  # the first files of format 2
-        if hasattr(part, "scaler_")
-        else Standardise(centre=part.x_mean_, scale=part.x_scale_),
-        FuzzyRules(premises=part.premises_, weights=part.coef_, points=part.support_),
-        _linear(part.y_scale_, part.y_mean_),
-        _probabilities(*part.sigmoid_) if hasattr(part, "sigmoid_") else None,
+        _scaler(fitted.scaler_)  # the first files of format 2
+        if hasattr(fitted, "scaler_")
+        else Standardise(centre=fitted.x_mean_, scale=fitted.x_scale_),
+        FuzzyRules(premises=fitted.premises_, weights=fitted.coef_, points=fitted.support_),
+        _linear(fitted.y_scale_, fitted.y_mean_),
+        _probabilities(*fitted.sigmoid_) if hasattr(fitted, "sigmoid_") else None,
     )
 
 
-def _consensus(part: Any) -> Consensus:
+def _consensus(fitted: Any) -> Consensus:
     return Consensus(
-        members=tuple(map(_step, part.clusterers_)),
-        patterns=part.patterns_,
-        sizes=part.pattern_sizes_,
-        labels=part.pattern_labels_,
+        members=tuple(map(_step, fitted.clusterers_)),
+        patterns=fitted.patterns_,
+        sizes=fitted.pattern_sizes_,
+        labels=fitted.pattern_labels_,
     )
 
 
-def _clusterwise(part: Any) -> Route:
+def _clusterwise(fitted: Any) -> Route:
     def in_cluster(model: Any) -> Any:
         if not isinstance(model, float):
             return _step(model)
-        return _linear(np.zeros((2, part.means_.shape[1])), [1 - model, model])
+        return _linear(np.zeros((2, fitted.means_.shape[1])), [1 - model, model])
 
     return Route(
-        clustering=_step(part.clusterer_),
-        clusters=part.clusters_,
-        means=part.means_,
-        steps=tuple(map(in_cluster, part.estimators_)),
+        clustering=_step(fitted.clusterer_),
+        clusters=fitted.clusters_,
+        means=fitted.means_,
+        steps=tuple(map(in_cluster, fitted.estimators_)),
     )
 
 
@@ -318,15 +332,15 @@ def _by_name(table: dict[str, Callable[[Any], Any]]) -> dict[str, Callable[[Any]
 _EXPORTERS = {
     "sklearn": _by_name(
         {
-            "Pipeline": lambda part: _chain(*(_step(step) for _, step in part.steps)),
+            "Pipeline": lambda fitted: _chain(*(_step(step) for _, step in fitted.steps)),
             "TransformedTargetRegressor": _rescaled,
             "SimpleImputer": _imputer,
             "StandardScaler": _scaler,
-            "ElasticNet LinearRegression": lambda part: _linear(part.coef_, part.intercept_),
-            "LogisticRegression": lambda part: _probabilities(part.coef_, part.intercept_),
+            "ElasticNet LinearRegression": lambda fitted: _linear(fitted.coef_, fitted.intercept_),
+            "LogisticRegression": lambda fitted: _probabilities(fitted.coef_, fitted.intercept_),
             "MLPClassifier MLPRegressor": _perceptron,
-            "DecisionTreeClassifier DecisionTreeRegressor": lambda part: _summed(
-                part, [_nodes(part)]
+            "DecisionTreeClassifier DecisionTreeRegressor": lambda fitted: _tree_sum(
+                fitted, [_nodes(fitted)]
             ),
             "ExtraTreesClassifier ExtraTreesRegressor": _forest,
             "RandomForestClassifier RandomForestRegressor": _forest,
@@ -349,15 +363,15 @@ _EXPORTERS = {
             "DeepBeliefRegressor": _belief_network,
             "LogitBoostClassifier": _logitboost,
             "RotationForestClassifier RotationForestRegressor": _rotation_forest,
-            "KernelSVR SVRSearch SVREnsemble SparseLSSVR": lambda part: _expansion(
-                part, part.gamma_, part.support_vectors_
+            "KernelSVR SVRSearch SVREnsemble SparseLSSVR": lambda fitted: _expansion(
+                fitted, fitted.gamma_, fitted.support_vectors_
             ),
-            "KernelELMClassifier KernelELMRegressor": lambda part: _expansion(
-                part, part.gamma_, part.rows_
+            "KernelELMClassifier KernelELMRegressor": lambda fitted: _expansion(
+                fitted, fitted.gamma_, fitted.rows_
             ),
             "RBFNetworkClassifier": _rbf_network,
             "ANFISClassifier ANFISRegressor": _anfis,
-            "EMClusters SOMClusters": lambda part: NearestCentre(centres=part.cluster_centers_),
+            "EMClusters SOMClusters": lambda fitted: NearestCentre(centres=fitted.cluster_centers_),
             "ConsensusClusters": _consensus,
             "ClusterWiseClassifier ClusterWiseRegressor": _clusterwise,
         }

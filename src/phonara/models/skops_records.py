@@ -33,7 +33,7 @@ class Record:
 
 
 def read_schema(archive: Archive) -> Any:
-    return archive.json(SCHEMA, most_mb=256)  # skops spends some 10 kB on each tree
+    return archive.json(SCHEMA, max_mb=256)  # skops spends some 10 kB on each tree
 
 
 def read_record(archive: Archive) -> Any:

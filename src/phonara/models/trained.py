@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from phonara.core.errors import PhonaraError
 from phonara.core.spelling import option
+from phonara.models.build import is_from_catalogue
 from phonara.models.card import ModelCard, Validation
-from phonara.models.choosing import is_from_catalogue
 from phonara.models.export import NoExport, export
 from phonara.models.predictors.composite import Chain
 from phonara.validate.baselines import BASELINE

@@ -1,4 +1,4 @@
-"""A user's own estimator, which is kept as objects and opened without running what it brings."""
+"""A user's own estimator, kept as objects and opened without running code from the file."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,12 +7,15 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
 
 from phonara import learn
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing
+from phonara.core.spelling import option
 from phonara.models.archive import Archive, Damaged
+from phonara.models.catalogue import catalogue_modules
 from phonara.models.skops_records import SCHEMA, read_schema
 
 # Beyond scikit-learn's own estimators, which skops trusts.
@@ -44,24 +47,34 @@ def load_estimator(data: bytes, source: str, also_trusted: Sequence[str]) -> Any
     from skops import io
 
     _check_archive(Archive(data))
-    trusted = [*_TRUSTED, *also_trusted]
+    trusted = [*_TRUSTED, *_catalogue_classes(), *also_trusted]
     with running_objects():
         named = set(io.get_untrusted_types(data=data))
     if unknown := sorted(named - set(trusted)):
         raise PhonaraError(
             f"{source} holds {listing(unknown, most=10)}, which Phonara does not know to be safe. "
-            "If that is your own code, give each name to `phonara predict --trusted`, or as "
-            "`trusted` in Python."
+            f"If that is your own code, give each name with {option('trusted')}."
         )
     for name in sorted(named):
         _check_importable(name, source)
     with running_objects(), warnings.catch_warnings():
-        warnings.simplefilter("ignore", InconsistentVersionWarning)  # the probe settles it
+        warnings.simplefilter("ignore", InconsistentVersionWarning)  # the probe rows are checked
         estimator = io.loads(data, trusted=trusted)
-        is_sound = all(_is_sound(*each) for each in _parts(estimator, 0, set()))
-    if not is_sound:
+        is_valid = all(_has_valid_indices(*each) for each in _parts(estimator, 0, set()))
+    if not is_valid:
         raise Damaged("a tree points outside itself")
     return estimator
+
+
+def _catalogue_classes() -> list[str]:
+    """An entry that `export` has no steps for is saved as objects, and may bring its own class."""
+    return [
+        f"{module.__name__}.{name}"
+        for module in catalogue_modules()
+        for name, value in vars(module).items()
+        if isinstance(value, type) and value.__module__ == module.__name__
+        if issubclass(value, BaseEstimator)
+    ]
 
 
 @contextmanager
@@ -92,25 +105,25 @@ def _check_importable(name: str, source: str) -> None:
         ) from error
 
 
-def _parts(thing: Any, inputs: int, seen: set[int]) -> Iterator[tuple[Any, int]]:
+def _parts(value: Any, inputs: int, seen: set[int]) -> Iterator[tuple[Any, int]]:
     """Every object inside an estimator, with the number of inputs of the estimator that owns it."""
-    if id(thing) in seen:
+    if id(value) in seen:
         return
-    seen.add(id(thing))
-    inputs = getattr(thing, "__dict__", {}).get("n_features_in_", inputs)
-    yield thing, inputs
-    inside: Iterable[Any]
-    if isinstance(thing, np.ndarray):
-        inside = thing.ravel() if thing.dtype == object else ()
-    elif isinstance(thing, list | tuple):
-        inside = thing
+    seen.add(id(value))
+    inputs = getattr(value, "__dict__", {}).get("n_features_in_", inputs)
+    yield value, inputs
+    children: Iterable[Any]
+    if isinstance(value, np.ndarray):
+        children = value.ravel() if value.dtype == object else ()
+    elif isinstance(value, list | tuple):
+        children = value
     else:
-        inside = (thing if isinstance(thing, dict) else getattr(thing, "__dict__", {})).values()
-    for part in inside:
+        children = (value if isinstance(value, dict) else getattr(value, "__dict__", {})).values()
+    for part in children:
         yield from _parts(part, inputs, seen)
 
 
-def _is_sound(part: Any, inputs: int) -> bool:
+def _has_valid_indices(part: Any, inputs: int) -> bool:
     """scikit-learn follows a tree's indices unchecked, which is why skops distrusts trees."""
     if type(part).__name__ == "Tree":
         left, right, feature = part.children_left, part.children_right, part.feature
@@ -120,6 +133,6 @@ def _is_sound(part: Any, inputs: int) -> bool:
         splits = part.nodes["is_leaf"] == 0
     else:
         return True
-    own = np.arange(len(left))
-    leads_on = (np.minimum(left, right) > own) & (np.maximum(left, right) < len(own))
-    return len(own) > 0 and (leads_on & (feature >= 0) & (feature < inputs))[splits].all()
+    nodes = np.arange(len(left))
+    goes_forward = (np.minimum(left, right) > nodes) & (np.maximum(left, right) < len(nodes))
+    return len(nodes) > 0 and (goes_forward & (feature >= 0) & (feature < inputs))[splits].all()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from phonara.models.inspection.clusters import CLUSTER_COLUMNS, cluster_rows
-from phonara.models.inspection.explaining import explain
+from phonara.models.inspection.explain import explain
 from phonara.models.inspection.parts import CLUSTERWISE, Inputs, find_part
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.papers.results import Result, Results

@@ -7,8 +7,8 @@ from markupsafe import Markup
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike, write_atomically
-from phonara.models.choosing import describe_model
-from phonara.models.inspection.explaining import explain
+from phonara.models.build import describe_model
+from phonara.models.inspection.explain import explain
 from phonara.models.inspection.parts import Inputs
 from phonara.models.trained import TrainedModel, library_versions
 from phonara.report import figures

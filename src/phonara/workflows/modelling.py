@@ -12,7 +12,7 @@ from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
 from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
-from phonara.models.choosing import ModelChoices, build_models
+from phonara.models.build import ModelChoices, build_models
 from phonara.models.file import open_model
 from phonara.models.predicting import predict_cohort
 from phonara.models.setting import Setting

@@ -1,33 +1,33 @@
 """The grid of rules in factorised form.
 
-A rule takes one set of each input, and its normalised strength is the product of those sets' shares
-m_d(x). Its output is linear in x. So the least-squares design for all the consequents has the Gram
-matrix K(x, z) = (1 + x·z) ∏_d <m_d(x), m_d(z)>, whatever the number of rules.
+A rule takes one set of each input, and its normalised strength is the product of their normalised
+memberships m_d(x). Its output is linear in x. So the least-squares design for all the consequents
+has the Gram matrix K(x, z) = (1 + x·z) ∏_d <m_d(x), m_d(z)>, whatever the number of rules.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from phonara.learn.anfis.memberships import log_degrees, shares
+from phonara.learn.anfis.memberships import log_degrees, normalised_degrees
 from phonara.learn.kernels import blocks
 from phonara.learn.ridge import solve_ridge
 
 _CELLS_IN_CACHE = 2**15
-_CELLS_OF_DESIGN = 2**22
+_DESIGN_CELLS = 2**22
 
 
 class Fuzzified(NamedTuple):
     terms: np.ndarray
     """1 and the inputs, of shape (rows, 1 + inputs)."""
-    shares: np.ndarray
+    degrees: np.ndarray
 
     @classmethod
     def of(cls, X: np.ndarray, premises: np.ndarray) -> "Fuzzified":
-        return cls(np.c_[np.ones(len(X)), X], shares(X, premises))
+        return cls(np.c_[np.ones(len(X)), X], normalised_degrees(X, premises))
 
     def take(self, rows: slice) -> "Fuzzified":
-        return Fuzzified(self.terms[rows], self.shares[:, rows])
+        return Fuzzified(self.terms[rows], self.degrees[:, rows])
 
 
 def _in_pairs(each_input: np.ndarray) -> list[np.ndarray]:
@@ -43,13 +43,13 @@ def gram(A: Fuzzified, B: Fuzzified | None = None) -> np.ndarray:
     """K between the rows of A and of B; or, of A with itself, in the lower triangle only."""
     other = A if B is None else B
     values = np.zeros((len(A.terms), len(other.terms)))
-    own_pairs = _in_pairs(A.shares)
-    their_pairs = own_pairs if B is None else _in_pairs(B.shares)
+    left_pairs = _in_pairs(A.degrees)
+    right_pairs = left_pairs if B is None else _in_pairs(B.degrees)
     for rows in blocks(*values.shape, _CELLS_IN_CACHE):
         columns = slice(rows.stop if B is None else None)
         block = A.terms[rows] @ other.terms[columns].T
-        for own, theirs in zip(own_pairs, their_pairs, strict=True):
-            block *= own[rows] @ theirs[columns].T
+        for left, right in zip(left_pairs, right_pairs, strict=True):
+            block *= left[rows] @ right[columns].T
         values[rows, columns] = block
     return values
 
@@ -57,24 +57,28 @@ def gram(A: Fuzzified, B: Fuzzified | None = None) -> np.ndarray:
 def premise_gradient(
     X: np.ndarray, premises: np.ndarray, lower: np.ndarray, dual: np.ndarray, errors: np.ndarray
 ) -> np.ndarray:
-    """The slope of half the squared `errors` by each premise, with the consequents held still.
+    """The gradient of half the squared `errors` by the premises, with the consequents fixed.
 
     The consequents are the design's rows weighted by `dual`, and `lower` is their `gram`.
     """
-    own = shares(X, premises)
+    memberships = normalised_degrees(X, premises)
     weighted = np.where(np.tri(len(X), dtype=bool), lower, lower.T) * dual
-    by_share = np.empty_like(own)
+    by_degree = np.empty_like(memberships)
     for rows in blocks(len(X), len(X), _CELLS_IN_CACHE):
-        for slope, share in zip(by_share, own, strict=True):
-            slope[rows] = (weighted[rows] / (share[rows] @ share.T)) @ share
-    by_log = own * (by_share - (by_share * own).sum(axis=2, keepdims=True)) * errors[:, None]
+        for gradient, degree in zip(by_degree, memberships, strict=True):
+            gradient[rows] = (weighted[rows] / (degree[rows] @ degree.T)) @ degree
+    by_log = (
+        memberships
+        * (by_degree - (by_degree * memberships).sum(axis=2, keepdims=True))
+        * errors[:, None]
+    )
     return np.einsum("dns,ndsp->dsp", by_log, log_degrees(X, premises)[1])
 
 
 def design(rows: Fuzzified) -> np.ndarray:
     """The explicit design, of shape (rows, rules × terms). The last input's set varies fastest."""
     product = np.ones((len(rows.terms), 1))
-    for factor in (*rows.shares, rows.terms):
+    for factor in (*rows.degrees, rows.terms):
         product = (product[:, :, None] * factor[:, None, :]).reshape(len(product), -1)
     return product
 
@@ -91,7 +95,7 @@ def solve_consequents(
     if 2 * size > len(X):
         return solve_ridge(gram(Fuzzified.of(X, premises)), y, penalty), X
     normal, moments = np.zeros((size, size)), np.zeros(size)
-    for rows in blocks(len(X), size, _CELLS_OF_DESIGN):
+    for rows in blocks(len(X), size, _DESIGN_CELLS):
         part = design(Fuzzified.of(X[rows], premises))
         normal += part.T @ part
         moments += y[rows] @ part
@@ -101,12 +105,12 @@ def solve_consequents(
 def outputs(
     X: np.ndarray, premises: np.ndarray, weights: np.ndarray, support: np.ndarray | None
 ) -> np.ndarray:
-    """What the rules say of each row, for consequents as `solve_consequents` gives them."""
+    """The system's output for each row, for consequents as `solve_consequents` gives them."""
     parts = (Fuzzified.of(X[rows], premises) for rows in blocks(len(X), len(weights), 2**20))
     if support is None:
         return np.concatenate([design(part) @ weights for part in parts])
-    known = Fuzzified.of(support, premises)
-    return np.concatenate([gram(part, known) @ weights for part in parts])
+    fuzzified = Fuzzified.of(support, premises)
+    return np.concatenate([gram(part, fuzzified) @ weights for part in parts])
 
 
 def consequent(
@@ -116,5 +120,5 @@ def consequent(
     inputs, choices, _ = premises.shape
     if support is None:
         return weights.reshape(*[choices] * inputs, -1)[tuple(sets)]
-    known = Fuzzified.of(support, premises)
-    return (weights * known.shares[np.arange(inputs), :, sets].prod(axis=0)) @ known.terms
+    fuzzified = Fuzzified.of(support, premises)
+    return (weights * fuzzified.degrees[np.arange(inputs), :, sets].prod(axis=0)) @ fuzzified.terms

@@ -7,10 +7,10 @@ import numpy as np
 from phonara.learn.anfis.grid import Fuzzified, gram, premise_gradient
 from phonara.learn.ridge import solve_ridge
 
-_LONGEST_STEP = 1.0
+_MAX_STEP = 1.0
 
 
-class Learned(NamedTuple):
+class HybridFit(NamedTuple):
     premises: np.ndarray
     """Those of the epoch with the least checking error."""
     curve: np.ndarray
@@ -26,28 +26,28 @@ def learn_premises(
     epochs: int,
     step: float,
     patience: int | None,
-) -> Learned:
+) -> HybridFit:
     """`checking` gives each checking row's weight, and is 0 for the rows to learn from."""
-    seen, unseen = checking == 0, checking > 0
+    train, check = checking == 0, checking > 0
     curve: list[tuple[float, float]] = []
-    history, steady = [], 0
+    history, epochs_at_step = [], 0
     while True:
-        known = Fuzzified.of(X[seen], premises)
-        lower = gram(known)
-        dual = solve_ridge(lower.copy(), y[seen], penalty)
+        fuzzified = Fuzzified.of(X[train], premises)
+        lower = gram(fuzzified)
+        dual = solve_ridge(lower.copy(), y[train], penalty)
         errors = -penalty * dual
-        missed = gram(Fuzzified.of(X[unseen], premises), known) @ dual - y[unseen]
-        curve.append((np.mean(errors**2), np.average(missed**2, weights=checking[unseen])))
+        check_errors = gram(Fuzzified.of(X[check], premises), fuzzified) @ dual - y[check]
+        curve.append((np.mean(errors**2), np.average(check_errors**2, weights=checking[check])))
         history.append(premises)
         best = int(np.argmin([error for _, error in curve]))
         if len(history) > min(epochs, best + (patience or epochs)):
             break
 
-        # Jang's rules: lengthen the step after four falls, shorten it after two zigzags.
-        steady += 1
+        # Jang's rules: a larger step after four decreases, a smaller after two oscillations.
+        epochs_at_step += 1
         falls = (np.diff([training for training, _ in curve[-5:]]) < 0).tolist()
-        if steady > 4 and (all(falls) or falls == [False, True, False, True]):
-            step, steady = min(step * (1.1 if all(falls) else 0.9), _LONGEST_STEP), 1
-        slope = premise_gradient(X[seen], premises, lower, dual, errors)
-        premises = premises - step * slope / max(np.linalg.norm(slope), 1e-12)
-    return Learned(history[best], np.sqrt(curve))
+        if epochs_at_step > 4 and (all(falls) or falls == [False, True, False, True]):
+            step, epochs_at_step = min(step * (1.1 if all(falls) else 0.9), _MAX_STEP), 1
+        gradient = premise_gradient(X[train], premises, lower, dual, errors)
+        premises = premises - step * gradient / max(np.linalg.norm(gradient), 1e-12)
+    return HybridFit(history[best], np.sqrt(curve))

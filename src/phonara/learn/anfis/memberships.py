@@ -9,10 +9,10 @@ import numpy as np
 SHAPES = ("gaussian", "triangular")
 
 _FLOOR = 1e-6  # a value between two triangles still has rules
-_FAINTEST = -40.0
+_MIN_EXPONENT = -40.0
 
 
-def spread_evenly(X: np.ndarray, sets: int, shape: str) -> np.ndarray:
+def grid_partition(X: np.ndarray, sets: int, shape: str) -> np.ndarray:
     """Centres from each input's least value to its greatest; neighbours cross at one half."""
     if shape not in SHAPES:
         raise ValueError(f"membership must be 'gaussian' or 'triangular', not {shape!r}.")
@@ -26,7 +26,7 @@ def spread_evenly(X: np.ndarray, sets: int, shape: str) -> np.ndarray:
 
 
 def log_degrees(X: np.ndarray, premises: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Log memberships (rows, inputs, sets), and their slopes by each premise on a further axis.
+    """Log memberships (rows, inputs, sets), and their gradients by the premises on a last axis.
 
     The first and last triangles stay at 1 beyond their centres.
     """
@@ -38,12 +38,12 @@ def log_degrees(X: np.ndarray, premises: np.ndarray) -> tuple[np.ndarray, np.nda
     width = np.where(offset < 0, widths[..., 0], widths[..., 1])
     z = np.abs(offset) / width
     degree = np.maximum(1 - z, 0) + _FLOOR
-    slopes = np.stack([np.sign(offset) / width, z * (offset < 0), z * (offset > 0)], axis=-1)
-    return np.log(degree), slopes * ((z < 1) / degree)[..., None]
+    gradients = np.stack([np.sign(offset) / width, z * (offset < 0), z * (offset > 0)], axis=-1)
+    return np.log(degree), gradients * ((z < 1) / degree)[..., None]
 
 
-def shares(X: np.ndarray, premises: np.ndarray) -> np.ndarray:
+def normalised_degrees(X: np.ndarray, premises: np.ndarray) -> np.ndarray:
     """Memberships that add up to 1 for each row and input, of shape (inputs, rows, sets)."""
     logs = np.ascontiguousarray(log_degrees(X, premises)[0].T)  # sums along short rows are slow
-    degrees = np.exp(np.maximum(logs - logs.max(axis=0), _FAINTEST))
+    degrees = np.exp(np.maximum(logs - logs.max(axis=0), _MIN_EXPONENT))
     return np.ascontiguousarray((degrees / degrees.sum(axis=0)).transpose(1, 2, 0))

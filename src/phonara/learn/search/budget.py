@@ -1,18 +1,18 @@
-"""What every optimiser works against: a cost on the unit cube, and a number of evaluations."""
+"""An objective on the unit cube, with a budget of evaluations."""
 
 from collections.abc import Callable, Hashable
 
 import numpy as np
 
-_PROPOSALS_AN_EVALUATION = 10
+_PROPOSALS_PER_EVALUATION = 10
 
 
-class Spent(Exception):
-    """The budget is used up."""
+class BudgetExhausted(Exception):
+    """Ends the search."""
 
 
 class Budget:
-    """Gives the costs of positions, remembers the best, and raises `Spent` when the search is over.
+    """Evaluates positions and keeps the best, until it raises `BudgetExhausted`.
 
     `decode` turns a position into the candidate that `cost` is given. A candidate met before is not
     evaluated again and is not charged, but a search that proposes little else is ended.
@@ -28,30 +28,32 @@ class Budget:
     ) -> None:
         self.dimensions, self.random = dimensions, np.random.default_rng(seed)
         self.costs: dict[Hashable, float] = {}
-        self.best, self.least = np.full(dimensions, 0.5), np.inf
+        self.best, self.best_cost = np.full(dimensions, 0.5), np.inf
         self._cost, self._decode, self._evaluations, self._proposals = cost, decode, evaluations, 0
 
     @property
     def progress(self) -> float:
         """From 0 to 1."""
-        return max(len(self.costs), self._proposals / _PROPOSALS_AN_EVALUATION) / self._evaluations
+        return max(len(self.costs), self._proposals / _PROPOSALS_PER_EVALUATION) / self._evaluations
 
-    def scatter(self, count: int) -> np.ndarray:
+    def sample(self, count: int) -> np.ndarray:
         return self.random.random((count, self.dimensions))
 
-    def score(self, positions: np.ndarray) -> np.ndarray:
-        """Each row's cost. Rows outside the cube are first moved, in place, to its edge."""
-        return np.array([self._one(each) for each in np.clip(positions, 0, 1, out=positions)])
+    def evaluate(self, positions: np.ndarray) -> np.ndarray:
+        """Each row's cost. Rows outside the cube are first clipped to it, in place."""
+        return np.array(
+            [self._evaluate_one(each) for each in np.clip(positions, 0, 1, out=positions)]
+        )
 
-    def _one(self, position: np.ndarray) -> float:
+    def _evaluate_one(self, position: np.ndarray) -> float:
         if self.progress >= 1:
-            raise Spent
+            raise BudgetExhausted
         self._proposals += 1
         candidate = self._decode(position)
         if (cost := self.costs.get(candidate)) is None:
             cost = self.costs[candidate] = float(self._cost(candidate))
             if not np.isfinite(cost):
                 raise ValueError(f"The cost of {candidate} is {cost}.")
-        if cost < self.least:
-            self.best, self.least = position.copy(), cost
+        if cost < self.best_cost:
+            self.best, self.best_cost = position.copy(), cost
         return cost

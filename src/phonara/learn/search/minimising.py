@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phonara.learn.search.budget import Budget, Spent
+from phonara.learn.search.budget import Budget, BudgetExhausted
 from phonara.learn.search.optimisers import OPTIMISERS, Optimiser
 
 
@@ -40,8 +40,8 @@ def minimise(
     if evaluations < 1 or population < 4:
         raise ValueError("evaluations must be at least 1, and population at least 4.")
     budget = Budget(cost, decode, dimensions, evaluations, seed)
-    with suppress(Spent):
+    with suppress(BudgetExhausted):
         (OPTIMISERS[optimiser] if isinstance(optimiser, str) else optimiser)(budget, population)
     return Minimum(
-        decode(budget.best), budget.least, np.minimum.accumulate([*budget.costs.values()])
+        decode(budget.best), budget.best_cost, np.minimum.accumulate([*budget.costs.values()])
     )

@@ -1,4 +1,4 @@
-"""The optimisers. Each moves a population about the unit cube until its budget raises `Spent`."""
+"""Metaheuristics. Each moves a population about the unit cube until its budget is exhausted."""
 
 from collections.abc import Callable
 
@@ -9,40 +9,42 @@ from phonara.learn.search.budget import Budget
 Optimiser = Callable[[Budget, int], None]
 """Takes the budget and the size of the population."""
 
-_STRIDERS_A_TERRITORY = 5
+_STRIDERS_PER_TERRITORY = 5
 
 
 def random_search(budget: Budget, population: int) -> None:
     while True:
-        budget.score(budget.scatter(population))
+        budget.evaluate(budget.sample(population))
 
 
 def colliding_bodies(budget: Budget, population: int) -> None:
-    """Kaveh and Mahdavi (2014): the worse half falls onto the better, and the bounce dies away."""
+    """Kaveh and Mahdavi (2014): the worse half hits the better, with decreasing restitution."""
     half = population // 2
-    bodies = budget.scatter(2 * half)
+    bodies = budget.sample(2 * half)
     while True:
-        costs = budget.score(bodies)
+        costs = budget.evaluate(bodies)
         order = costs.argsort(kind="stable")
         # Mass is 1 / cost, so costs must be above zero.
         masses = 1 / (costs[order, None] - min(costs.min(), 0) + 1e-12)
-        still, moving = bodies[order[:half]], bodies[order[half:]]
+        stationary, moving = bodies[order[:half]], bodies[order[half:]]
         heavy, light, restitution = masses[:half], masses[half:], 1 - budget.progress
-        speed = (still - moving) / (heavy + light)
+        velocity = (stationary - moving) / (heavy + light)
         after = np.vstack(
-            [(1 + restitution) * light * speed, (light - restitution * heavy) * speed]
+            [(1 + restitution) * light * velocity, (light - restitution * heavy) * velocity]
         )
-        bodies = np.vstack([still, still]) + budget.random.uniform(-1, 1, after.shape) * after
+        bodies = (
+            np.vstack([stationary, stationary]) + budget.random.uniform(-1, 1, after.shape) * after
+        )
 
 
 def water_striders(budget: Budget, population: int) -> None:
     """Kaveh and Dadras Eslamlou (2020): each territory's worst courts, feeds or is replaced."""
-    striders, random = budget.scatter(population), budget.random
-    costs, territories = budget.score(striders), max(population // _STRIDERS_A_TERRITORY, 1)
+    striders, random = budget.sample(population), budget.random
+    costs, territories = budget.evaluate(striders), max(population // _STRIDERS_PER_TERRITORY, 1)
 
-    def move(strider: int, place: np.ndarray) -> bool:
-        before, place = costs[strider], place[None]
-        costs[strider], striders[strider] = budget.score(place)[0], place[0]
+    def move(strider: int, position: np.ndarray) -> bool:
+        before, position = costs[strider], position[None]
+        costs[strider], striders[strider] = budget.evaluate(position)[0], position[0]
         return bool(costs[strider] < before)
 
     while True:
@@ -50,75 +52,75 @@ def water_striders(budget: Budget, population: int) -> None:
         for members in (ranked[start::territories] for start in range(territories)):
             female, male = members[0], members[-1]
             low, high = striders[members].min(axis=0), striders[members].max(axis=0)
-            courting, feeding, anew = budget.scatter(3)
-            courting += random.random() < 0.5  # she refuses, and he overshoots
+            courting, feeding, rebirth = budget.sample(3)
+            courting += random.random() < 0.5  # mating fails, so he overshoots
             if move(male, striders[male] + courting * (striders[female] - striders[male])):
                 continue
             if not move(male, striders[male] + 2 * feeding * (budget.best - striders[male])):
-                move(male, low + anew * (high - low))
+                move(male, low + rebirth * (high - low))
 
 
 def _cuttlefish(budget: Budget, population: int, is_refined: bool) -> None:
-    cells, group = budget.scatter(population), np.arange(population)[:, None] % 4
-    costs = budget.score(cells)
+    cells, group = budget.sample(population), np.arange(population)[:, None] % 4
+    costs = budget.evaluate(cells)
     while True:
         best = budget.best
         reflection, visibility = budget.random.uniform(-1, 1, (2, *cells.shape))
-        reach = 1 - budget.progress if is_refined else 0.5
+        radius = 1 - budget.progress if is_refined else 0.5
         origin = best if is_refined else 0.5
         proposed = np.choose(
             group,
             [
                 origin + reflection * (cells - origin) + (best - cells),
-                best + 2 * reach * visibility * (best - cells),
-                best + reach * visibility * (best - best.mean()),
-                budget.scatter(population),
+                best + 2 * radius * visibility * (best - cells),
+                best + radius * visibility * (best - best.mean()),
+                budget.sample(population),
             ],
         )
-        tried = budget.score(proposed)
-        better = tried < costs
-        cells[better], costs[better] = proposed[better], tried[better]
+        proposed_costs = budget.evaluate(proposed)
+        better = proposed_costs < costs
+        cells[better], costs[better] = proposed[better], proposed_costs[better]
 
 
 def cuttlefish(budget: Budget, population: int) -> None:
-    """Eesa et al. (2013). A new place is a reflection plus a visibility, in four groups of cells:
+    """Eesa et al. (2013). A position is a reflection plus a visibility, in four groups of cells:
     about each cell, about the best, between the best and its own mean, and at random."""
     _cuttlefish(budget, population, is_refined=False)
 
 
 def refined_cuttlefish(budget: Budget, population: int) -> None:
     """Our stand-in for OCFA, of which Dutta et al. give no account: `cuttlefish` that reflects
-    about the best place, not the cube's centre, and whose visibility narrows with time."""
+    about the best position, not the cube's centre, and whose visibility narrows with time."""
     _cuttlefish(budget, population, is_refined=True)
 
 
 def grasshoppers(budget: Budget, population: int) -> None:
     """Saremi et al. (2017): a swarm about the best, repelled when near and drawn when far."""
-    swarm = budget.scatter(population)
+    swarm = budget.sample(population)
     while True:
-        budget.score(swarm)
+        budget.evaluate(swarm)
         comfort = 1 - (1 - 4e-5) * budget.progress
         towards = swarm - swarm[:, None]
         distance = np.linalg.norm(towards, axis=2, keepdims=True)
-        felt = 1 + 3 * distance / max(distance.max(), 1e-300)  # the force is tuned to 1 to 4
-        force = 0.5 * np.exp(-felt / 1.5) - np.exp(-felt)
-        pull = (force * towards / np.maximum(distance, 1e-300)).sum(axis=1)
+        scaled = 1 + 3 * distance / max(distance.max(), 1e-300)  # the force is tuned to 1 to 4
+        force = 0.5 * np.exp(-scaled / 1.5) - np.exp(-scaled)
+        interaction = (force * towards / np.maximum(distance, 1e-300)).sum(axis=1)
         # The published sum grows with the swarm and fades with the dimensions; this one does not.
-        pull /= max(np.abs(pull).mean(), 1e-300)
-        swarm = budget.best + comfort**2 / 2 * pull * budget.scatter(population)
+        interaction /= max(np.abs(interaction).mean(), 1e-300)
+        swarm = budget.best + comfort**2 / 2 * interaction * budget.sample(population)
 
 
 def grey_wolves(budget: Budget, population: int) -> None:
-    """Mirjalili et al. (2014): each wolf goes to the mean of places about the three best so far."""
-    pack = budget.scatter(population)
+    """Mirjalili et al. (2014): each wolf goes to the mean of positions about the three leaders."""
+    pack = budget.sample(population)
     leaders, costs = pack[:0], np.empty(0)
     while True:
-        costs, first = np.unique(np.r_[costs, budget.score(pack)], return_index=True)
+        costs, first = np.unique(np.r_[costs, budget.evaluate(pack)], return_index=True)
         leaders, costs = np.vstack([leaders, pack])[first[:3]], costs[:3]
-        stride, swing = budget.random.random((2, len(leaders), *pack.shape))
+        A, C = budget.random.random((2, len(leaders), *pack.shape))
         prey, wolves = leaders[:, None] - 0.5, pack - 0.5
-        stride = 2 * (1 - budget.progress) * (2 * stride - 1)
-        pack = 0.5 + (prey - stride * np.abs(2 * swing * prey - wolves)).mean(axis=0)
+        A = 2 * (1 - budget.progress) * (2 * A - 1)
+        pack = 0.5 + (prey - A * np.abs(2 * C * prey - wolves)).mean(axis=0)
 
 
 OPTIMISERS: dict[str, Optimiser] = {

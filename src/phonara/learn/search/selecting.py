@@ -1,5 +1,6 @@
-"""Choosing inputs by a population search."""
+"""Feature selection by a metaheuristic."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -8,48 +9,51 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.utils.validation import validate_data
 
 from phonara.learn.groups import two_classes
-from phonara.learn.search.judge import Judge
 from phonara.learn.search.minimising import minimise
+from phonara.learn.search.objective import CrossValidatedError
 from phonara.learn.search.optimisers import Optimiser
 from phonara.learn.selection import SupervisedSelector
 
 
-def _kept(position: np.ndarray) -> bytes:
+def _decode_mask(position: np.ndarray) -> bytes:
     """Above one half; a position with none keeps its highest."""
     return ((position > 0.5) | (np.arange(len(position)) == position.argmax())).tobytes()
 
 
+@dataclass(repr=False, eq=False)
 class SearchSelector(MetaEstimatorMixin, SupervisedSelector):
-    """Keeps the inputs with the least alpha × error + (1 - alpha) × the share kept.
+    """Wrapper feature selection by a metaheuristic.
 
-    The error is `estimator`'s on held-out groups, among at most `max_rows` rows. `optimiser` is
-    "cbo", "wsa", "tcfa", "ocfa", "mgoa", "mgwo", "random", or a function like theirs. `curve_` is
-    the least cost after each evaluation. It is no estimate of accuracy: the search has fitted it.
+    `curve_` is the lowest cost after each evaluation. It is no estimate of accuracy: the search has
+    fitted it.
 
+    Parameters
+    ----------
+    estimator, max_rows
+        The error is this estimator's on held-out groups, among at most `max_rows` rows.
+    optimiser
+        "cbo", "wsa", "tcfa", "ocfa", "mgoa", "mgwo", "random", or a function like theirs.
+    evaluations, population
+        The optimiser's budget, and the size of its population.
+    alpha
+        The cost is alpha × error + (1 - alpha) × the fraction of inputs kept.
+
+    Examples
+    --------
     >>> from phonara.learn import KernelELMRegressor
     >>> X = np.random.default_rng(0).normal(size=(80, 6))
     >>> SearchSelector(KernelELMRegressor()).fit(X, X[:, 1] * X[:, 4]).get_support(indices=True)
     array([1, 4])
     """
 
-    def __init__(
-        self,
-        estimator: BaseEstimator,
-        *,
-        optimiser: str | Optimiser = "cbo",
-        evaluations: int = 400,
-        population: int = 20,
-        alpha: float = 0.99,
-        max_rows: int = 400,
-        random_state: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.optimiser = optimiser
-        self.evaluations = evaluations
-        self.population = population
-        self.alpha = alpha
-        self.max_rows = max_rows
-        self.random_state = random_state
+    estimator: BaseEstimator
+    _: KW_ONLY
+    optimiser: str | Optimiser = "cbo"
+    evaluations: int = 400
+    population: int = 20
+    alpha: float = 0.99
+    max_rows: int = 400
+    random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         is_class = is_classifier(self.estimator)
@@ -57,17 +61,21 @@ class SearchSelector(MetaEstimatorMixin, SupervisedSelector):
         if not 0 <= self.alpha <= 1:
             raise ValueError("alpha must be from 0 to 1.")
         outcome = two_classes(outcome)[1] if is_class else outcome
-        judge = Judge(rows, outcome, groups, is_class, self.max_rows, self.random_state)
+        objective = CrossValidatedError(
+            rows, outcome, groups, is_class, self.max_rows, self.random_state
+        )
 
         def cost(candidate: bytes) -> float:
             kept = np.frombuffer(candidate, bool)
-            return self.alpha * judge.error(self.estimator, kept) + (1 - self.alpha) * kept.mean()
+            return (
+                self.alpha * objective.error(self.estimator, kept) + (1 - self.alpha) * kept.mean()
+            )
 
         best, self.cost_, self.curve_ = minimise(
             cost,
             rows.shape[1],
             self.optimiser,
-            decode=_kept,
+            decode=_decode_mask,
             evaluations=self.evaluations,
             population=self.population,
             seed=self.random_state,

@@ -1,6 +1,7 @@
-"""Choosing settings by a population search."""
+"""Hyperparameter tuning by a metaheuristic."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,49 +9,43 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone, is_classifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.apart import fit_apart
+from phonara.learn.calibration import both_classes, fit_sigmoid
+from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes, two_classes
-from phonara.learn.search.judge import Judge, raw_output
 from phonara.learn.search.minimising import minimise
+from phonara.learn.search.objective import CrossValidatedError, raw_output
 from phonara.learn.search.optimisers import Optimiser
-from phonara.learn.sigmoid import both_classes, fit_sigmoid
 from phonara.learn.tuning import TwoClassMixin
 
 
+@dataclass(repr=False, eq=False)
 class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
-    def __init__(
-        self,
-        estimator: BaseEstimator,
-        space: Mapping[str, Sequence[Any] | np.ndarray],
-        *,
-        optimiser: str | Optimiser = "wsa",
-        evaluations: int = 100,
-        population: int = 15,
-        max_rows: int = 400,
-        random_state: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.space = space
-        self.optimiser = optimiser
-        self.evaluations = evaluations
-        self.population = population
-        self.max_rows = max_rows
-        self.random_state = random_state
+    estimator: BaseEstimator
+    space: Mapping[str, Sequence[Any] | np.ndarray]
+    _: KW_ONLY
+    optimiser: str | Optimiser = "wsa"
+    evaluations: int = 100
+    population: int = 15
+    max_rows: int = 400
+    random_state: int = 0
 
-    def _tune(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> Judge:
+    def _tune(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> CrossValidatedError:
         sizes = np.array([len(values) for values in self.space.values()])
         if not (len(sizes) and sizes.all()):
             raise ValueError("space needs a setting, and each setting a value.")
-        judge = Judge(X, y, groups, is_classifier(self), self.max_rows, self.random_state)
+        objective = CrossValidatedError(
+            X, y, groups, is_classifier(self), self.max_rows, self.random_state
+        )
         trial = clone(self.estimator)
 
-        def settings(places: tuple[int, ...]) -> dict[str, Any]:
+        def settings(indices: tuple[int, ...]) -> dict[str, Any]:
             return {
-                name: own[at] for (name, own), at in zip(self.space.items(), places, strict=True)
+                name: values[index]
+                for (name, values), index in zip(self.space.items(), indices, strict=True)
             }
 
         best, self.cost_, self.curve_ = minimise(
-            lambda places: judge.error(trial.set_params(**settings(places))),
+            lambda indices: objective.error(trial.set_params(**settings(indices))),
             len(sizes),
             self.optimiser,
             decode=lambda position: tuple(np.minimum(position * sizes, sizes - 1).astype(int)),
@@ -61,7 +56,7 @@ class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
         self.best_params_ = settings(best)
         trial.set_params(**self.best_params_)
         self.estimator_ = fit_apart(trial, X, y, group_codes(groups, len(y)))
-        return judge
+        return objective
 
     def _output(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
@@ -69,11 +64,17 @@ class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
 
 
 class SearchTunedRegressor(RegressorMixin, _SearchTuned):
-    """`estimator` with the settings that `optimiser` finds to have the least error on new groups.
+    """Hyperparameter tuning by a metaheuristic, for the lowest error on held-out groups.
 
-    `space` lists each setting's values in order, so that near places are alike. The other
-    parameters, and `curve_`, are as in `SearchSelector`.
+    Parameters
+    ----------
+    space
+        Each hyperparameter's values, in order, so that neighbouring values are alike.
+    estimator, optimiser, evaluations, population, max_rows
+        As in `SearchSelector`, as is `curve_`.
 
+    Examples
+    --------
     >>> from sklearn.linear_model import Ridge
     >>> X = np.arange(20.0).reshape(-1, 1)
     >>> SearchTunedRegressor(Ridge(), {"alpha": [0.1, 10, 1000]}).fit(X, X[:, 0]).best_params_
@@ -90,9 +91,12 @@ class SearchTunedRegressor(RegressorMixin, _SearchTuned):
 
 
 class SearchTunedClassifier(TwoClassMixin, _SearchTuned):
-    """As `SearchTunedRegressor`, by the share called wrongly. Probabilities come from a sigmoid
-    fitted to the best candidate's outputs for held-out groups.
+    """As `SearchTunedRegressor`, by the misclassification rate.
 
+    Probabilities are calibrated on the best candidate's outputs for held-out groups.
+
+    Examples
+    --------
     >>> from phonara.learn import KernelELMClassifier
     >>> X = np.linspace(-3, 3, 60).reshape(-1, 1)
     >>> tuned = SearchTunedClassifier(KernelELMClassifier(), {"gamma": np.geomspace(1e-4, 1, 9)})
@@ -103,9 +107,9 @@ class SearchTunedClassifier(TwoClassMixin, _SearchTuned):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
         self.classes_, coded = two_classes(labels)
-        judge = self._tune(rows, coded, groups)
+        objective = self._tune(rows, coded, groups)
         best = clone(self.estimator).set_params(**self.best_params_)
-        self.sigmoid_ = fit_sigmoid(judge.outputs(best), judge.y, judge.codes)
+        self.sigmoid_ = fit_sigmoid(objective.outputs(best), objective.y, objective.codes)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:

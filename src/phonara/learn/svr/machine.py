@@ -1,5 +1,6 @@
 """One support vector regression."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ class SupportVectorModel(RegressorMixin, BaseEstimator):
     def _kernel(self) -> Kernel:
         return Kernel("rbf", self.gamma_)
 
-    def _keep(self, X: np.ndarray, beta: np.ndarray, intercept: float) -> None:
+    def _set_support(self, X: np.ndarray, beta: np.ndarray, intercept: float) -> None:
         self.support_vectors_, self.dual_coef_ = X[beta != 0], beta[beta != 0]
         self.intercept_ = intercept
 
@@ -29,36 +30,32 @@ class SupportVectorModel(RegressorMixin, BaseEstimator):
         return self._kernel().expand(rows, self.support_vectors_, self.dual_coef_) + self.intercept_
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class KernelSVR(SupportVectorModel):
-    """Epsilon-SVR with the parameters of scikit-learn's `SVR`, and its answers to within `tol`.
+    """Epsilon-SVR on a faster solver than scikit-learn's `SVR`, with its answers to within `tol`.
 
-    At most `cache_mb` of the kernel matrix is held at once.
+    Parameters
+    ----------
+    kernel, C, epsilon, gamma, degree, coef0, tol
+        As in `SVR`.
+    cache_mb
+        The most of the kernel matrix that is held at once.
 
+    Examples
+    --------
     >>> X = np.linspace(0, 3, 40).reshape(-1, 1)
     >>> KernelSVR(C=10, epsilon=0.01).fit(X, np.sin(X[:, 0])).predict([[np.pi / 2]]).round(1)
     array([1.])
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "rbf",
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        gamma: Gamma = "scale",
-        degree: int = 3,
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        cache_mb: float = 256,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.epsilon = epsilon
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.tol = tol
-        self.cache_mb = cache_mb
+    kernel: str = "rbf"
+    C: float = 1.0
+    epsilon: float = 0.1
+    gamma: Gamma = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+    tol: float = 1e-3
+    cache_mb: float = 256
 
     def _kernel(self) -> Kernel:
         return Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
@@ -72,7 +69,7 @@ class KernelSVR(SupportVectorModel):
         self.gamma_ = resolve_gamma(self.gamma, rows, weights)
         solver = Solver(rows, outcome, self._kernel(), self.tol, self.cache_mb)
         solution = solver.solve(weights, np.array([[self.C, self.epsilon]]))
-        self._keep(rows, solution.beta, solution.intercept)
+        self._set_support(rows, solution.beta, solution.intercept)
         return self
 
 

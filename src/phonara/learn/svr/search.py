@@ -1,6 +1,7 @@
 """An RBF SVR whose gamma, epsilon and C are chosen on held-out people, and a bag of such SVRs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import Self
@@ -20,72 +21,71 @@ PAPER_GAMMAS = np.linspace(0.01, 0.1, 19)
 PAPER_EPSILONS = np.linspace(0.0001, 0.002, 20)
 PAPER_CS = np.linspace(3, 4.1, 221)
 
-_GAIN_WORTH_A_ROUND = 0.01
+_MIN_RELATIVE_GAIN = 0.01
 
-Place = tuple[int, ...]
+GridPoint = tuple[int, ...]
 """A candidate, as its index along each axis of the grid."""
 
 
 def coarse_to_fine(
-    sizes: Sequence[int], losses_at: Callable[[list[Place]], list[float]]
-) -> dict[Place, float]:
-    """Along one axis after another, try the ends and the middle, and then the best one's neighbours
-    at ever half the distance. Go round again while the later axes bring a gain worth having."""
-    best, tried = tuple(size // 2 for size in sizes), dict[Place, float]()
+    sizes: Sequence[int], losses_at: Callable[[list[GridPoint]], list[float]]
+) -> dict[GridPoint, float]:
+    """Coordinate search: on each axis try the ends and the middle, then the best one's neighbours
+    at a stride that halves. Repeat while the later axes still lower the loss by 1%."""
+    best, tried = tuple(size // 2 for size in sizes), dict[GridPoint, float]()
     while True:
         least = []
         for axis, size in enumerate(sizes):
             stride, middle = size // 2, size // 2
             while True:
                 along = sorted({max(middle - stride, 0), middle, min(middle + stride, size - 1)})
-                places = ((*best[:axis], index, *best[axis + 1 :]) for index in along)
-                fresh = [place for place in places if place not in tried]
-                tried |= zip(fresh, losses_at(fresh), strict=True)
+                points = ((*best[:axis], index, *best[axis + 1 :]) for index in along)
+                untried = [point for point in points if point not in tried]
+                tried |= zip(untried, losses_at(untried), strict=True)
                 best = min(tried, key=tried.__getitem__)
                 if stride <= 1:
                     break
                 stride, middle = (stride + 1) // 2, best[axis]
             least.append(tried[best])
-        if least[-1] >= least[0] * (1 - _GAIN_WORTH_A_ROUND):
+        if least[-1] >= least[0] * (1 - _MIN_RELATIVE_GAIN):
             return tried
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class SVRSearch(SupportVectorModel):
     """An RBF SVR, tuned by person-wise cross-validation of squared error.
 
-    The grid defaults to that of Nilashi et al. (2022), which suits standardised inputs and outcome.
-    `search="full"` tries every candidate. One kernel serves all folds, Cs and epsilons of a gamma,
-    and each solution starts from its neighbour's. `results_` has a row of (gamma, epsilon, C, loss)
-    for each candidate tried. With one person, there is nothing to choose by: the first is taken.
+    One kernel serves all folds, Cs and epsilons of a gamma, and each solution is warm-started from
+    its neighbour's. `results_` has a row of (gamma, epsilon, C, loss) for each candidate tried.
+    With one person, the first is taken.
 
+    Parameters
+    ----------
+    gammas, epsilons, Cs
+        By default the grid of Nilashi et al. (2022), which suits standardised inputs and outcome.
+    search, n_splits
+        "coarse-to-fine", or "full" to try every candidate; and the number of folds.
+    tol, cache_mb
+        As in `KernelSVR`.
+
+    Examples
+    --------
     >>> X = np.linspace(-3, 3, 60).reshape(-1, 1)
     >>> search = SVRSearch(gammas=[0.001, 1, 1000], epsilons=[0.01], Cs=[1]).fit(X, np.sin(X[:, 0]))
     >>> search.best_params_
     {'gamma': 1.0, 'epsilon': 0.01, 'C': 1.0}
     """
 
-    def __init__(
-        self,
-        *,
-        gammas: Sequence[Gamma] | None = None,
-        epsilons: Sequence[float] | None = None,
-        Cs: Sequence[float] | None = None,
-        search: str = "coarse-to-fine",
-        n_splits: int = 5,
-        tol: float = 1e-3,
-        cache_mb: float = 256,
-        random_state: int = 0,
-    ) -> None:
-        self.gammas = gammas
-        self.epsilons = epsilons
-        self.Cs = Cs
-        self.search = search
-        self.n_splits = n_splits
-        self.tol = tol
-        self.cache_mb = cache_mb
-        self.random_state = random_state
+    gammas: Sequence[Gamma] | None = None
+    epsilons: Sequence[float] | None = None
+    Cs: Sequence[float] | None = None
+    search: str = "coarse-to-fine"
+    n_splits: int = 5
+    tol: float = 1e-3
+    cache_mb: float = 256
+    random_state: int = 0
 
-    def samples(self, rows: int) -> np.ndarray:
+    def sample_counts(self, rows: int) -> np.ndarray:
         """How often each of the final machines sees each row, of shape (machines, rows)."""
         return np.ones((1, rows))
 
@@ -96,11 +96,11 @@ class SVRSearch(SupportVectorModel):
         self.best_params_ = {"gamma": self.gamma_, "epsilon": epsilon, "C": C}
         solver = Solver(rows, outcome, self._kernel(), self.tol, self.cache_mb)
         machines = [
-            solver.solve(each, np.array([[C, epsilon]])) for each in self.samples(len(rows))
+            solver.solve(each, np.array([[C, epsilon]])) for each in self.sample_counts(len(rows))
         ]
         # Machines on one kernel average into one.
         beta = np.mean([each.beta for each in machines], axis=0)
-        self._keep(rows, beta, float(np.mean([each.intercept for each in machines])))
+        self._set_support(rows, beta, float(np.mean([each.intercept for each in machines])))
         return self
 
     def _axes(self, X: np.ndarray) -> list[np.ndarray]:
@@ -116,32 +116,32 @@ class SVRSearch(SupportVectorModel):
         gammas, epsilons, Cs = axes = self._axes(X)
         folds = PersonKFold(self.n_splits, random_state=self.random_state).assign(y, codes)[0]
         tests = [folds == fold for fold in np.unique(folds)] if folds.any() else []
-        shares = group_weights(codes) / (codes.max() + 1)
+        weights = group_weights(codes) / (codes.max() + 1)
 
         @lru_cache(maxsize=1)  # kernels are large
         def state(gamma: int) -> tuple[Solver, dict[int, Solution]]:
             return Solver(X, y, Kernel("rbf", gammas[gamma]), self.tol, self.cache_mb), {}
 
-        def losses_on_one_kernel(gamma: int, places: np.ndarray) -> np.ndarray:
-            _, epsilon, C = places.T
+        def losses_on_one_kernel(gamma: int, points: np.ndarray) -> np.ndarray:
+            _, epsilon, C = points.T
             # Up C, then down it for the next epsilon: each problem is beside the one before.
             turn = np.unique(epsilon, return_inverse=True)[1]
             order = np.lexsort((np.where(turn % 2, -C, C), epsilon))
-            path, losses = np.c_[Cs[C], epsilons[epsilon]][order], np.zeros(len(places))
+            path, losses = np.c_[Cs[C], epsilons[epsilon]][order], np.zeros(len(points))
             solver, last = state(gamma)
             for fold, test in enumerate(tests):
-                last[fold] = solver.solve(~test, path, shares * test, last.get(fold))
+                last[fold] = solver.solve(~test, path, weights * test, last.get(fold))
                 losses[order] += last[fold].losses
             return losses
 
-        def losses_at(places: list[Place]) -> list[float]:
-            runs = groupby(places, key=lambda place: place[0])
+        def losses_at(points: list[GridPoint]) -> list[float]:
+            runs = groupby(points, key=lambda point: point[0])
             return [loss for g, run in runs for loss in losses_on_one_kernel(g, np.array([*run]))]
 
         sizes = [len(axis) for axis in axes]
         if self.search == "full":
-            everywhere: list[Place] = list(np.ndindex(*sizes))
-            tried = dict(zip(everywhere, losses_at(everywhere), strict=True))
+            all_points: list[GridPoint] = list(np.ndindex(*sizes))
+            tried = dict(zip(all_points, losses_at(all_points), strict=True))
         elif self.search == "coarse-to-fine":
             tried = coarse_to_fine(sizes, losses_at)
         else:
@@ -150,43 +150,23 @@ class SVRSearch(SupportVectorModel):
         return np.column_stack([*values, [*tried.values()]])
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class SVREnsemble(SVRSearch):
     """The mean of `n_estimators` SVRs on bootstrap samples of the rows, tuned as `SVRSearch` is.
 
     Departure from Nilashi et al. (2022), who may have tuned each member: one search serves all.
     Cross-validating inside a bootstrap sample would test on copies of training rows.
 
+    Examples
+    --------
     >>> X = np.linspace(-3, 3, 60).reshape(-1, 1)
     >>> SVREnsemble().fit(X, X[:, 0] / 3).predict([[1.5]]).round(1)
     array([0.5])
     """
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 8,
-        gammas: Sequence[Gamma] | None = None,
-        epsilons: Sequence[float] | None = None,
-        Cs: Sequence[float] | None = None,
-        search: str = "coarse-to-fine",
-        n_splits: int = 5,
-        tol: float = 1e-3,
-        cache_mb: float = 256,
-        random_state: int = 0,
-    ) -> None:
-        super().__init__(
-            gammas=gammas,
-            epsilons=epsilons,
-            Cs=Cs,
-            search=search,
-            n_splits=n_splits,
-            tol=tol,
-            cache_mb=cache_mb,
-            random_state=random_state,
-        )
-        self.n_estimators = n_estimators
+    n_estimators: int = 8
 
-    def samples(self, rows: int) -> np.ndarray:
+    def sample_counts(self, rows: int) -> np.ndarray:
         if self.n_estimators < 1:
             raise ValueError("n_estimators must be at least 1.")
         draws = np.random.default_rng(self.random_state).integers(

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from phonara.learn.kernels import Kernel, blocks
 
-_MOST_STEPS = 10_000_000
+_MAX_STEPS = 10_000_000
 """For one problem; LIBSVM's limit."""
 
 
@@ -34,8 +34,8 @@ class Solver:
     ) -> None:
         if not tol > 0:
             raise ValueError(f"tol must be above 0, not {tol!r}.")
-        self._kernel, self._tol, self._level = kernel, float(tol), y.mean()
-        self._y = np.array(y - self._level, dtype=float)
+        self._kernel, self._tol, self._mean = kernel, float(tol), y.mean()
+        self._y = np.array(y - self._mean, dtype=float)
         self._left, self._right = kernel.factors(X, X)
         rows = len(X)
         self._diagonal = kernel.finish((self._left * self._right).sum(1), np.empty(rows, "f4"))
@@ -52,12 +52,12 @@ class Solver:
         self,
         weights: np.ndarray,
         path: np.ndarray,
-        scored: np.ndarray | None = None,
+        loss_weights: np.ndarray | None = None,
         start: Solution | None = None,
     ) -> Solution:
-        """Solve for each (C, epsilon) of `path`, summing squared errors weighted by `scored`.
+        """Solve for each (C, epsilon) of `path`, summing squared errors weighted by `loss_weights`.
 
-        `start` is an earlier solution with the same weights, to go on from.
+        `start` is an earlier solution with the same weights, for a warm start.
         """
         from phonara.learn.svr.smo import FINISHED, PAUSED, follow_path  # numba is slow to import
 
@@ -74,17 +74,23 @@ class Solver:
         counts, results = np.zeros(2, np.int64), np.full((len(path), 2), np.inf)
         last_use = np.zeros(len(self._cache), np.int64)
         problem = (self._cache, self._slot_of, last_use, self._diagonal, self._y, weights, path)
-        state = (beta, gradient, counts, np.zeros(len(beta)) if scored is None else scored, results)
-        while (wanted := follow_path(*problem, self._tol, *state)) != FINISHED:
-            if counts[1] > _MOST_STEPS * (counts[0] + 1):
+        state = (
+            beta,
+            gradient,
+            counts,
+            np.zeros(len(beta)) if loss_weights is None else loss_weights,
+            results,
+        )
+        while (missing_row := follow_path(*problem, self._tol, *state)) != FINISHED:
+            if counts[1] > _MAX_STEPS * (counts[0] + 1):
                 warnings.warn("SMO stopped early. Standardise the data.", ConvergenceWarning, 2)
                 results[-1, 0] = -np.median(gradient[weights > 0])
                 break
-            if wanted != PAUSED:
+            if missing_row != PAUSED:
                 slot = int(last_use.argmin())
-                self._fetch(wanted, slot)
+                self._fetch(missing_row, slot)
                 last_use[slot] = counts[1]
-        intercept = float(results[-1, 0] + self._level)
+        intercept = float(results[-1, 0] + self._mean)
         return Solution(path[-1], beta, gradient, intercept, results[bool(start) :, 1])
 
     def _fetch(self, row: int, slot: int) -> None:

@@ -32,13 +32,13 @@ from phonara.models.learners import standardise_score, standardised_target, tune
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer
 
-_MOST_COMPONENTS = 16
+_MAX_COMPONENTS = 16
 _EM_TOLERANCE = 0.01
 _RULES = {"vote": "Majority voting", "cspa": "CSPA", "hgpa": "HGPA"}
 
 
 def _pca() -> list[BaseEstimator]:
-    return [StandardScaler(), ScreePCA(min_components=2, max_components=_MOST_COMPONENTS)]
+    return [StandardScaler(), ScreePCA(min_components=2, max_components=_MAX_COMPONENTS)]
 
 
 def _em(setting: Setting, clusters: int | None) -> EMClusters:

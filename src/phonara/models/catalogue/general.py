@@ -21,7 +21,7 @@ from phonara.learn import (
     KernelELMRegressor,
     SparseLSSVR,
 )
-from phonara.learn.anfis.estimators import MOST_INPUTS
+from phonara.learn.anfis.estimators import MAX_INPUTS
 from phonara.learn.logistic import logistic_penalty
 from phonara.models import learners
 from phonara.models.entry import (
@@ -168,6 +168,6 @@ MODELS = (
         "Neuro-fuzzy rules on three Gaussian sets an input",
         anfis,
         max_rows=DENSE_ROWS,
-        max_inputs=MOST_INPUTS - 2,  # age and sex are added in one trial
+        max_inputs=MAX_INPUTS - 2,  # age and sex are added in one trial
     ),
 )

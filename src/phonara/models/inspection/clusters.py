@@ -9,7 +9,7 @@ from phonara.learn import ConsensusClusters, EMClusters, ScreePCA, SOMClusters
 from phonara.models.inspection.parts import Inputs, find_part
 from phonara.models.inspection.plot_data import Cells, Exhibit, Plot, Series
 
-_BULK = (0.002, 0.998)
+_QUANTILES_SHOWN = (0.002, 0.998)
 
 
 def aic_curve(em: EMClusters, inputs: Inputs) -> list[Exhibit]:
@@ -25,10 +25,10 @@ def aic_curve(em: EMClusters, inputs: Inputs) -> list[Exhibit]:
 
 def _map(som: SOMClusters, inputs: Inputs) -> Cells:
     nodes, shape = som.codebook_.reshape(-1, som.n_features_in_), som.codebook_.shape[:2]
-    places = np.array(list(np.ndindex(*shape)))
-    beside = np.abs(places[:, None] - places).sum(axis=2) == 1
-    apart = np.linalg.norm(nodes[:, None] - nodes, axis=2)
-    distance = (apart * beside).sum(axis=1) / np.maximum(beside.sum(axis=1), 1)
+    positions = np.array(list(np.ndindex(*shape)))
+    adjacent = np.abs(positions[:, None] - positions).sum(axis=2) == 1
+    distances = np.linalg.norm(nodes[:, None] - nodes, axis=2)
+    distance = (distances * adjacent).sum(axis=1) / np.maximum(adjacent.sum(axis=1), 1)
     rows = np.zeros(shape, dtype=int)
     np.add.at(rows, tuple(som.positions_[som.predict(inputs.X)].T), 1)
     return Cells(_title(som), "Distance to neighbours", distance.reshape(shape), rows.astype(str))
@@ -56,11 +56,11 @@ def _title(clusterer: Any) -> str:
 
 
 def consensus_members(consensus: ConsensusClusters, inputs: Inputs) -> list[Exhibit]:
-    agreed = consensus.predict(inputs.X)
+    labels = consensus.predict(inputs.X)
     rows = [
-        (_title(each), len(set(own)), f"{adjusted_rand_score(agreed, own):.2f}")
+        (_title(each), len(set(member)), f"{adjusted_rand_score(labels, member):.2f}")
         for each in consensus.clusterers_
-        for own in [each.predict(inputs.X)]
+        for member in [each.predict(inputs.X)]
     ]
     members = Exhibit(
         "The consensus and its members",
@@ -77,10 +77,10 @@ def cluster_rows(model: Any, inputs: Inputs) -> list[tuple[object, ...]]:
     routes = model.routes(inputs.X)
     rows: list[tuple[object, ...]] = []
     for route, estimator in enumerate(model.estimators_):
-        own = inputs.within(routes, route)
-        pca = find_part(estimator, own, ScreePCA)[0] if len(own.X) else None
+        cluster = inputs.within(routes, route)
+        pca = find_part(estimator, cluster, ScreePCA)[0] if len(cluster.X) else None
         components = "" if pca is None else pca.n_components_
-        rows.append((route + 1, len(own.X), len(set(own.person)), components))
+        rows.append((route + 1, len(cluster.X), len(set(cluster.person)), components))
     return rows
 
 
@@ -90,10 +90,13 @@ CLUSTER_COLUMNS = ("Cluster", "Recordings", "People", "Components")
 def clusters(model: Any, inputs: Inputs) -> list[Exhibit]:
     if inputs.X.shape[1] < 2:
         return []
-    routes, flat = model.routes(inputs.X), ScreePCA(min_components=2).fit_transform(inputs.X)[:, :2]
-    low, high = np.quantile(flat, _BULK, axis=0, method="nearest")
-    shown = ((flat >= low) & (flat <= high)).all(axis=1)
-    x, y = flat.T
+    routes, scores = (
+        model.routes(inputs.X),
+        ScreePCA(min_components=2).fit_transform(inputs.X)[:, :2],
+    )
+    low, high = np.quantile(scores, _QUANTILES_SHOWN, axis=0, method="nearest")
+    shown = ((scores >= low) & (scores <= high)).all(axis=1)
+    x, y = scores.T
     series = [
         Series(str(route + 1), x[shown & (routes == route)], y[shown & (routes == route)], "dots")
         for route in np.unique(routes)
@@ -101,7 +104,7 @@ def clusters(model: Any, inputs: Inputs) -> list[Exhibit]:
     return [
         Exhibit(
             "The clusters",
-            "Recordings on the first two components of the whole table, without the farthest few.",
+            "Recordings on the first two components of the whole table, without outliers.",
             [Plot("PC1", "PC2", series)],
             CLUSTER_COLUMNS,
             cluster_rows(model, inputs),
@@ -115,5 +118,5 @@ def scree(pca: ScreePCA, inputs: Inputs) -> list[Exhibit]:
     if pca.n_components_ > 1:
         x, y = pca.transform(inputs.X)[:, :2].T
         panels.append(Plot("PC1", "PC2", [Series("", x, y, "dots")]))
-    caption = "The scree, with the last component kept; and the recordings on the first two."
+    caption = "Scree plot, with the last component kept; and the recordings on the first two."
     return [Exhibit(f"Principal components{inputs.place}", caption, panels)]

@@ -5,14 +5,14 @@ from itertools import combinations
 import numpy as np
 
 from phonara.learn import ANFISClassifier, ANFISRegressor
-from phonara.learn.anfis.rules import set_words
+from phonara.learn.anfis.rules import linguistic_labels
 from phonara.models.inspection.parts import Inputs
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series, Surface
 
 ANFIS = ANFISRegressor | ANFISClassifier
 
-_MOST_INPUTS_SHOWN, _SURFACES, _RULES = 16, 3, 5
-_BULK = (0.02, 0.98)
+_MAX_INPUTS_SHOWN, _SURFACES, _RULES = 16, 3, 5
+_QUANTILES_SHOWN = (0.02, 0.98)
 
 
 def anfis(model: ANFIS, inputs: Inputs) -> list[Exhibit]:
@@ -21,16 +21,16 @@ def anfis(model: ANFIS, inputs: Inputs) -> list[Exhibit]:
 
 
 def _memberships(model: ANFIS, inputs: Inputs) -> Exhibit:
-    along = np.linspace(inputs.X.min(axis=0), inputs.X.max(axis=0), 80)
-    degrees, panels = model.degrees(along), []
-    for column, name in enumerate(inputs.names[:_MOST_INPUTS_SHOWN]):
+    grid = np.linspace(inputs.X.min(axis=0), inputs.X.max(axis=0), 80)
+    degrees, panels = model.degrees(grid), []
+    for column, name in enumerate(inputs.names[:_MAX_INPUTS_SHOWN]):
         centres = model.premises_[column, :, 0]
-        words = set_words(centres)
+        labels = linguistic_labels(centres)
         series = [
-            Series(words[k], along[:, column], degrees[:, column, k]) for k in centres.argsort()
+            Series(labels[k], grid[:, column], degrees[:, column, k]) for k in centres.argsort()
         ]
         panels.append(Plot(name, "Membership", series))
-    return Exhibit(f"Membership functions{inputs.place}", "As they are after learning.", panels)
+    return Exhibit(f"Membership functions{inputs.place}", "After training.", panels)
 
 
 def _learning(model: ANFIS, inputs: Inputs) -> Exhibit:
@@ -44,19 +44,22 @@ def _learning(model: ANFIS, inputs: Inputs) -> Exhibit:
 
 
 def _surfaces(model: ANFIS, inputs: Inputs) -> Exhibit:
-    middle, (low, high) = np.median(inputs.X, axis=0), np.quantile(inputs.X, _BULK, axis=0)
-    along, is_class = np.linspace(low, high, 25), isinstance(model, ANFISClassifier)
+    medians, (low, high) = (
+        np.median(inputs.X, axis=0),
+        np.quantile(inputs.X, _QUANTILES_SHOWN, axis=0),
+    )
+    grid, is_class = np.linspace(low, high, 25), isinstance(model, ANFISClassifier)
 
     def output(columns: list[int], values: np.ndarray) -> np.ndarray:
-        rows = np.tile(middle, (len(values), 1))
+        rows = np.tile(medians, (len(values), 1))
         rows[:, columns] = values
         return model.predict_proba(rows)[:, 1] if is_class else model.predict(rows)
 
     varying = np.flatnonzero(high > low).tolist()
-    leading = sorted(varying, key=lambda column: -np.ptp(output([column], along[:, [column]])))
+    leading = sorted(varying, key=lambda column: -np.ptp(output([column], grid[:, [column]])))
     label, panels = "Probability" if is_class else inputs.outcome, []
     for first, second in combinations(sorted(leading[:_SURFACES]), 2):
-        x, y = np.meshgrid(along[:, first], along[:, second])
+        x, y = np.meshgrid(grid[:, first], grid[:, second])
         z = output([first, second], np.c_[x.ravel(), y.ravel()]).reshape(x.shape)
         panels.append(Surface(inputs.names[first], inputs.names[second], label, x[0], y[:, 0], z))
     caption = (
@@ -68,9 +71,11 @@ def _surfaces(model: ANFIS, inputs: Inputs) -> Exhibit:
 def _rules(model: ANFIS, inputs: Inputs) -> Exhibit:
     rules = model.rules(inputs.X, _RULES, inputs.names)
     total = model.n_memberships ** len(inputs.names)
-    gives = "a score that rises with the chance of" if isinstance(model, ANFISClassifier) else ""
+    gives = (
+        "a score that rises with the probability of" if isinstance(model, ANFISClassifier) else ""
+    )
     return Exhibit(
         f"The strongest of {total:,} rules{inputs.place}",
-        f"Each gives {gives} {inputs.outcome}, and has this share of the output on average.",
+        f"Each gives {gives} {inputs.outcome}, with its mean normalised firing strength.",
         sentences=[f"{rule} ({rule.strength:.1%})" for rule in rules],
     )

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from phonara.learn.consensus import place_patterns
+from phonara.learn.consensus import assign_patterns
 from phonara.learn.em import nearest_centre
-from phonara.models.predictors.step import IndexMatrix, Indices, Matrix, Step, require, within
+from phonara.models.predictors.step import IndexMatrix, Indices, Matrix, Step, in_range, require
 
 
 class NearestCentre(Step):
@@ -14,15 +14,11 @@ class NearestCentre(Step):
     centres: Matrix
 
     @property
-    def inputs(self) -> int:
-        return self.centres.shape[1]
+    def shape(self) -> tuple[int, int]:
+        return self.centres.shape[1], 1
 
     @property
-    def outputs(self) -> int:
-        return 1
-
-    @property
-    def widest(self) -> int:
+    def max_width(self) -> int:
         return max(self.centres.shape)
 
     def check(self) -> None:
@@ -42,23 +38,21 @@ class Consensus(Step):
     labels: Indices
 
     @property
-    def inputs(self) -> int:
-        return self.members[0].inputs
+    def shape(self) -> tuple[int, int]:
+        return self.members[0].inputs, 1
 
     @property
-    def outputs(self) -> int:
-        return 1
-
-    @property
-    def widest(self) -> int:
-        return max(len(self.members), *(each.widest for each in self.members))
+    def max_width(self) -> int:
+        return max(len(self.members), *(each.max_width for each in self.members))
 
     def check(self) -> None:
-        seen = len(self.sizes)
+        count = len(self.sizes)
         require(len({each.inputs for each in self.members}) == 1, "clusterings differ in inputs")
-        require(self.patterns.shape == (seen, len(self.members)), "a consensus's arrays misfit")
-        require(0 < seen == len(self.labels) and within(self.labels, seen), "a label strays")
+        require(self.patterns.shape == (count, len(self.members)), "a consensus has bad shapes")
+        require(
+            0 < count == len(self.labels) and in_range(self.labels, count), "bad cluster labels"
+        )
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        own = np.hstack([each.apply(X) for each in self.members])
-        return place_patterns(own, self.patterns, self.sizes, self.labels)[:, None]
+        labels = np.hstack([each.apply(X) for each in self.members])
+        return assign_patterns(labels, self.patterns, self.sizes, self.labels)[:, None]

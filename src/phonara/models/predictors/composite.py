@@ -1,5 +1,6 @@
 """Steps that are made of other steps."""
 
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -25,28 +26,24 @@ class _Composite(Step):
     steps: "tuple[AnyStep, ...]" = Field(min_length=1)
 
     @property
-    def inputs(self) -> int:
-        return self.steps[0].inputs
+    def shape(self) -> tuple[int, int]:
+        shapes = [each.shape for each in self.steps]  # once each, however deeply they nest
+        return shapes[0][0], shapes[-1][1]
 
     @property
-    def outputs(self) -> int:
-        return self.steps[-1].outputs
-
-    @property
-    def widest(self) -> int:
-        return max(each.widest for each in self.steps)
+    def max_width(self) -> int:
+        return max(each.max_width for each in self.steps)
 
     def check(self) -> None:
-        shapes = {(each.inputs, each.outputs) for each in self.steps}
-        require(len(shapes) == 1, "steps side by side differ in shape")
+        require(len({each.shape for each in self.steps}) == 1, "parallel steps differ in shape")
 
 
 class Chain(_Composite):
     kind: Literal["chain"] = "chain"
 
     def check(self) -> None:
-        pairs = zip(self.steps, self.steps[1:], strict=False)
-        require(all(one.outputs == then.inputs for one, then in pairs), "a chain's steps misfit")
+        pairs = pairwise(self.steps)
+        require(all(a.outputs == b.inputs for a, b in pairs), "a chain's steps differ in width")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         for step in self.steps:
@@ -70,8 +67,8 @@ class Route(_Composite):
     means: Matrix
 
     @property
-    def widest(self) -> int:
-        return max(super().widest, self.clustering.widest, len(self.steps))
+    def max_width(self) -> int:
+        return max(super().max_width, self.clustering.max_width, len(self.steps))
 
     def check(self) -> None:
         super().check()

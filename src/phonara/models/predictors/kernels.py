@@ -1,4 +1,4 @@
-"""Steps that weigh a row by its likeness to stored points."""
+"""Steps that weigh a row by its similarity to stored points."""
 
 from typing import Literal
 
@@ -7,13 +7,13 @@ from pydantic import Field
 from sklearn.neighbors import NearestNeighbors
 
 from phonara.learn.anfis import grid
-from phonara.learn.anfis.estimators import MOST_INPUTS
+from phonara.learn.anfis.estimators import MAX_INPUTS
 from phonara.learn.kernels import Kernel
-from phonara.learn.ridge import MOST_ROWS
-from phonara.learn.weka import gaussian_shares
+from phonara.learn.ridge import MAX_ROWS
+from phonara.learn.weka import responsibilities
 from phonara.models.predictors.step import Cube, Matrix, Step, Vector, require
 
-_MOST_SETS = 9
+_MAX_SETS = 9
 
 
 class KernelExpansion(Step):
@@ -27,12 +27,8 @@ class KernelExpansion(Step):
     offsets: Vector
 
     @property
-    def inputs(self) -> int:
-        return self.points.shape[1]
-
-    @property
-    def outputs(self) -> int:
-        return len(self.offsets)
+    def shape(self) -> tuple[int, int]:
+        return self.points.shape[1], len(self.offsets)
 
     def check(self) -> None:
         require(self.weights.shape == (len(self.points), self.outputs), "points lack weights")
@@ -51,15 +47,11 @@ class Neighbours(Step):
     values: Matrix
 
     @property
-    def inputs(self) -> int:
-        return self.points.shape[1]
+    def shape(self) -> tuple[int, int]:
+        return self.points.shape[1], self.values.shape[1]
 
     @property
-    def outputs(self) -> int:
-        return self.values.shape[1]
-
-    @property
-    def widest(self) -> int:
+    def max_width(self) -> int:
         return max(self.inputs, self.count * self.outputs)
 
     def check(self) -> None:
@@ -72,7 +64,7 @@ class Neighbours(Step):
 
 
 class Gaussians(Step):
-    """Each Gaussian's share of a row, in a mixture with diagonal covariances."""
+    """Each Gaussian's posterior probability, in a mixture with diagonal covariances."""
 
     kind: Literal["gaussians"] = "gaussians"
     weights: Vector
@@ -80,20 +72,16 @@ class Gaussians(Step):
     widths: Matrix
 
     @property
-    def inputs(self) -> int:
-        return self.centres.shape[1]
-
-    @property
-    def outputs(self) -> int:
-        return len(self.weights)
+    def shape(self) -> tuple[int, int]:
+        return self.centres.shape[1], len(self.weights)
 
     def check(self) -> None:
         shape = self.outputs, self.inputs
-        require(self.centres.shape == self.widths.shape == shape, "Gaussians' arrays misfit")
+        require(self.centres.shape == self.widths.shape == shape, "Gaussians have bad shapes")
         require((self.widths > 0).all() and (self.weights > 0).all(), "a Gaussian is empty")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        return gaussian_shares(X, self.weights, self.centres, self.widths)
+        return responsibilities(X, self.weights, self.centres, self.widths)
 
 
 class FuzzyRules(Step):
@@ -105,26 +93,22 @@ class FuzzyRules(Step):
     points: Matrix | None
 
     @property
-    def inputs(self) -> int:
-        return len(self.premises)
+    def shape(self) -> tuple[int, int]:
+        return len(self.premises), 1
 
     @property
-    def outputs(self) -> int:
-        return 1
-
-    @property
-    def widest(self) -> int:
+    def max_width(self) -> int:
         return max(self.premises.size, len(self.weights))
 
     def check(self) -> None:
         inputs, sets, parameters = self.premises.shape
-        require(inputs <= MOST_INPUTS and 2 <= sets <= _MOST_SETS, "too many fuzzy sets")
+        require(inputs <= MAX_INPUTS and 2 <= sets <= _MAX_SETS, "too many fuzzy sets")
         require(parameters in (2, 3), "fuzzy sets have an unknown shape")
         if self.points is None:
             require(len(self.weights) == sets**inputs * (inputs + 1), "rules lack weights")
         else:
             require(self.points.shape == (len(self.weights), inputs), "points lack weights")
-            require(0 < len(self.points) <= MOST_ROWS, "rules have too many points, or none")
+            require(0 < len(self.points) <= MAX_ROWS, "rules have too many points, or none")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         return grid.outputs(X, self.premises, self.weights, self.points)[:, None]

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from phonara.learn.imputing import fill_low_rank
-from phonara.models.predictors.step import Indices, Matrix, Step, Vector, require, within
+from phonara.models.predictors.step import Indices, Matrix, Step, Vector, in_range, require
 
 Activation = Literal["identity", "logistic", "tanh", "relu", "softmax"]
 
@@ -26,8 +26,8 @@ class Impute(Step):
     values: Vector
 
     @property
-    def inputs(self) -> int:
-        return len(self.values)
+    def shape(self) -> tuple[int, int]:
+        return len(self.values), len(self.values)
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(X), self.values, X)
@@ -41,14 +41,14 @@ class LowRankImpute(Step):
     shrinkage: Vector
 
     @property
-    def inputs(self) -> int:
-        return len(self.centre)
+    def shape(self) -> tuple[int, int]:
+        return len(self.centre), len(self.centre)
 
     def check(self) -> None:
         rank, axes = len(self.shrinkage), self.components
         require(len(self.scale) == self.inputs and self.scale.all(), "a scale is 0 or absent")
-        require(axes.shape == (rank, self.inputs) and rank <= self.inputs, "components misfit")
-        # With these, every pattern of gaps has one solution.
+        require(axes.shape == (rank, self.inputs) and rank <= self.inputs, "bad components")
+        # With these, every pattern of missing values has one solution.
         require(np.allclose(axes @ axes.T, np.eye(rank)), "components are not orthonormal")
         require((self.shrinkage < 1).all(), "a shrinkage is not below 1")
 
@@ -62,8 +62,8 @@ class Standardise(Step):
     scale: Vector
 
     @property
-    def inputs(self) -> int:
-        return len(self.centre)
+    def shape(self) -> tuple[int, int]:
+        return len(self.centre), len(self.centre)
 
     def check(self) -> None:
         require(len(self.scale) == self.inputs and self.scale.all(), "a scale is 0 or absent")
@@ -78,15 +78,11 @@ class Select(Step):
     columns: Indices
 
     @property
-    def inputs(self) -> int:
-        return self.width
-
-    @property
-    def outputs(self) -> int:
-        return len(self.columns)
+    def shape(self) -> tuple[int, int]:
+        return self.width, len(self.columns)
 
     def check(self) -> None:
-        require(within(self.columns, self.width), "a selected column does not exist")
+        require(in_range(self.columns, self.width), "a selected column does not exist")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         return X[:, self.columns]
@@ -98,12 +94,8 @@ class Affine(Step):
     offsets: Vector
 
     @property
-    def inputs(self) -> int:
-        return len(self.weights)
-
-    @property
-    def outputs(self) -> int:
-        return len(self.offsets)
+    def shape(self) -> tuple[int, int]:
+        return len(self.weights), len(self.offsets)
 
     def check(self) -> None:
         require(self.weights.shape[1] == self.outputs, "weights and offsets differ in number")
@@ -118,8 +110,8 @@ class Activate(Step):
     function: Activation
 
     @property
-    def inputs(self) -> int:
-        return self.width
+    def shape(self) -> tuple[int, int]:
+        return self.width, self.width
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         return _ACTIVATIONS[self.function](X)
@@ -135,18 +127,14 @@ class SparseLinear(Step):
     weights: Vector
 
     @property
-    def inputs(self) -> int:
-        return self.width
-
-    @property
-    def outputs(self) -> int:
-        return int(self.targets.max(initial=-1)) + 1
+    def shape(self) -> tuple[int, int]:
+        return self.width, int(self.targets.max(initial=-1)) + 1
 
     def check(self) -> None:
         size = len(self.weights)
-        require(len(self.sources) == len(self.targets) == size, "weights lack their places")
-        require(within(self.sources, self.width) and within(self.targets, size), "a weight strays")
+        require(len(self.sources) == len(self.targets) == size, "weights lack indices")
+        require(in_range(self.sources, self.width) and in_range(self.targets, size), "bad indices")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        places = self.sources, self.targets
-        return X @ sparse.csc_array((self.weights, places), (self.inputs, self.outputs))
+        indices = self.sources, self.targets
+        return X @ sparse.csc_array((self.weights, indices), (self.inputs, self.outputs))

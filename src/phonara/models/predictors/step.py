@@ -8,13 +8,13 @@ from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationInfo, mode
 
 from phonara.learn.kernels import blocks
 
-MOST_COLUMNS = 2**20
-_CELLS_AT_ONCE = 2**22
+MAX_COLUMNS = 2**20
+_BLOCK_CELLS = 2**22
 
 
-def require(condition: object, fault: str) -> None:
+def require(condition: object, message: str) -> None:
     if not condition:
-        raise ValueError(fault)
+        raise ValueError(message)
 
 
 def _array(dtype: type, dimensions: int, value: Any, info: ValidationInfo) -> np.ndarray:
@@ -33,7 +33,7 @@ Indices = Annotated[np.ndarray, PlainValidator(partial(_array, np.int64, 1))]
 IndexMatrix = Annotated[np.ndarray, PlainValidator(partial(_array, np.int64, 2))]
 
 
-def within(indices: np.ndarray, size: int) -> bool:
+def in_range(indices: np.ndarray, size: int) -> bool:
     return bool(((indices >= 0) & (indices < size)).all())
 
 
@@ -43,17 +43,21 @@ class Step(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @property
-    def inputs(self) -> int:
+    def shape(self) -> tuple[int, int]:
         raise NotImplementedError
 
     @property
-    def outputs(self) -> int:
-        return self.inputs
+    def inputs(self) -> int:
+        return self.shape[0]
 
     @property
-    def widest(self) -> int:
+    def outputs(self) -> int:
+        return self.shape[1]
+
+    @property
+    def max_width(self) -> int:
         """The most columns that it works with at once."""
-        return max(self.inputs, self.outputs)
+        return max(self.shape)
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -65,7 +69,7 @@ class Step(BaseModel):
         """`apply`, in bounded memory. An overflow gives a value that is not finite."""
         result = np.empty((len(X), self.outputs))
         with np.errstate(all="ignore"):
-            for rows in blocks(len(X), self.widest, _CELLS_AT_ONCE):
+            for rows in blocks(len(X), self.max_width, _BLOCK_CELLS):
                 result[rows] = self.apply(X[rows])
         return result
 
@@ -73,5 +77,5 @@ class Step(BaseModel):
     def _checked(self) -> Self:
         self.check()
         require(self.inputs > 0 and self.outputs > 0, "a step has no inputs or no outputs")
-        require(self.widest <= MOST_COLUMNS, f"a step has over {MOST_COLUMNS:,} columns")
+        require(self.max_width <= MAX_COLUMNS, f"a step has over {MAX_COLUMNS:,} columns")
         return self

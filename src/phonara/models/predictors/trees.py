@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from phonara.learn.kernels import blocks
-from phonara.models.predictors.step import Indices, Matrix, Step, Vector, require, within
+from phonara.models.predictors.step import Indices, Matrix, Step, Vector, in_range, require
 
 LEAF = -1
 
@@ -31,35 +31,33 @@ class Trees(Step):
     values: Matrix
 
     @property
-    def inputs(self) -> int:
-        return self.width
-
-    @property
-    def outputs(self) -> int:
-        return self.values.shape[1]
+    def shape(self) -> tuple[int, int]:
+        return self.width, self.values.shape[1]
 
     def check(self) -> None:
         nodes = len(self.values)
         lengths = {len(each) for each in (self.columns, self.thresholds, self.left, self.right)}
         require(lengths == {nodes}, "a tree's arrays differ in length")
-        require(len(self.roots) and within(self.roots, nodes), "a tree has no root")
+        require(len(self.roots) and in_range(self.roots, nodes), "a tree has no root")
         sizes = np.diff(self.roots, append=nodes)
         require(self.roots[0] == 0 and (sizes > 0).all(), "trees overlap")
         # Children come after their parent, so every walk ends.
         splits, ends = self.columns != LEAF, np.repeat(self.roots + sizes, sizes)
-        leads_on = np.minimum(self.left, self.right) > np.arange(nodes)
-        stays = np.maximum(self.left, self.right) < ends
-        is_sound = (leads_on & stays)[splits].all() and within(self.columns[splits], self.width)
-        require(is_sound, "a tree points outside itself")
+        goes_forward = np.minimum(self.left, self.right) > np.arange(nodes)
+        stays_in_tree = np.maximum(self.left, self.right) < ends
+        is_valid = (goes_forward & stays_in_tree)[splits].all() and in_range(
+            self.columns[splits], self.width
+        )
+        require(is_valid, "a tree points outside itself")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         rows = np.ascontiguousarray(X.astype(np.float32) if self.single_precision else X, float)
-        is_little = len(X) * len(self.roots) <= _FEW_WALKS and len(self.values) <= _FEW_NODES
+        is_small = len(X) * len(self.roots) <= _FEW_WALKS and len(self.values) <= _FEW_NODES
         total = np.zeros((len(X), self.outputs))
         nodes = self.columns, self.thresholds, self.left, self.right, self.values
-        walk = _walk if is_little else _compiled_walk()
-        for some in blocks(len(X), self.width, _CELLS_IN_CACHE):
-            walk(rows[some], self.roots, *nodes, total[some])
+        walk = _walk if is_small else _compiled_walk()
+        for block in blocks(len(X), self.width, _CELLS_IN_CACHE):
+            walk(rows[block], self.roots, *nodes, total[block])
         return total
 
 
@@ -74,23 +72,23 @@ def _walk(
     total: np.ndarray,
 ) -> None:
     """All rows go down a tree together, a level at a time, which leaves no branch to mispredict."""
-    at, walking = np.empty(len(X), np.int64), np.empty(len(X), np.int64)
+    current, active = np.empty(len(X), np.int64), np.empty(len(X), np.int64)
     for root in roots:
         for row in range(len(X)):
-            at[row], walking[row] = root, row
+            current[row], active[row] = root, row
         count = len(X) if columns[root] != LEAF else 0
         while count:
-            going_on = 0
-            for row in walking[:count]:
-                node = at[row]
+            remaining = 0
+            for row in active[:count]:
+                node = current[row]
                 is_left = X[row, columns[node]] <= thresholds[node]
-                at[row] = node = right[node] + is_left * (left[node] - right[node])
-                walking[going_on] = row
-                going_on += columns[node] != LEAF
-            count = going_on
+                current[row] = node = right[node] + is_left * (left[node] - right[node])
+                active[remaining] = row
+                remaining += columns[node] != LEAF
+            count = remaining
         for row in range(len(X)):
             for output in range(values.shape[1]):
-                total[row, output] += values[at[row], output]
+                total[row, output] += values[current[row], output]
 
 
 @cache

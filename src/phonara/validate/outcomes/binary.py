@@ -16,8 +16,8 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
 from phonara.core.spelling import option
+from phonara.learn.calibration import fit_sigmoid, log_odds
 from phonara.learn.groups import group_codes, group_weights
-from phonara.learn.sigmoid import fit_sigmoid, log_odds
 from phonara.validate.metrics import (
     Metric,
     Values,

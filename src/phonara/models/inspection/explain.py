@@ -15,20 +15,20 @@ from phonara.learn import (
     SearchTunedRegressor,
     SOMClusters,
 )
-from phonara.models.inspection import choices, clusters, fuzzy
+from phonara.models.inspection import clusters, fuzzy, selection
 from phonara.models.inspection.parts import CLUSTERWISE, Inputs, parts
 from phonara.models.inspection.plot_data import Exhibit
 
-_EXHIBITORS: dict[Any, Callable[[Any, Inputs], list[Exhibit]]] = {
+_EXHIBITS_BY_CLASS: dict[Any, Callable[[Any, Inputs], list[Exhibit]]] = {
     CLUSTERWISE: clusters.clusters,
     EMClusters: clusters.aic_curve,
     SOMClusters: clusters.som_map,
     ConsensusClusters: clusters.consensus_members,
     ScreePCA: clusters.scree,
     fuzzy.ANFIS: fuzzy.anfis,
-    SearchSelector: choices.selection,
-    SearchTunedClassifier | SearchTunedRegressor: choices.tuning,
-    ForestRFE: choices.ranking,
+    SearchSelector: selection.selection,
+    SearchTunedClassifier | SearchTunedRegressor: selection.tuning,
+    ForestRFE: selection.ranking,
 }
 
 
@@ -37,7 +37,7 @@ def explain(model: Any, inputs: Inputs) -> list[Exhibit]:
         return [
             exhibit
             for part, seen in parts(model, inputs)
-            for kind, exhibitor in _EXHIBITORS.items()
+            for kind, make in _EXHIBITS_BY_CLASS.items()
             if isinstance(part, kind)
-            for exhibit in exhibitor(part, seen)
+            for exhibit in make(part, seen)
         ]

@@ -9,8 +9,8 @@ from phonara.learn import ForestRFE, SearchSelector
 from phonara.models.inspection.parts import Inputs
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 
-_MOST_RANKED = 30
-_FLATTERED = "The search has fitted this cost, so it is no estimate of accuracy."
+_MAX_RANKED = 30
+_OPTIMISM = "The search minimised this cost, so it is optimistic as an estimate of error."
 
 
 def convergence(search: Any, label: str = "") -> Series:
@@ -18,9 +18,9 @@ def convergence(search: Any, label: str = "") -> Series:
 
 
 def selection(selector: SearchSelector, inputs: Inputs) -> list[Exhibit]:
-    kept = listing(np.array(inputs.names)[selector.support_], most=_MOST_RANKED)
-    plot = Plot("Evaluations", "Least cost", [convergence(selector)])
-    return [Exhibit("The search for inputs", f"It kept {kept}. {_FLATTERED}", [plot])]
+    kept = listing(np.array(inputs.names)[selector.support_], most=_MAX_RANKED)
+    plot = Plot("Evaluations", "Lowest cost", [convergence(selector)])
+    return [Exhibit("Feature selection", f"It kept {kept}. {_OPTIMISM}", [plot])]
 
 
 def tuning(tuner: Any, inputs: Inputs) -> list[Exhibit]:
@@ -28,8 +28,8 @@ def tuning(tuner: Any, inputs: Inputs) -> list[Exhibit]:
         f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
         for name, value in tuner.best_params_.items()
     )
-    plot = Plot("Evaluations", "Least error", [convergence(tuner)])
-    return [Exhibit("The search for settings", f"It chose {chosen}. {_FLATTERED}", [plot])]
+    plot = Plot("Evaluations", "Lowest error", [convergence(tuner)])
+    return [Exhibit("Hyperparameter search", f"It chose {chosen}. {_OPTIMISM}", [plot])]
 
 
 def ranking(elimination: ForestRFE, inputs: Inputs) -> list[Exhibit]:
@@ -39,7 +39,7 @@ def ranking(elimination: ForestRFE, inputs: Inputs) -> list[Exhibit]:
             elimination.ranking_[column],
             "yes" if elimination.support_[column] else "",
         )
-        for column in elimination.ranking_.argsort()[:_MOST_RANKED]
+        for column in elimination.ranking_.argsort()[:_MAX_RANKED]
     ]
     caption, panels = f"{elimination.n_features_:,} of {len(inputs.names):,} were kept.", []
     if hasattr(elimination, "losses_"):
@@ -47,4 +47,4 @@ def ranking(elimination: ForestRFE, inputs: Inputs) -> list[Exhibit]:
         panels = [
             Plot("Inputs", "Held-out squared error", [losses], chosen=elimination.n_features_)
         ]
-    return [Exhibit("The ranking of the inputs", caption, panels, ("Input", "Rank", "Kept"), rows)]
+    return [Exhibit("Feature ranking", caption, panels, ("Input", "Rank", "Kept"), rows)]

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted, suggestion
 from phonara.learn import PersonTunedClassifier
-from phonara.learn.apart import seeded, unreachable_splits
+from phonara.learn.grouped_fit import seeded, ungrouped_splits
 from phonara.models.catalogue import BASELINES, CATALOGUE, suitable_models
 from phonara.models.entry import CLASSIFICATION, REGRESSION
 from phonara.models.setting import Setting
@@ -89,7 +89,7 @@ def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstim
         hasattr(estimator, "__sklearn_tags__") and suits(estimator)
     ):
         raise PhonaraError(f"{name} is not a scikit-learn {kind}, which this outcome calls for.")
-    if settings := unreachable_splits(estimator):
+    if settings := ungrouped_splits(estimator):
         raise PhonaraError(
             f"{name} would put one person on both sides of a split of its own, through "
             f"{listing(settings)}. Turn that off (an SVM gets its probabilities here), or tune "
