@@ -46,7 +46,7 @@ def test_links_lead_somewhere(page):
             assert f"# {anchor.replace('-', ' ')}\n" in text.lower().replace(",", "")
 
 
-def test_the_measures_page_says_what_the_glossary_says():
+def test_the_measures_page_says_what_the_measures_say():
     page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
     for each in (each for each in VOWEL.known_measures if not each.name.startswith("mfcc")):
         assert f"| `{each.name}` | {each.unit} | {each.meaning} |" in page

@@ -185,3 +185,12 @@ def test_real_drawings_are_measured(folder, shape, count, share, every, data):
     table = pd.DataFrame(map(Tracing().measure_file, files[::every]))
     assert (table["shape"] == shape).mean() >= share
     assert table["spacing_px"].dropna().between(110, 135).all()  # one form, scanned at one size
+
+
+def test_a_task_takes_a_folders_pictures_and_rejects_the_other_shape(draw, tmp_path):
+    for shape in ("spiral", "meander"):
+        draw(shape).save(tmp_path / f"{shape}.png")
+    (tmp_path / "vowel.wav").touch()
+    table = phonara.measure(tmp_path, task="spiral").table.set_index("file")
+    assert table["quality"].to_dict() == {"meander.png": "rejected", "spiral.png": "ok"}
+    assert table["reason"]["meander.png"] == "Not a spiral: the printed line is a meander."

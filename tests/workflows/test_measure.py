@@ -305,3 +305,26 @@ def test_track_asks_about_a_folders_names_as_measure_does_and_says_how_it_matche
     told = {each.code: each.message for each in result.findings}
     assert "3 of 4 files" in told["matched"] and "stray.wav" in told["unmatched-files"]
     assert "unclear-dates" not in told
+
+
+def test_the_results_cohort_is_that_of_its_csv(folder, save, tmp_path):
+    sheet = save(
+        "code,Alter,sex,group,UPDRS,grip,tapping,hnr,quality,duration,device,visit_date\n"
+        "P1,61,m,PD,12,20.5,3.5,7.5,good,4,a,2025-03-14\n"
+        "P2,?,f,HC,<5,31.5,4.5,8.5,bad,0,b,2025-03-15\n"
+        "P3,70,f,PD,30,22.5,5.5,9.5,good,9,a,2025-03-16\n"
+    )
+    options = {"person": "code", "roles": {"tapping": "measure"}, "classic": True}
+    ours = phonara.measure(folder, people=sheet, output=tmp_path / "o.csv", **options).cohort
+    read = phonara.read(tmp_path / "o.csv")
+    assert (ours.roles, ours.left_out, ours.unread) == (read.roles, read.left_out, read.unread)
+    assert (ours.person.equals(read.person), ours.sex.equals(read.sex)) == (True, True)
+    tables = (each.table.dropna(axis=1, how="all") for each in (ours, read))
+    pd.testing.assert_frame_equal(*tables)
+
+
+def test_a_column_added_to_the_table_reaches_the_cohort(folder):
+    result = phonara.measure(folder.glob("P*.wav"), classic=True)
+    assert result.cohort.columns("outcome") == []
+    result.table["group"] = ["PD", "HC"]
+    assert result.cohort.columns("outcome") == ["group"]

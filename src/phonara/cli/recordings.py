@@ -35,6 +35,10 @@ def measure(
         list[Path], Argument(metavar="PATH...", help="Recordings or pictures, or folders of them.")
     ],
     reading: ReadOptions,
+    task: Annotated[
+        str | None,
+        Option(metavar="NAME", help="What was asked for, such as vowel, spiral or meander."),
+    ] = None,
     people: People = None,
     file_pattern: FilePattern = None,
     channel: Channel = None,
@@ -58,6 +62,7 @@ def measure(
     with progress_bar() as progress:
         result = measure_files(
             paths,
+            task=task,
             reading=reading,
             people=people,
             file_pattern=file_pattern,

@@ -4,11 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.files import PathLike
 from phonara.core.prose import count, listing
+
+if TYPE_CHECKING:
+    import numpy as np
 
 Medium = Literal["audio", "picture"]
 
@@ -22,6 +25,7 @@ PICTURE_SUFFIXES = frozenset(
 )
 OVERLAY_SUFFIX = ".overlay.png"
 
+_SUFFIXES = {"audio": AUDIO_SUFFIXES, "picture": PICTURE_SUFFIXES}
 _MEASURABLE = AUDIO_SUFFIXES | PICTURE_SUFFIXES | {".pdf"}  # a PDF gets the pictures' advice
 _DOCUMENTS = frozenset(
     {".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".xls", ".ods", ".docx", ".html"}
@@ -30,16 +34,34 @@ _DOCUMENTS = frozenset(
 _MOST_NAMED = 100
 
 
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """A recording that was given as an array."""
+
+    values: "np.ndarray"
+    """Of shape (samples, channels), with full scale at 1."""
+    rate_hz: int
+
+
+Source = Path | Samples
+
+
 @dataclass(frozen=True, slots=True)
 class Found:
     path: str
     name: str
     """What the table calls it: its path within the one folder given, or else as given."""
+    samples: Samples | None = None
+    """In place of a file. `path` is then only its name."""
+
+    @property
+    def source(self) -> Source:
+        return self.samples or Path(self.path).absolute()
 
     @property
     def medium(self) -> Medium:
         is_picture = Path(self.path).suffix.lower() in {*PICTURE_SUFFIXES, ".pdf"}
-        return "picture" if is_picture else "audio"
+        return "picture" if is_picture and not self.samples else "audio"
 
 
 def can_be_measured(path: PathLike) -> bool:
@@ -54,10 +76,13 @@ def find_recordings(given: PathLike | Sequence[PathLike]) -> list[Found]:
     return collect(given)[0]
 
 
-def collect(given: PathLike | Sequence[PathLike]) -> tuple[list[Found], list[Found]]:
+def collect(
+    given: PathLike | Sequence[PathLike], medium: Medium | None = None
+) -> tuple[list[Found], list[Found]]:
     """Each file named and the audio below each folder, once each; and the folders' other files.
 
-    A folder with no audio gives its pictures. Beside recordings, those are seldom drawings.
+    Unless `medium` says which, a folder gives its pictures only if it has no audio. Beside
+    recordings, those are seldom drawings.
     """
     paths = as_paths(given)
     found: dict[str, Found] = {}
@@ -68,7 +93,7 @@ def collect(given: PathLike | Sequence[PathLike]) -> tuple[list[Found], list[Fou
             raise PhonaraError(f"There is no file or folder {top}. Check the name.")
         inside = list(_files_below(top, set())) if is_folder else [top]
         has_audio = any(path.suffix.lower() in AUDIO_SUFFIXES for path in inside)
-        wanted = AUDIO_SUFFIXES if has_audio else PICTURE_SUFFIXES
+        wanted = _SUFFIXES[medium or ("audio" if has_audio else "picture")]
         for path in inside:
             name = path.relative_to(top) if len(paths) == 1 and is_folder else path
             printable = os.fsencode(name.as_posix()).decode(errors="backslashreplace")
@@ -77,10 +102,13 @@ def collect(given: PathLike | Sequence[PathLike]) -> tuple[list[Found], list[Fou
     passed_over = [each for real, each in others.items() if real not in found]
     if not found:
         beside = f", only {listing(each.name for each in passed_over)}" if passed_over else ""
+        what = {"audio": "recordings", "picture": "pictures", None: "recordings or pictures"}[
+            medium
+        ]
+        suffixes = _SUFFIXES[medium] if medium else AUDIO_SUFFIXES | PICTURE_SUFFIXES
         raise PhonaraError(
-            f"There are no recordings or pictures in {', '.join(map(str, paths))}{beside}. Their "
-            f"names end in {', '.join(sorted(AUDIO_SUFFIXES | PICTURE_SUFFIXES))}; name any other "
-            "audio file by itself."
+            f"There are no {what} in {', '.join(map(str, paths))}{beside}. Their names end in "
+            f"{', '.join(sorted(suffixes))}; name any other file by itself."
         )
     return list(found.values()), passed_over
 

@@ -4,7 +4,6 @@ import base64
 import io
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from phonara.cohort.cohort import simulated_rows
+from phonara.core.collection import Source
 from phonara.core.errors import Finding, Rejection
 from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
@@ -31,7 +31,7 @@ _COLUMNS = 900
 
 def write_recordings_report(
     table: pd.DataFrame,
-    paths: Sequence[str],
+    sources: Sequence[Source],
     tasks: Sequence[Task],
     findings: Sequence[Finding],
     path: PathLike,
@@ -42,7 +42,7 @@ def write_recordings_report(
     shown = priority.sort_values(ascending=False, kind="stable").index[:MOST_PICTURES]
     rows = [(table.loc[index].dropna().to_dict(), tasks[index]) for index in shown]
     jobs = [
-        partial(_picture, Path(paths[index]), row, task)
+        partial(_picture, sources[index], row, task)
         for index, (row, task) in zip(shown, rows, strict=True)
     ]
     kinds = sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
@@ -68,15 +68,15 @@ def write_recordings_report(
     write_atomically(path, page)
 
 
-def _picture(path: Path, row: dict[str, Any], task: Task) -> str | None:
-    drawn = overlay(path) if task.medium == "picture" else draw_recording(path, row)
+def _picture(source: Any, row: dict[str, Any], task: Task) -> str | None:
+    drawn = overlay(source) if task.medium == "picture" else draw_recording(source, row)
     return base64.b64encode(drawn).decode() if drawn else None
 
 
-def draw_recording(path: Path, row: dict[str, Any]) -> bytes | None:
+def draw_recording(source: Source, row: dict[str, Any]) -> bytes | None:
     """A JPEG, if the file has sound to show: of each distinct channel, unless one was chosen."""
     try:
-        channels = decode_channels(path, int(row["channel"]) if row.get("channel") else None)
+        channels = decode_channels(source, int(row["channel"]) if row.get("channel") else None)
     except Rejection:
         return None
     if channels[0].duration_s < 0.2:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from phonara.core.collection import Source
 from phonara.core.errors import Rejection
 from phonara.tasks.task import Row, Task
 
@@ -59,7 +59,7 @@ class SpeechTask(Task["Recording", Segments]):
     def caption(self, row: Row) -> str:
         return f"{row['span_start_s']:.2f} to {row['span_end_s']:.2f} s"
 
-    def measure_file(self, path: Path) -> Row:
+    def measure_file(self, path: Source) -> Row:
         from phonara.voice.decode import decode_channels
 
         try:

@@ -90,6 +90,10 @@ class Task(ABC, Generic[Signal, Parts]):
         return self.measures + self.tables_only
 
     @property
+    def headline_measures(self) -> tuple[Measure, ...]:
+        return tuple(m for m in self.measures if m.name in self.headline) or self.measures[:5]
+
+    @property
     def columns(self) -> tuple[str, ...]:
         classic = [each for each in self.measures if each.group == "classic"]
         measures = classic if classic and self.options.classic else self.measures

@@ -9,14 +9,13 @@ from typing import Any, BinaryIO
 import av
 import numpy as np
 
+from phonara.core.collection import Samples, Source
 from phonara.core.errors import Rejection
 from phonara.voice.headers import Header
-from phonara.voice.recording import Recording
+from phonara.voice.recording import MOST_CHANNELS, RATES_HZ, Recording
 
 MAX_DURATION_S = 300
-RATES_HZ = (8_000, 192_000)
 
-_MOST_CHANNELS = 8
 # FFmpeg would also open playlists, which name other files and hosts.
 _CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,amr,aiff,caf,asf,nsp"
 _LOSSLESS = ("pcm_s", "pcm_u", "pcm_f", "flac", "alac", "wmalossless")
@@ -37,13 +36,16 @@ def decode(path: Path, channel: int | None = None) -> Recording:
     return decode_channels(path, channel)[0]
 
 
-def decode_channels(path: Path, only: int | None = None) -> list[Recording]:
+def decode_channels(source: Source, only: int | None = None) -> list[Recording]:
     """Each channel, the loudest first. They are never mixed: opposite ones would cancel."""
-    try:
-        with path.open("rb") as file:
-            channels = _decode(file)
-    except OSError as error:
-        raise Rejection(f"Unreadable: {error.strerror}. {_SEND_AGAIN}") from None
+    if isinstance(source, Samples):
+        channels = _from_samples(source)
+    else:
+        try:
+            with source.open("rb") as file:
+                channels = _decode(file)
+        except OSError as error:
+            raise Rejection(f"Unreadable: {error.strerror}. {_SEND_AGAIN}") from None
     if only is None:
         return sorted(channels, key=lambda each: -each.samples.var())
     if not 1 <= only <= len(channels):
@@ -51,6 +53,18 @@ def decode_channels(path: Path, only: int | None = None) -> list[Recording]:
             f"Bad channel: channel {only} was asked for, and the file has {len(channels)}."
         )
     return [channels[only - 1]]
+
+
+def _from_samples(samples: Samples) -> list[Recording]:
+    _check_duration(len(samples.values) / samples.rate_hz)
+    if not samples.values.size:
+        raise Rejection("Empty array: it has no samples.")
+    if not np.isfinite(samples.values).all():
+        raise Rejection("Unreadable: some samples are NaN or infinite.")
+    return [
+        Recording(values.astype(float), samples.rate_hz, channel=number)
+        for number, values in enumerate(samples.values.T, 1)
+    ]
 
 
 def _decode(file: BinaryIO) -> list[Recording]:
@@ -86,7 +100,7 @@ def _check_length(file: BinaryIO) -> None:
     with _open(file) as container:
         stream = container.streams.audio[0]
         rate, channels = stream.codec_context.sample_rate, stream.codec_context.layout.nb_channels
-        if not RATES_HZ[0] <= rate <= RATES_HZ[1] or channels > _MOST_CHANNELS:
+        if not RATES_HZ[0] <= rate <= RATES_HZ[1] or channels > MOST_CHANNELS:
             raise Rejection(
                 f"Unusable format: {channels} channels at {rate} Hz. Record in mono "
                 "or stereo, at 8 to 192 kHz."

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import soxr
 
+RATES_HZ = (8_000, 192_000)
+MOST_CHANNELS = 8
+
 Span = tuple[float, float]
 """A start and an end in seconds."""
 

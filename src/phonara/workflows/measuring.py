@@ -1,14 +1,15 @@
-"""Recordings and pictures to a table of measures."""
+"""Recordings, arrays and pictures to a table of measures."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.measured import measured_cohort
@@ -18,21 +19,34 @@ from phonara.cohort.options import ReadOptions
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role, is_known_name
 from phonara.cohort.sheet import Joined, join_sheet, without_sheet
-from phonara.core.collection import Found, as_paths, collect, find_recordings, passed_over_findings
+from phonara.core.collection import (
+    AUDIO_SUFFIXES,
+    Found,
+    Source,
+    as_paths,
+    collect,
+    find_recordings,
+    passed_over_findings,
+)
 from phonara.core.errors import Bug, Finding, PhonaraError
 from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
+from phonara.core.notebook import summary_html
 from phonara.core.prose import count, listing
 from phonara.core.spelling import command, option, spelled
 from phonara.core.workers import Progress, Workers
 from phonara.tables.frames import table_from_frame
 from phonara.tables.reader import read_table
-from phonara.tasks import Task, all_tasks, default_task, find_measure
+from phonara.tasks import Task, all_tasks, comparable, default_task, find_measure, find_task
 from phonara.tasks.task import Options, Row
+from phonara.voice.arrays import are_paths, collect_arrays
 from phonara.workflows.reading import as_cohort
 
 if TYPE_CHECKING:
     from phonara.models.trained import TrainedModel
 
+Inputs = PathLike | Sequence[PathLike] | ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
+
+_ROWS_SHOWN = 10
 _CRASHED = {
     "quality": "rejected",
     "reason": "Crashed: it ended the process that was measuring it, twice. Save it again as a WAV "
@@ -46,7 +60,7 @@ class Measurements:
 
     table: pd.DataFrame
     """One row a file, as in the CSV. The sheet's columns are text."""
-    paths: tuple[str, ...]
+    files: tuple[Found, ...]
     tasks: tuple[Task, ...]
     """Each file's."""
     findings: tuple[Finding, ...]
@@ -72,6 +86,22 @@ class Measurements:
     def __repr__(self) -> str:
         return f"<Measurements: {self.summary}>"
 
+    def _repr_html_(self) -> str:
+        rows = self.table[:_ROWS_SHOWN]
+        shown = rows[["file", "quality", "flags"]].assign(
+            **{
+                each.label: rows[each.name].map(each.show, na_action="ignore")
+                for task in self.tasks[:_ROWS_SHOWN]
+                for each in task.headline_measures
+                if each.name in rows
+            },
+            reason=rows["reason"],
+        )
+        more = f"{count(len(self.table), 'row')} and {self.table.shape[1]} columns are in .table."
+        return summary_html(
+            self.summary, shown.dropna(axis=1, how="all"), more, findings=self.findings
+        )
+
     def write_report(
         self, path: PathLike, *, jobs: int = 1, progress: Progress | None = None
     ) -> None:
@@ -85,9 +115,10 @@ class Measurements:
         """
         from phonara.report.recordings import write_recordings_report  # slow to import
 
-        check_outputs([path], self.paths)
+        check_outputs([path], [each.path for each in self.files if not each.samples])
+        sources = [each.source for each in self.files]
         write_recordings_report(
-            self.table, self.paths, self.tasks, self.findings, path, Workers(jobs, progress)
+            self.table, sources, self.tasks, self.findings, path, Workers(jobs, progress)
         )
 
     def write_overlays(
@@ -103,14 +134,16 @@ class Measurements:
         """
         from phonara.report.drawings import write_overlays  # slow to import
 
-        files = zip(self.paths, self.table["file"], self.tasks, strict=True)
-        pictures = {path: name for path, name, task in files if task.medium == "picture"}
+        files = zip(self.files, self.tasks, strict=True)
+        pictures = {each.path: each.name for each, task in files if task.medium == "picture"}
         write_overlays(pictures, Path(folder), Workers(jobs, progress))
 
 
 def measure(
-    paths: PathLike | Sequence[PathLike],
+    paths: Inputs,
     *,
+    rate: float | None = None,
+    task: str | None = None,
     people: PathLike | pd.DataFrame | None = None,
     file_pattern: str | None = None,
     channel: int | None = None,
@@ -129,14 +162,20 @@ def measure(
     decimal: Literal[".", ","] | None = None,
     dates: Literal["dmy", "mdy"] | None = None,
 ) -> Measurements:
-    """Measure the sustained vowel, or the traced spiral or meander, in each file.
+    """Measure the sustained vowel, or the traced spiral or meander, in each file or array.
 
     Parameters
     ----------
-    paths : path or list of paths
-        Files, or folders to search.
+    paths : path, array, list of either, or dict of arrays by name
+        Files, or folders to search. An array is one recording, of shape (samples,), (samples,
+        channels) or (channels, samples): floats from -1 to 1, or integers on their type's scale.
+    rate : int, optional
+        The arrays' sample rate in hertz.
+    task : str, optional
+        What the person was asked to do: 'vowel', 'spiral' or 'meander'. By default a sound is a
+        vowel, and a picture's shape is recognised.
     people : path or DataFrame, optional
-        A participant sheet, whose columns are joined to the files.
+        A participant sheet, whose columns are joined to the files, or to a dict of arrays.
     file_pattern : str, optional
         Where a path holds the id or the date, as in ``"visit*/{id}_{date}"``.
     channel : int, optional
@@ -161,8 +200,11 @@ def measure(
 
     Examples
     --------
+    >>> from phonara.voice.synthesis import synthesise
+    >>> samples = synthesise(f0_hz=210, rate_hz=16_000).samples
+    >>> round(measure(samples, rate=16_000, classic=True).table["f0_mean"][0])
+    210
     >>> result = measure("voices/", people="people.xlsx")  # doctest: +SKIP
-    >>> result.table[["file", "quality", "jitter_local"]]  # doctest: +SKIP
     """
     reading = ReadOptions(
         person=person,
@@ -178,6 +220,8 @@ def measure(
     with spelled(reader="measure"):
         return measure_files(
             paths,
+            rate=rate,
+            task=task,
             reading=reading,
             people=people,
             file_pattern=file_pattern,
@@ -189,8 +233,10 @@ def measure(
 
 
 def measure_files(
-    paths: PathLike | Sequence[PathLike],
+    paths: Inputs,
     *,
+    rate: float | None = None,
+    task: str | None = None,
     reading: ReadOptions | None = None,
     people: PathLike | pd.DataFrame | None = None,
     file_pattern: str | None = None,
@@ -202,16 +248,33 @@ def measure_files(
     """`measure`, with its options gathered."""
     if channel is not None and channel < 1:
         raise PhonaraError(f"{option('channel')} takes a channel's number, from 1.")
-    found, others = collect(paths)
+    chosen = None if task is None else find_task(task)
+    given: Any = list(paths) if isinstance(paths, Iterator) else paths  # such as Path.glob()
     sheet_file = None if isinstance(people, pd.DataFrame) else people
-    check_outputs([output], [sheet_file, *(each.path for each in found)])
-    names = FileNames.of([each.name for each in found], as_paths(paths), file_pattern)
-    joined = _join(people, reading or ReadOptions(), found, names)
-    journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
+    if are_paths(given):
+        if rate is not None:
+            raise PhonaraError(f"A file states its own sample rate. Leave out {option('rate')}.")
+        found, others = collect(given, chosen.medium if chosen else None)
+        journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
+        ours = {os.path.realpath(each) for each in (sheet_file, output, journal) if each}
+        notes = passed_over_findings([f for f in others if os.path.realpath(f.path) not in ours])
+        names = FileNames.of([each.name for each in found], as_paths(given), file_pattern)
+        places: list[PurePath] = [Path(each.path).absolute() for each in found]
+    else:
+        if chosen and chosen.medium != "audio":
+            raise PhonaraError(f"An array is taken for sound. Give each {chosen.name} as a file.")
+        if (people is not None or file_pattern) and not isinstance(given, Mapping):
+            raise PhonaraError("Arrays need names to say whose they are. Give a dict by name.")
+        (found, notes), journal = collect_arrays(given, rate), None
+        places = [_as_file_name(each.name) for each in found]
+        names = FileNames.of([each.as_posix() for each in places], pattern=file_pattern)
+        names = replace(names, shown=[each.name for each in found])
+    check_outputs([output], [sheet_file, *(each.path for each in found if not each.samples)])
+    joined = _join(people, reading or ReadOptions(), places, names)
 
     options = Options(channel=channel, classic=classic)
     tasks = tuple(
-        replace(default_task(each.medium), options=replace(options, **own))
+        replace(chosen or default_task(each.medium), options=replace(options, **own))
         for each, own in zip(found, joined.settings, strict=True)
     )
     own = _measure_all(found, tasks, workers or Workers(), journal)
@@ -229,15 +292,14 @@ def measure_files(
     if journal:
         journal.unlink(missing_ok=True)  # another run with this output may have finished first
     cohort = measured_cohort(table, set(map(type, tasks)), joined)
-    ours = {os.path.realpath(each) for each in (sheet_file, output, journal) if each}
     findings = (
         *joined.findings,
-        *passed_over_findings([each for each in others if os.path.realpath(each.path) not in ours]),
+        *notes,
         *of_dates,
         *_shared_recordings(own, joined.person),
         *(each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)),
     )
-    return Measurements(table, tuple(each.path for each in found), tasks, findings, cohort)
+    return Measurements(table, tuple(found), tasks, findings, cohort)
 
 
 def measure_for(
@@ -247,7 +309,14 @@ def measure_for(
 
     The options are those of `measure_files`.
     """
+    if not are_paths(paths):
+        raise PhonaraError(f"Give arrays to {command('measure')}, and predict from its result.")
     tasks = [default_task(each) for each in sorted({f.medium for f in find_recordings(paths)})]
+    recipes = set(map(comparable, model.card.conditions["recipe"]))
+    trained_on = [task for task in all_tasks() if task.recipe in recipes]
+    # A sound's task is never guessed from the sound, so it is taken to be the model's.
+    if [task.medium for task in (*trained_on, *tasks)] == ["audio", "audio"]:
+        tasks, options = trained_on, {"task": trained_on[0].name} | options
     needed = {
         each.name: find_measure(each.name) for each in model.card.inputs if each.kind == "measure"
     }
@@ -274,10 +343,15 @@ def measure_for(
     return measure_files(paths, classic=is_classic, **options)
 
 
+def _as_file_name(name: str) -> PurePath:
+    """Names are matched without their suffix, and the end of `P01.2` is none."""
+    return PurePath(name if PurePath(name).suffix.lower() in AUDIO_SUFFIXES else f"{name}.wav")
+
+
 def _join(
     people: PathLike | pd.DataFrame | None,
     options: ReadOptions,
-    found: Sequence[Found],
+    paths: Sequence[PurePath],
     names: FileNames,
 ) -> Joined:
     if people is None:
@@ -287,7 +361,6 @@ def _join(
     else:
         table = read_table(Path(people), is_known_name, options.sheet)
     reserved = {"file", "recorded_at", *(name for task in all_tasks() for name in task.columns)}
-    paths = [Path(each.path).absolute() for each in found]
     return join_sheet(table, options, paths, names, reserved)
 
 
@@ -295,11 +368,11 @@ def _measure_all(
     found: Sequence[Found], tasks: Sequence[Task], workers: Workers, journal: Path | None
 ) -> pd.DataFrame:
     def job(index: int) -> Callable[[], Row]:
-        path = Path(found[index].path).absolute()
-        return partial(_measure_one, tasks[index], path, os.path.exists(path))  # noqa: PTH110 (it never raises)
+        file = found[index]
+        return partial(_measure_one, tasks[index], file.source, file.name, _exists(file.source))
 
     keys = [
-        f"{task.recipe} {task.options} {_file_version(each.path)}"
+        f"{task.recipe} {task.options} {each.name if each.samples else _file_version(each.path)}"
         for each, task in zip(found, tasks, strict=True)
     ]
     kinds = sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
@@ -311,25 +384,34 @@ def _measure_all(
     }
     for index, row in workers.resume("Measuring", keys, job, journal, _CRASHED):
         for name, value in row.items():
-            if value is not None and name in cells:
-                cells[name][index] = value if isinstance(value, str) else float(f"{value:.9g}")
+            if name in cells:
+                cells[name][index] = value
     table = pd.DataFrame({"file": [each.name for each in found]} | cells)
     return table.astype(dict.fromkeys(text, "str"))
 
 
-def _measure_one(task: Task, path: Path, was_there: bool) -> Row:
+def _exists(source: Source) -> bool:
+    return isinstance(source, Path) and os.path.exists(source)  # noqa: PTH110 (it never raises)
+
+
+def _measure_one(task: Task, source: Any, name: str, was_there: bool) -> Row:
     """Neither a bug nor a cluster's worker that cannot see the file makes it a bad recording."""
-    if was_there and not path.exists():
+    if was_there and not _exists(source):
         raise PhonaraError(
-            f"A worker cannot find {path}. It was moved, or that machine does not share the folder."
+            f"A worker cannot find {source}. It was moved, or that machine does not share the "
+            "folder."
         )
     try:
-        return task.measure_file(path)
+        return {
+            column: value if isinstance(value, str) else float(f"{value:.9g}")
+            for column, value in task.measure_file(source).items()
+            if value is not None
+        }
     except (PhonaraError, MemoryError):
         raise
     except Exception as error:
         raise Bug(
-            f"A bug in Phonara stopped it measuring {path} ({type(error).__name__}: {error}). The "
+            f"A bug in Phonara stopped it measuring {name} ({type(error).__name__}: {error}). The "
             "file is not at fault."
         ) from error
 
