@@ -4,6 +4,7 @@ import pytest
 
 import phonara
 from phonara import PhonaraError
+from phonara.cohort.checks import check_outcome
 from phonara.cohort.duplicates import copy_sets
 from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.simulate import simulate_table
@@ -110,3 +111,25 @@ def test_different_people_are_not_taken_for_repeats_however_sorted(seed, order):
 def test_ids_with_take_numbers_are_noticed():
     ids = TABLE["person"] + "_" + (TABLE["day"] // 7).astype(str)
     assert "20 ids with take numbers" in warnings_of(TABLE.assign(person=ids))["people-unknown"]
+
+
+TWICE = TABLE.index % 2
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "changes", "code"),
+    [
+        ("medication", ["off", "on"], {}, "within-person-outcome"),
+        ("status", ["OFF", "ON"], {}, "within-person-outcome"),
+        ("medication_status", [0, 1], {}, "within-person-outcome"),
+        ("acceptable", [0, 1], {}, "within-person-outcome"),
+        ("label", [0, 1], {}, "within-person-outcome"),
+        ("label", [0, 1], {"age": TABLE["age"] + 9 * TWICE}, "id-reused"),
+        ("medication", [0, 1], {"sex": np.array(["F", "M"])[TWICE]}, "id-reused"),
+        ("diagnosis", [0, 1], {}, "id-reused"),
+        ("kind", ["HC", "PD"], {}, "id-reused"),
+    ],
+)
+def test_a_state_may_vary_within_a_person_and_a_diagnosis_may_not(name, labels, changes, code):
+    cohort = phonara.read(TABLE.assign(**{name: np.array(labels)[TWICE]}, **changes))
+    assert [finding.code for finding in check_outcome(cohort, name)] == [code]

@@ -31,7 +31,7 @@ def test_known_roles_are_not_second_guessed():
         ("motor_UPDRS", ["motor_UPDRS", "Motor UPDRS"]),
         ("MDS_UPDRS_III", ["MDS-UPDRS III", "NP3TOT"]),
         ("Hoehn_Yahr", ["H&Y", "Hoehn-Yahr", "NHY", "hy_stage", "modified Hoehn and Yahr"]),
-        ("UPDRS_item", ["NP3SPCH", "mds_updrs_3_10", "UPDRS item 18", "updrs_speech"]),
+        ("UPDRS_item", ["NP3SPCH", "mds_updrs_3_10", "UPDRS item 18", "updrs_29_gait"]),
         ("UPDRS_III", ["updrs_3", "UPDRS III total", "UPDRSIII_off"]),
         ("UPDRS", ["UPDRS", "updrs_2"]),
         (None, ["UPDRS change", "hypomimia", "NP1RTOT", "group", "why"]),
@@ -77,3 +77,26 @@ def test_measures_are_selected_by_name_alias_pattern_or_task():
 def test_a_pattern_without_measures_says_why(pattern, cause):
     with pytest.raises(PhonaraError, match=cause):
         phonara.read(TABLE.assign(hands=TABLE.index % 4)).select(pattern)
+
+
+def test_a_notebook_shows_roles_and_warnings_as_text():
+    cohort = phonara.read(TABLE.assign(**{"<script>": TABLE.index % 3}))
+    for html in (cohort._repr_html_(), phonara.inspect(cohort)._repr_html_()):
+        assert "36 rows, 12 people (simulated)" in html
+        assert ("<script>" in html, "&lt;script&gt;" in html) == (False, True)
+    assert "columns-left-out" in html
+
+
+@pytest.mark.parametrize(
+    ("name", "people", "measures", "outcome"),
+    [
+        ("hlavnicka-2017", 130, 24, "hoehn_yahr_scale"),
+        ("park-tapping", 241, 53, "Rating1"),
+        ("park-speech", 1314, 39, "status"),
+        ("lsvt", 14, 310, "acceptable"),
+    ],
+)
+def test_published_tables_need_no_options(data, name, people, measures, outcome):
+    cohort = phonara.read(data / name / "table.csv")
+    assert (cohort.people, len(cohort.measures)) == (people, measures)
+    assert cohort.roles[outcome] == "outcome"

@@ -12,6 +12,10 @@ from phonara.cohort.options import ReadOptions
 from phonara.core.errors import PhonaraError
 
 Data = Annotated[str, Argument(metavar="DATA", help="A table file, or a public data set's name.")]
+Tables = Annotated[
+    list[str],
+    Argument(metavar="DATA...", help="Table files or public data sets. Several are pooled."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Report = Annotated[Path | None, Option(metavar="HTML", help="Also write a report to this file.")]
 CsvOutput = Annotated[
@@ -61,6 +65,12 @@ def read_options(
     dates: Annotated[
         Literal["dmy", "mdy"] | None, _reading(None, "Day or month first, if in doubt.")
     ] = None,
+    features: Annotated[
+        list[Path] | None, _reading("TABLE", "Further measures, joined by file or by person.")
+    ] = None,
+    ids_differ: Annotated[
+        bool, _reading(None, "An id in two pooled tables is two people.", "--ids-differ")
+    ] = False,
 ) -> ReadOptions:
     pairs = [each.rpartition("=") for each in role or ()]
     if not all(column for column, _, _ in pairs):
@@ -75,7 +85,23 @@ def read_options(
         sheet=sheet,
         decimal=decimal,
         dates=dates,
+        features=features or (),
+        ids_differ=ids_differ,
     )
+
+
+def sheet_options(**given: Any) -> ReadOptions:
+    """The options for a table that is neither pooled nor joined with features."""
+    return read_options(**given)
+
+
+sheet_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [
+        each
+        for name, each in inspect.signature(read_options).parameters.items()
+        if name not in ("features", "ids_differ")
+    ]
+)
 
 
 def question_options(

@@ -15,7 +15,7 @@ from phonara.cli.options import (
     People,
     Report,
     Scheduler,
-    read_options,
+    sheet_options,
     with_options,
 )
 from phonara.cli.terminal import progress_bar, show_csv, show_findings, show_json, show_table, tell
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _MOST_REJECTIONS_SHOWN = 20
 
 
-@with_options(reading=read_options)
+@with_options(reading=sheet_options)
 def measure(
     paths: Annotated[
         list[Path], Argument(metavar="PATH...", help="Recordings or pictures, or folders of them.")

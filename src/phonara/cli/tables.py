@@ -1,13 +1,13 @@
 """Commands about tables."""
 
-from phonara.cli.options import Data, Json, read_options, with_options
+from phonara.cli.options import Json, Tables, read_options, with_options
 from phonara.cli.terminal import show_json, show_table
 from phonara.cli.views import show_inspection, tell_notes
 from phonara.cohort.options import ReadOptions
 
 
 @with_options(reading=read_options)
-def inspect(data: Data, reading: ReadOptions, json: Json = False) -> None:
+def inspect(data: Tables, reading: ReadOptions, json: Json = False) -> None:
     """Show each column's role, and check the data's quality."""
     from phonara.workflows import inspecting
     from phonara.workflows.reading import as_cohort

@@ -16,7 +16,7 @@ from phonara.cli.options import (
     Report,
     Scheduler,
     Seed,
-    read_options,
+    sheet_options,
     with_options,
 )
 from phonara.cli.terminal import progress_bar, show, show_findings, show_json, show_table, tell
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _MOST_PEOPLE_SHOWN = 50
 
 
-@with_options(reading=read_options)
+@with_options(reading=sheet_options)
 def track(
     data: Annotated[
         str, Argument(metavar="DATA", help="A table, a data set's name, or a folder of recordings.")

@@ -15,14 +15,8 @@ if TYPE_CHECKING:
     from phonara.workflows.inspecting import Inspection
 
 
-def _size(cohort: Cohort) -> str:
-    people = "people not named" if cohort.people is None else count_people(cohort.people)
-    simulated = " (simulated)" if cohort.is_simulated else ""
-    return f"{cohort.origin.source}: {count(cohort.rows, 'row')}, {people}{simulated}"
-
-
 def tell_roles(cohort: Cohort) -> None:
-    tell(_size(cohort))
+    tell(cohort.describe())
     for role in Role:
         if columns := cohort.columns(role):
             tell(f"  {role}: {listing(columns, most=6)}")
@@ -36,7 +30,7 @@ def tell_notes(cohort: Cohort) -> None:
 
 def show_inspection(inspection: Inspection) -> None:
     cohort, means = inspection.cohort, inspection.means
-    show(_size(cohort), "bold")
+    show(cohort.describe(), "bold")
     rows = []
     for name, role in cohort.roles.items():
         known = cohort.table[name].dropna()

@@ -1,15 +1,17 @@
 """Another program's table to a `Cohort`: inferring types, roles and people."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.cohort import Cohort, Origin
+from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import ColumnReader, read_sex
 from phonara.cohort.conventions import recognise
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.options import ReadOptions
+from phonara.cohort.origin import Origin
 from phonara.cohort.people import choose_person_column, file_name_columns, read_people
 from phonara.cohort.redcap import Flattened, flatten_redcap
 from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_name
@@ -45,6 +47,8 @@ def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]
     if not options.person_pattern:
         named |= {name: Role.FILE for name in file_name_columns(table) if name not in stated}
     named |= {name: named[name] or Role.OTHER for name in categorical_columns(table)}
+    if table.has_header and _is_saved_index(table.columns.get("column_1")):
+        named["column_1"] = named["column_1"] or Role.OTHER
     person_column = choose_person_column(table, named, stated, convention)
 
     reader = ColumnReader(table, options)
@@ -53,9 +57,8 @@ def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]
     notes = list(table.notes)
     roles = _resolve_roles(values, named, stated)
     measures = [name for name in roles if roles[name] == Role.MEASURE]
-    left_out = suspect_measures(values, measures, stated, person, from_phonara) | dict(
-        flat.left_out
-    )
+    left_out = suspect_measures(values, measures, stated, person, from_phonara)
+    left_out |= flat.left_out
     roles |= dict.fromkeys(left_out, Role.OTHER)
 
     recipes, sex_codes = {}, {}
@@ -100,6 +103,11 @@ def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]
         findings=(*reader.findings, *flat.findings),
     )
     return cohort, table
+
+
+def _is_saved_index(cells: Sequence[str] | None) -> bool:
+    """The row numbers that pandas and R save under no name. Shuffled, they still leak the order."""
+    return cells is not None and all(map(str.isdecimal, cells))
 
 
 def _resolve_roles(

@@ -1,10 +1,12 @@
 """Data-quality checks of a cohort."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
 
+from phonara.cohort.classes import names_disease
 from phonara.cohort.cohort import Cohort, simulated_rows
 from phonara.cohort.duplicates import bare_ids, copy_sets
 from phonara.cohort.plausibility import LOCALE_DAMAGE, Cause, date_among_numbers, find_out_of_range
@@ -14,7 +16,13 @@ from phonara.cohort.roles import Role
 from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import interpolated_share, is_interpolated
-from phonara.cohort.vocabulary import names_rating
+from phonara.cohort.vocabulary import (
+    names_classes,
+    names_diagnosis,
+    names_rating,
+    names_treatment,
+    spaced,
+)
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted
 from phonara.core.spelling import option
@@ -25,6 +33,7 @@ _CONSEQUENCE = {
     "it stands, so its models will not suit data in the usual units.",
     Cause.DAMAGED: LOCALE_DAMAGE,
 }
+_STATES = re.compile(r"\b(on|off|pre|post|before|after)\b")
 
 ROWS_AS_PEOPLE = Finding(
     "people-unknown",
@@ -37,7 +46,7 @@ def check_cohort(cohort: Cohort) -> list[Finding]:
     outcomes = cohort.columns(Role.OUTCOME)
     findings = [*check_table(cohort), *_missing_cells(cohort), *_unknown_people(cohort)]
     findings += [*left_out_findings(cohort), *_simulated_among_real(cohort, np.arange(cohort.rows))]
-    for outcome in outcomes:
+    for outcome in (name for name in outcomes if name not in cohort.conflicts):
         findings += check_outcome(cohort, outcome)
         if copies := outcome_copies(cohort, outcome):
             findings.append(copies_finding(outcome, copies))
@@ -54,17 +63,20 @@ def check_table(cohort: Cohort) -> list[Finding]:
     """The findings that hold whatever the outcome."""
     return [
         *cohort.findings,
-        *_unread_cells(cohort),
-        *_impossible_values(cohort),
+        *check_cells(cohort),
         *_duplicate_rows(cohort),
         *_similar_ids(cohort),
         *_changing_demographics(cohort),
     ]
 
 
+def check_cells(cohort: Cohort) -> list[Finding]:
+    return [*_unread_cells(cohort), *_impossible_values(cohort)]
+
+
 def check_outcome(cohort: Cohort, outcome: str) -> list[Finding]:
     return [
-        *_reused_ids(cohort, outcome),
+        *_varies_within_person(cohort, outcome),
         *_interpolated_labels(cohort, outcome),
         *rejections(cohort, outcome),
     ]
@@ -74,6 +86,15 @@ def refuse_mixed(cohort: Cohort, rows: np.ndarray) -> None:
     """Stop if `rows` would pool simulated people with real ones."""
     for finding in _simulated_among_real(cohort, rows):
         raise PhonaraError(f"{cohort.origin.source}: {finding.message}")
+
+
+def refuse_simulated_with_real(first: Cohort, second: Cohort) -> None:
+    if first.is_simulated != second.is_simulated:
+        real, simulated = sorted((first, second), key=lambda each: each.is_simulated)
+        raise PhonaraError(
+            f"{simulated.origin.source} is simulated, and {real.origin.source} is not. Simulated "
+            "and real data are never pooled: use one kind at a time."
+        )
 
 
 def _simulated_among_real(cohort: Cohort, rows: np.ndarray) -> Iterator[Finding]:
@@ -168,9 +189,8 @@ def _similar_ids(cohort: Cohort) -> Iterator[Finding]:
         )
 
 
-def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
-    if cohort.person is None:
-        return
+def _inconsistent_ids(cohort: Cohort, years: float) -> set[str]:
+    """The ids within which sex changes, or age by more than `years`."""
     changing: set[str] = set()
     if cohort.sex is not None:
         sexes = cohort.sex.groupby(cohort.person).nunique()
@@ -178,8 +198,12 @@ def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
     if age := cohort.column(Role.AGE):
         ages = cohort.table[age].where(cohort.table[age].between(0, 120)).groupby(cohort.person)
         spread = ages.max() - ages.min()
-        changing |= set(spread.index[spread > 15])
-    if changing:
+        changing |= set(spread.index[spread > years])
+    return changing
+
+
+def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
+    if cohort.person is not None and (changing := _inconsistent_ids(cohort, years=15)):
         yield Finding(
             "inconsistent-person",
             f"Sex changes, or age changes by over 15 years, within {_names(sorted(changing))}. "
@@ -187,20 +211,44 @@ def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
         )
 
 
-def _reused_ids(cohort: Cohort, outcome: str) -> Iterator[Finding]:
-    # A rating may well change from one visit to the next.
-    if cohort.person is None or names_rating(outcome):
+def _varies_within_person(cohort: Cohort, outcome: str) -> Iterator[Finding]:
+    """A class that differs within an id: one person in two states, or one id for two people."""
+    values = cohort.table[outcome]
+    is_class = names_classes(outcome) or not cohort.is_numeric(outcome)
+    # A rating on a scale is expected to change between visits.
+    most = 2 if names_rating(outcome) else 10 if is_class else 3
+    if cohort.person is None or not 2 <= values.nunique() <= most:
         return
-    if not 2 <= cohort.table[outcome].nunique() <= 3:
+    classes = values.groupby(cohort.person).nunique()
+    if not (ids := list(classes.index[classes > 1])):
         return
-    classes = cohort.table[outcome].groupby(cohort.person).nunique()
-    if reused := list(classes.index[classes > 1]):
+    # A few changes of age or sex are typing errors, or years of follow-up.
+    are_two_people = 3 * len(_inconsistent_ids(cohort, years=5).intersection(ids)) >= len(ids)
+    if are_two_people or _is_diagnosis(cohort, outcome):
         yield Finding(
             "id-reused",
-            f"{count(len(reused), 'id')} with more than one class of {quoted(outcome)}: "
-            f"{_names(reused)}. Each id is kept together as one person. If the numbering restarts "
-            "in each class, give every person an id of their own.",
+            f"{count(len(ids), 'id')} with more than one class of {quoted(outcome)}: "
+            f"{_names(ids)}. Each id is kept together as one person. If different people share a "
+            "number, give each their own. Someone whose class changed must keep their one id.",
         )
+    else:
+        yield Finding(
+            "within-person-outcome",
+            f"{quoted(outcome)} varies within {len(ids):,} of {count_people(len(classes))}. All "
+            "of a person's rows stay in one fold, so the scores hold for new people.",
+            "note",
+        )
+
+
+def _is_diagnosis(cohort: Cohort, outcome: str) -> bool:
+    labels = cohort.labels(outcome)
+    if names_disease(labels):
+        return True
+    is_state = names_treatment(outcome) or any(_STATES.search(spaced(each)) for each in labels)
+    if is_state or not names_classes(outcome):
+        return False
+    # A bare "label" may be anything. Only ages that agree show that an id is one person.
+    return names_diagnosis(outcome) or cohort.column(Role.AGE) is None
 
 
 def _interpolated_labels(cohort: Cohort, outcome: str) -> Iterator[Finding]:
@@ -239,6 +287,7 @@ def _unknown_people(cohort: Cohort) -> Iterator[Finding]:
 def people_question(cohort: Cohort, reason: str) -> str:
     column = cohort.column(Role.PERSON)
     known = f"Every {quoted(column)} is different" if column else "No column names the person"
+    known = "One of the tables does not identify its people" if cohort.sources else known
     return (
         f"{known}, but people seem to have several rows: {reason}. Say who they are with "
         f"{option('person', 'COLUMN')} (and {option('person_pattern', 'REGEX')} if the id is part "

@@ -1,15 +1,20 @@
 """Which labels of a diagnosis mean the same class: PD and HC, Patient and Control, 1 and 0."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from phonara.cohort.columns import label_key
 from phonara.core.measure import plain_name
+from phonara.tables.numbers import is_number
 
 _CASE = re.compile(
     r"pd|pwpd?|p|parkinson.*|patients?|cases?|disease[d]?|ill|sick|severe|als|yes|y|true|pos.*"
 )
 _CONTROL = re.compile(r"hc|h|co?n?tr.*|con|co|c|health.*|normal|no.*|n|false|neg.*|mild|0")
+_PARKINSONS = re.compile(r"pd|pwpd?|parkinson.*")
+_DIAGNOSES = re.compile(rf"{_PARKINSONS.pattern}|patients?|hc|health.*|controls?|als|rbd")
 
 
 def case_label(labels: Sequence[str]) -> str | None:
@@ -34,3 +39,61 @@ def match_classes(ours: Sequence[str], theirs: Sequence[str]) -> dict[str, str] 
         is_reversed = (case_label(ours) == ours[0]) != (case_label(theirs) == theirs[0])
         return dict(zip(theirs, reversed(ours) if is_reversed else ours, strict=True))
     return None
+
+
+def pool_classes(tables: Sequence[Sequence[str]]) -> dict[str, str] | None:
+    """One label for each class of several tables' labels, or None if that is unclear.
+
+    Pooled tables may hold different disorders, so RBD is never matched with PD.
+
+    >>> pool_classes([["HC", "PD"], ["Control", "RBD"], ["Patient"]]) is None
+    True
+    >>> pool_classes([["HC", "PD"], ["Control", "Patient"]])
+    {'HC': 'HC', 'PD': 'PD', 'Control': 'HC', 'Patient': 'PD'}
+    """
+    coded = [set(labels) for labels in tables if all(map(is_number, labels))]
+    codes = sorted(set().union(*coded))
+    if len(coded) == len(tables):
+        is_one_coding = set(codes) in coded or codes == ["0", "1"]
+        return {code: code for code in codes} if is_one_coding else None
+    pooled = _pool_words([labels for labels in tables if not all(map(is_number, labels))])
+    if not pooled or not codes:
+        return pooled
+    classes = list(dict.fromkeys(pooled.values()))
+    is_binary = codes == ["0", "1"] and set(map(_meaning, classes)) == {"case", "control"}
+    matched = match_classes(classes, codes) if is_binary else None
+    return matched and pooled | matched
+
+
+def _meaning(label: str) -> str:
+    name = plain_name(label)
+    if name not in ("als", "severe", "mild") and not is_number(label):
+        for meaning, words in (("case", _CASE), ("control", _CONTROL)):
+            if words.fullmatch(name):
+                return meaning
+    return f"label {label_key(label)}"
+
+
+def _pool_words(tables: Sequence[Sequence[str]]) -> dict[str, str] | None:
+    # Words that one table uses for two classes are no synonyms.
+    counts = [Counter(map(_meaning, labels)) for labels in tables]
+    distinct = {meaning for each in counts for meaning in each if each[meaning] > 1}
+    first: dict[str, str] = {}
+    pooled = {}
+    for label in chain(*tables):
+        key = f"label {label_key(label)}" if _meaning(label) in distinct else _meaning(label)
+        pooled[label] = first.setdefault(key, label)
+    classes = [{pooled[label] for label in labels} for labels in tables]
+    for index, own in enumerate(classes):
+        others = set().union(*classes[:index], *classes[index + 1 :])
+        if len(own) > 1 and len(others) > 1 and not own & others:
+            return None
+    # Beside another disorder, "patient" may mean either.
+    cases = {plain_name(label) for label in pooled if _meaning(label) == "case"}
+    is_vague = len(cases) > 1 and not all(map(_PARKINSONS.fullmatch, cases))
+    return None if is_vague and len(first) > 2 else pooled
+
+
+def names_disease(labels: Sequence[str]) -> bool:
+    """Whether the labels themselves show a diagnosis, as PD and HC do, and yes and no do not."""
+    return any(_DIAGNOSES.fullmatch(plain_name(label)) for label in labels)

@@ -1,7 +1,7 @@
 """A table with roles."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,47 +9,20 @@ import pandas as pd
 from phonara.cohort.columns import as_labels, read_sex
 from phonara.cohort.duplicates import split_groups
 from phonara.cohort.lookup import find_column, match_columns
+from phonara.cohort.origin import Origin
 from phonara.cohort.roles import Role, person_rank
 from phonara.cohort.scales import Scale, find_scale
 from phonara.cohort.selection import select_measures
 from phonara.cohort.vocabulary import names_site
-from phonara.core.errors import Finding
+from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import Measure, plain_name
-from phonara.core.prose import quoted
+from phonara.core.notebook import summary_html
+from phonara.core.prose import count, count_people, listing
 from phonara.tables.frames import frame_digest
-from phonara.tables.grid import cell_name
-from phonara.tasks import describe_column
+from phonara.tasks import all_tasks, describe_column
 from phonara.voice.conditions import conditions
 
 _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a cohort came from, down to each cell."""
-
-    source: str
-    sha256: str
-    lines: np.ndarray = field(repr=False)
-    positions: Mapping[str, int] = field(repr=False)
-    sheet: str | None = None
-    dataset: str | None = None
-    credit: str | None = None
-    carried_from: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
-
-    def line(self, row: int) -> str:
-        return f"{'row' if self.sheet else 'line'} {self.lines[row]}"
-
-    def row_names(self) -> pd.Series:
-        """Ids for rows that are each a person."""
-        return pd.Series([f"row {row:09}" for row in range(len(self.lines))], dtype="str")
-
-    def place(self, row: int, column: str) -> str:
-        """A cell as the user's editor shows it: 'cell D2 (age)' or 'line 2, column 'age''."""
-        line = self.carried_from.get(column, self.lines)[row]
-        if self.sheet is None or column not in self.positions:
-            return f"{'row' if self.sheet else 'line'} {line}, column {quoted(column)}"
-        return f"cell {cell_name(line, self.positions[column])} (column {quoted(column)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +54,14 @@ class Cohort:
     """For a column that came as an ordered categorical, its labels from the lowest up."""
     feature_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
     """By the name of each features table that was joined, the measures that it gave."""
+    sources: tuple["Cohort", ...] = field(default=(), repr=False)
+    """The cohorts that were pooled into this one."""
+    aliases: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """By its name in one of the sources, the column that it was merged into."""
+    conflicts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The columns that do not mean the same in every source, each with why and the remedy."""
+    linked_person: pd.Series | None = field(default=None, repr=False)
+    """As `person`, but with one id for those who may be one person in different tables."""
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
@@ -114,6 +95,13 @@ class Cohort:
         return int(self.person.nunique())
 
     @property
+    def ids(self) -> pd.Series:
+        """Each row's id in its own table: `person` without a source's name, or missing."""
+        if self.sources:
+            return pd.concat([each.ids for each in self.sources], ignore_index=True)
+        return pd.Series(self.person, index=self.table.index, dtype="str")
+
+    @property
     def measures(self) -> list[str]:
         return self.columns(Role.MEASURE)
 
@@ -122,6 +110,16 @@ class Cohort:
         """The columns that name a site, corpus, study, batch or the like."""
         names = (*self.columns(Role.OTHER), *self.columns(Role.QUALITY))
         return [name for name in names if names_site(name) and person_rank(name) is None]
+
+    @property
+    def shapes(self) -> list[str]:
+        """The drawing tasks that a table of `phonara measure` holds."""
+        tasks = {task.name for task in all_tasks()}
+        return (
+            [each for each in self.labels("shape") if each in tasks]
+            if "shape" in self.roles
+            else []
+        )
 
     @property
     def is_simulated(self) -> bool:
@@ -157,6 +155,10 @@ class Cohort:
 
     def measure(self, column: str) -> Measure:
         """A column's label, unit and range. An unknown column is labelled by its name."""
+        for name, columns in self.feature_sets.items():
+            if column.startswith(f"{name}.") and column in columns:
+                measure = describe_column(column.removeprefix(f"{name}."))
+                return replace(measure, label=f"{measure.label} ({name})")
         return describe_column(column)
 
     def scale(self, column: str) -> Scale | None:
@@ -177,12 +179,45 @@ class Cohort:
         That is the person, joined with anyone who has a like id or a copy of one of their rows.
         """
         unnamed = self.origin.row_names()
-        person = unnamed if self.person is None else self.person.fillna(unnamed)
+        named = self.person if self.linked_person is None else self.linked_person
+        person = unnamed if named is None else named.fillna(unnamed)
         return split_groups(person.iloc[rows], self.table[self.measures].iloc[rows])
 
     def find(self, name: str) -> str:
         """The column that the user means by `name`, in any letter case."""
-        return find_column(name, self.roles, self.origin.source)
+        column = find_column(name, [*self.roles, *self.aliases], self.origin.source)
+        column = self.aliases.get(column, column)
+        if column in self.conflicts:
+            raise PhonaraError(self.conflicts[column])
+        return column
+
+    def has_measures(self, columns: Iterable[str]) -> np.ndarray:
+        """The rows that have values from every table that one of `columns` came from.
+
+        Which rows have features may itself predict the outcome, so a model must use only these.
+        """
+        wanted = set(columns)
+        joined = [list(each) for each in self.feature_sets.values()]
+        own = list(set(self.measures).difference(*joined))
+        complete = np.ones(self.rows, dtype=bool)
+        for names in (each for each in (own, *joined) if wanted.intersection(each)):
+            complete &= self.table[names].notna().any(axis=1).to_numpy()
+        return complete
+
+    def describe(self) -> str:
+        """Its source and size, in a line."""
+        people = "people not named" if self.people is None else count_people(self.people)
+        simulated = " (simulated)" if self.is_simulated else ""
+        return f"{self.origin.source}: {count(self.rows, 'row')}, {people}{simulated}"
+
+    def summary_html(self, findings: Iterable[Finding]) -> str:
+        by_role = [(role.value, self.columns(role)) for role in Role]
+        roles = [(role, len(names), listing(names, 6)) for role, names in by_role if names]
+        frame = pd.DataFrame(roles, columns=["role", "columns", "names"])
+        return summary_html(self.describe(), frame, *self.notes, findings=findings)
+
+    def _repr_html_(self) -> str:
+        return self.summary_html(self.findings)
 
 
 def simulated_rows(table: pd.DataFrame) -> np.ndarray:

@@ -6,12 +6,13 @@ like the original.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from phonara.cohort.lookup import match_columns
+from phonara.core.errors import PhonaraError
 from phonara.tables.layout import Table
 from phonara.tables.numbers import read_numbers
 
@@ -156,6 +157,16 @@ CONVENTIONS = (
 
 def convention_named(name: str | None) -> Convention | None:
     return next((convention for convention in CONVENTIONS if convention.name == name), None)
+
+
+def refuse_overlapping(ours: Collection[str], theirs: Collection[str]) -> None:
+    """Stop if two groups of data sets have the same people under different ids."""
+    for each in CONVENTIONS:
+        if each.name in ours and each.shares_people_with in theirs:
+            raise PhonaraError(
+                f"{each.name} and {each.shares_people_with} share people who cannot be told apart, "
+                "so they cannot be pooled, and neither can test the other. Use one of them."
+            )
 
 
 def recognise(table: Table) -> tuple[Table, Convention | None]:

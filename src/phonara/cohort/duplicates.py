@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
+# Rows that agree to this fraction of the interquartile range in so many measures are one recording.
+_ROUNDING, _FEWEST_COMPARED, _MOST_COMPARED = 0.002, 5, 20
 _PADDING = re.compile(r"(?<!\d)0+(?=\d)|(?<!\d)[\W_]|[\W_](?!\d)")
 
 
@@ -41,11 +44,46 @@ def bare_ids(ids: pd.Series) -> pd.Series:
 
 def split_groups(person: pd.Series, measures: pd.DataFrame) -> np.ndarray:
     """Each row's group for splitting: its person, joined with anyone who may be the same."""
+    return connect(id_codes(person), copy_sets(measures))
+
+
+def id_codes(person: pd.Series) -> np.ndarray:
+    """One number for ids that differ only in case, zeros or punctuation, and -1 for no id."""
     codes, ids = pd.factorize(person)
-    who = pd.factorize(bare_ids(pd.Series(ids)), sort=True)[0][codes]
-    sets = copy_sets(measures)
-    copied = sets >= 0
-    size = len(ids) + len(sets)
-    edges = coo_array((np.ones(copied.sum()), (who[copied], len(ids) + sets[copied])), (size, size))
-    component = connected_components(edges, directed=False)[1]
-    return np.unique(component[who], return_inverse=True)[1]
+    return np.append(pd.factorize(bare_ids(pd.Series(ids, dtype="str")), sort=True)[0], -1)[codes]
+
+
+def connect(who: np.ndarray, *links: np.ndarray) -> np.ndarray:
+    """Number the groups that form when rows with one number in any array are joined.
+
+    In `links`, -1 joins nothing.
+    """
+    for link in links:
+        linked, people = link >= 0, who.max(initial=0) + 1
+        size = people + link.max(initial=0) + 1
+        edges = coo_array(
+            (np.ones(linked.sum()), (who[linked], people + link[linked])), (size,) * 2
+        )
+        who = connected_components(edges, directed=False)[1][who]
+    return np.unique(who, return_inverse=True)[1]
+
+
+def link_people(person: pd.Series, *links: np.ndarray) -> pd.Series:
+    """For each row, the first id among the people whom `links` join."""
+    return person.groupby(connect(id_codes(person), *links)).transform("first")
+
+
+def rounded_copies(measures: pd.DataFrame, source: np.ndarray) -> np.ndarray:
+    """As `copy_sets`, for rows of different sources, one of which may have fewer digits."""
+    spread = measures.quantile(0.75) - measures.quantile(0.25)
+    is_continuous = (measures.nunique() > 0.25 * len(measures)) & (spread > 0)
+    names = measures.count()[is_continuous].nlargest(_MOST_COMPARED).index
+    points = (measures[names] / spread[names]).to_numpy()
+    rows = np.flatnonzero(np.isfinite(points).sum(axis=1) >= _FEWEST_COMPARED)
+    pairs = np.empty((0, 2), dtype=int)
+    if len(rows):
+        tree = KDTree(np.nan_to_num(points[rows], nan=1e12))
+        pairs = rows[tree.query_pairs(_ROUNDING, p=np.inf, output_type="ndarray")]
+    edges = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(measures),) * 2)
+    sets = connect(connected_components(edges, directed=False)[1], copy_sets(measures))
+    return np.where(pd.Series(source).groupby(sets).transform("nunique") > 1, sets, -1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from phonara.core.errors import PhonaraError
 
@@ -24,6 +24,10 @@ class ReadOptions:
     sheet: str | None = None
     decimal: DecimalMark | None = None
     dates: Literal["dmy", "mdy"] | None = None
+    features: Any = ()
+    """A table of further measures to join, or a list or a dict of such tables."""
+    ids_differ: bool = False
+    """An id found in two pooled tables belongs to two people."""
     where_present: bool = False
     """Skip named columns that the table lacks, as for a second cohort."""
 

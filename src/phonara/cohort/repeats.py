@@ -21,6 +21,10 @@ _Z_THRESHOLD = 3.5
 
 def why_rows_look_repeated(cohort: Cohort) -> str | None:
     """Evidence that one person has several rows, in a table that gives each row its own person."""
+    if cohort.sources:
+        unstated_first = sorted(cohort.sources, key=lambda each: each.person_is_stated)
+        reasons = ((each.origin.source, why_rows_look_repeated(each)) for each in unstated_first)
+        return next((f"in {source}, {reason}" for source, reason in reasons if reason), None)
     column = cohort.column(Role.PERSON)
     is_repeated = cohort.person is not None and cohort.people != cohort.person.count()
     if is_repeated and not (column == "name" and "frameTime" in cohort.roles):

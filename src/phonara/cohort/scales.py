@@ -49,6 +49,7 @@ SCALES = {
 }
 _ITEM_NAMES = (
     r".*updrs.*(item ?\d+|(?<!\d)[1-4] \d\d? ?[a-e]?\b|(?<![a-z])i+ \d|speech).*"
+    r"|updrs ?[1-4]\d( [a-z].*)?"
     r"|(np[1-4]|pn3)(?!.?tot)[a-z]{3,6}|mds [1-4] \d\d?[a-e]?"
 )
 _STAGE_NAMES = r"(.* )?(hoehn.*|.*yahr.*|nhy|h ?(and ?|n ?)?y( ?stage)?)( .*)?"
@@ -75,7 +76,7 @@ RATING_WORDS = (
     r"upsit|cgi|eq 5 d|sf (12|36)|alsfrs\w*|uhdrs|umsars|psprs|edss|sara|tetras",
     # voice and speech, as rated by a clinician or reported by the speaker
     r"vhi\w*|grbasi?|girbas|grb|rbh|cape ?v|v ?rqol|m ?fda|frenchay|romp|cpib|eat 10",
-    r"intelligibility|naturalness|dysarthria|hypophonia|hoarseness|asthenia",
+    r"intelligibility|naturalness|acceptab(le|ility)|dysarthria|hypophonia|hoarseness|asthenia",
     # any scale
     r"(sub ?)?scores?|subscale|ratings?|rated|raters?|severity|grade|items?|questionnaire|likert",
     r"vas|nrs|^q \d+( [a-z])?$|^(total|motor|(disease )?stage|stadium)$",

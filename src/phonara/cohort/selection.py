@@ -9,7 +9,7 @@ from phonara.cohort.lookup import match_columns, match_pattern
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted, suggestion
 from phonara.core.spelling import option
-from phonara.tasks import all_tasks
+from phonara.tasks import Task, all_tasks
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort
@@ -35,9 +35,15 @@ def _named_sets(cohort: Cohort) -> dict[str, list[str]]:
         known = {measure.name for measure in task.known_measures}
         columns = [column for column, name in described.items() if name in known]
         sets.setdefault("voice" if task.medium == "audio" else "drawing", []).extend(columns)
-        sets[task.name] = columns
+        sets[task.name] = [name for name in columns if _may_be_of(cohort, name, task)]
     sets |= {name.casefold(): list(columns) for name, columns in cohort.feature_sets.items()}
     return {name: columns for name, columns in sets.items() if columns}
+
+
+def _may_be_of(cohort: Cohort, column: str, task: Task) -> bool:
+    """Drawing tasks share their measures' names, so the shape that was drawn decides."""
+    shapes = [cohort.recipes[column]] if column in cohort.recipes else cohort.shapes
+    return task.medium == "audio" or shapes in ([], [task.name])
 
 
 def _matching(cohort: Cohort, pattern: str) -> list[str]:
@@ -60,6 +66,8 @@ def _no_match(cohort: Cohort, pattern: str, columns: list[str]) -> str:
         )
     name, role = columns[0], cohort.roles[columns[0]]
     reason = f" ({cohort.left_out[name]})" if name in cohort.left_out else ""
+    if name in cohort.conflicts:
+        return f"{start} {cohort.conflicts[name]}"
     if role in ("age", "sex"):
         remedy = f"Add it with {option('with_', str(role))}."
     elif role in ("other", "quality") and cohort.is_numeric(name):

@@ -1,7 +1,9 @@
 """The roles that the user gave: in this command's options, or earlier to `phonara measure`."""
 
 import json
+from collections.abc import Sequence
 
+from phonara.cohort.cohort import Cohort
 from phonara.cohort.lookup import find_column, match_columns, match_pattern
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, SINGLE_ROLES, Role
@@ -23,19 +25,27 @@ def stated_roles(table: Table, options: ReadOptions) -> dict[str, Role]:
     return roles
 
 
+def check_named_columns(options: ReadOptions, cohorts: Sequence[Cohort]) -> None:
+    """Stop at a column that the options name and none of the tables has."""
+    columns = list({name: None for each in cohorts for name in (*each.roles, *each.aliases)})
+    for name, _ in _named_columns(options):
+        is_found = (match_columns([name], [*each.roles, *each.aliases]) for each in cohorts)
+        if not (any(is_found) or match_pattern(name, columns)):
+            find_column(name, columns, " + ".join(each.origin.source for each in cohorts))
+
+
+def _named_columns(options: ReadOptions) -> list[tuple[str, str]]:
+    person = [] if options.person is None else [(options.person, Role.PERSON)]
+    return [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore), *person]
+
+
 def _from_options(table: Table, options: ReadOptions) -> dict[str, Role]:
-    pairs = [*options.roles.items(), *((name, Role.OTHER) for name in options.ignore)]
-    if options.person is not None:
-        pairs.append((options.person, Role.PERSON))
     roles: dict[str, Role] = {}
-    for name, role in pairs:
+    for name, role in _named_columns(options):
         if role.casefold() not in list(Role):
             raise PhonaraError(f"{quoted(role)} is not a role. The roles are {listing(Role, 9)}.")
-        if (
-            "*" in name
-            and name not in table.columns
-            and (found := match_pattern(name, table.columns))
-        ):
+        is_pattern = "*" in name and name not in table.columns
+        if is_pattern and (found := match_pattern(name, table.columns)):
             roles |= dict.fromkeys(found, Role(role.casefold()))
         elif not options.where_present or match_columns([name], table.columns):
             roles[find_column(name, table.columns, table.source)] = Role(role.casefold())

@@ -15,12 +15,14 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 _RATINGS = _any_of(*RATING_WORDS)
-_CLASSES = _any_of(
-    r"\w*status|(sub)?class|diagnos\w*|diag( code)?$|apprdx|primdiag|\w*label|target|outcome",
+_DIAGNOSIS = _any_of(
+    r"\w*status|diagnos\w*|diag( code)?$|apprdx|primdiag|subtype|phenotype",
     r"dx(?! (mean|median|sd|std|var|min|max|dt)\b)",  # or else a pen's step along x
-    r"\w*(group|grp|gruppe|grupo)( (code|id|no|num|number|name))?$|subtype|phenotype",
-    r"^((is|has) ?)?(pd|parkinson ?s?( ?disease)?|patient|case)$",
-    r"^(y|condition|disease|healthy|severe|cohort|category)$",
+    r"\w*(group|grp|gruppe|grupo)( (code|id|no|num|number|name))?$",
+    r"^((is|has) ?)?(pd|parkinson ?s?( ?disease)?|patient|case)$|^(disease|healthy|cohort)$",
+)
+_CLASSES = _any_of(
+    _DIAGNOSIS.pattern, r"(sub)?class|\w*label|target|outcome|^(y|condition|severe|category)$"
 )
 _TREATMENT = _any_of(
     r"medications?|medicated|meds|drugs?|doses?|dosage|mg|mcg|ledd?|dbs\w*|therapy|treatment",
@@ -29,7 +31,7 @@ _TREATMENT = _any_of(
     r"^pd(state|trtmnt|med\w*)$|hrpostmed|hrdbs\w*",
 )
 _SITE = re.compile(
-    r"((study|clinical|recording|recruit\w+|enroll?\w+|collection|data|source) ?)?"
+    r"((study|clinical|recording|recruit\w+|enroll?\w+|collection|data|source|original) ?)?"
     r"(site|cent(er|re|ro)|zentrum|hospital|clinic|klinik|institut\w+|lab|country|city|location"
     r"|corpus|data ?(set|base)|study|source|batch|(redcap )?data access group)"
     r"( ?(id|no|nr|num|number|code|name))?"
@@ -57,6 +59,10 @@ def names_rating(name: str) -> bool:
 def names_classes(name: str) -> bool:
     """A diagnosis or the like, whose numbers are codes and no amounts."""
     return bool(_CLASSES.search(spaced(name))) and not names_rating(name)
+
+
+def names_diagnosis(name: str) -> bool:
+    return bool(_DIAGNOSIS.search(spaced(name)))
 
 
 def names_site(name: str) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 _FLAGS = {"models": "model", "roles": "role", "with_": "with"}
 _READING = "person person_pattern one_row_per_person roles ignore missing sheet decimal dates"
+_READING += " features ids_differ"
 _PLACEHOLDERS = ("COLUMN", "ROLE", "LABEL", "NAME", "N", "X", "PATTERN", "REGEX", "SHEET", "TEXT")
 
 

@@ -35,7 +35,9 @@ class FrameColumn(Sequence[str]):
 
 
 def table_from_frame(frame: pd.DataFrame, source: str) -> Table:
-    """A named index becomes a column."""
+    """An index becomes a column if it has a name, or holds text, as ids do."""
+    if frame.index.names == [None] and frame.index.inferred_type == "string":
+        frame = frame.rename_axis("index")
     levels = [name for name in frame.index.names if name and name not in frame.columns]
     frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
     names = [str(name) for name in frame.columns]

@@ -19,6 +19,9 @@ class Inspection:
         means = self.cohort.table.select_dtypes("float").mean().dropna()
         return {name: float(f"{mean:.12g}") for name, mean in means.items()}
 
+    def _repr_html_(self) -> str:
+        return self.cohort.summary_html(self.findings)
+
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
         cohort = self.cohort
@@ -38,8 +41,8 @@ def inspect(data: Data) -> Inspection:
 
     Parameters
     ----------
-    data : Cohort, pandas.DataFrame or path
-        For reading options, pass the result of `read`.
+    data : Cohort, pandas.DataFrame, path, or a list or dict of them
+        Several tables are pooled. For reading options, pass the result of `read`.
 
     Returns
     -------

@@ -1,27 +1,43 @@
 """Getting a cohort: from a file, a data frame, a public data set, or a simulation."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import pandas as pd
 
 from phonara.cohort.build import build_cohort, read_cohort
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.datasets import dataset_file, find_dataset
+from phonara.cohort.features import join_features
 from phonara.cohort.options import DecimalMark, ReadOptions
+from phonara.cohort.pooling import pool
 from phonara.cohort.simulate import ROLES, simulate_table
+from phonara.cohort.stated import check_named_columns
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
+from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 from phonara.tables.frames import table_from_frame
 
-Data: TypeAlias = Cohort | pd.DataFrame | PathLike
+
+@runtime_checkable
+class HasCohort(Protocol):
+    """A result that is a table too, as that of `measure` is."""
+
+    @property
+    def cohort(self) -> Cohort: ...
+
+
+Source: TypeAlias = Cohort | HasCohort | pd.DataFrame | PathLike
+Data: TypeAlias = Source | Sequence[Source] | Mapping[str, Source]
 
 
 def read(
-    source: pd.DataFrame | PathLike,
+    source: Data,
     *,
     person: str | None = None,
     person_pattern: str | None = None,
@@ -32,13 +48,16 @@ def read(
     sheet: str | None = None,
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
+    features: Data | None = None,
+    ids_differ: bool = False,
 ) -> Cohort:
     """Read a table, and infer each column's type and role.
 
     Parameters
     ----------
-    source : path or pandas.DataFrame
-        A table file, a data frame or a public data set's name.
+    source : path, pandas.DataFrame, Cohort, or a list or dict of them
+        A table file, a data frame or a public data set's name. Several are pooled, with a
+        ``source`` column that holds a dict's keys.
     person : str, optional
         The column that says who made each recording.
     person_pattern : str, optional
@@ -57,6 +76,10 @@ def read(
         The decimal mark, where the numbers do not show it.
     dates : {"dmy", "mdy"}, optional
         The order of day and month, where the dates do not show it.
+    features : path, pandas.DataFrame, or a list or dict of them, optional
+        Tables of further measures, joined by file or else by person.
+    ids_differ : bool
+        States that an id found in two pooled tables belongs to two people.
 
     Returns
     -------
@@ -83,6 +106,7 @@ def load(
     sheet: str | None = None,
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
+    features: Data | None = None,
 ) -> Cohort:
     """Read a public data set, and download it first if need be.
 
@@ -91,6 +115,8 @@ def load(
     name : str
         Such as ``"oxford"`` or ``"telemonitoring"``. An unknown name's error lists them all.
     person, person_pattern, one_row_per_person, roles, ignore, missing, sheet, decimal, dates
+        As in `read`.
+    features : path, pandas.DataFrame, or a list or dict of them, optional
         As in `read`.
 
     Returns
@@ -102,7 +128,8 @@ def load(
     >>> load("oxford").people  # doctest: +SKIP
     32
     """
-    return _load(name, _options(locals()))
+    options = _options(locals())
+    return _with_features(lambda each: _load(name, each), options)
 
 
 def simulate(
@@ -143,11 +170,51 @@ def simulate(
 def as_cohort(
     data: Data, options: ReadOptions | None = None, name: str = "the data frame"
 ) -> Cohort:
-    options = options or ReadOptions()
-    if isinstance(data, Cohort):
-        return data
+    """One table, or several pooled, with any features joined. `name` is a lone frame's."""
+    options, tables = options or ReadOptions(), _named(data, "table")
+    if not tables:
+        raise PhonaraError("There is no table to read. Give at least one.")
+
+    def read_all(options: ReadOptions) -> Cohort:
+        if len(tables) == 1:
+            return _read_one(next(iter(tables.values())), options, name)
+        return pool(_read_each(tables, options), options.ids_differ)
+
+    cohort = _with_features(read_all, options)
+    if cohort.sources and not cohort.measures and all(each.measures for each in cohort.sources):
+        raise PhonaraError(
+            f"{cohort.origin.source} share no measure that can be pooled. Give the same measure "
+            "the same name and unit in each. If the tables hold different measures of the same "
+            f"people, join them with {option('features')}."
+        )
+    return cohort
+
+
+def _with_features(read_main: Callable[[ReadOptions], Cohort], options: ReadOptions) -> Cohort:
+    tables = _named(options.features, "features")
+    cohort = read_main(replace(options, where_present=True) if tables else options)
+    # A features table has its own sheets, and may well have several rows a person.
+    features = _read_each(tables, replace(options, sheet=None, one_row_per_person=False))
+    if (tables or cohort.sources) and not options.where_present:
+        check_named_columns(options, [cohort, *features.values()])
+    return join_features(cohort, features)
+
+
+def _read_each(tables: Mapping[str, Source], options: ReadOptions) -> dict[str, Cohort]:
+    options = replace(options, where_present=True)
+    return {name: _read_one(each, options, name) for name, each in tables.items()}
+
+
+def _read_one(data: Source, options: ReadOptions, name: str) -> Cohort:
     if isinstance(data, pd.DataFrame):
         return build_cohort(table_from_frame(data, name), options)
+    if isinstance(data, Cohort | HasCohort):
+        return data if isinstance(data, Cohort) else data.cohort
+    if not isinstance(data, str | os.PathLike):
+        raise PhonaraError(
+            f"Got a {type(data).__name__} where a table is needed. Give a file, a data frame with "
+            "a column 'file' or 'id', or a public data set's name."
+        )
     path = Path(data)
     is_name = path.name == str(data) and not path.suffix and not path.exists()
     if is_name or (find_dataset(str(data)) and path.is_dir()):
@@ -155,6 +222,33 @@ def as_cohort(
     if path.is_dir():
         raise PhonaraError(f"{path} is a folder. Give a table file, or a public data set's name.")
     return read_cohort(path, options)
+
+
+def _named(data: Data, word: str) -> dict[str, Source]:
+    """Each table under a short name of its own: its file's, its folder's, or a number."""
+    if isinstance(data, Mapping):
+        return {str(name): each for name, each in data.items()}
+    tables: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    choices = [_names_for(each) for each in tables]
+    counts = Counter(name.casefold() for names in choices for name in set(names))
+    numbered = [f"{word}_{n + 1}" for n in range(len(tables))] if len(tables) > 1 else [word]
+    return {
+        next(
+            (name for name in names if counts[name.casefold()] == 1 and name not in numbered),
+            number,
+        ): table
+        for table, names, number in zip(tables, choices, numbered, strict=False)
+    }
+
+
+def _names_for(data: Source) -> list[str]:
+    if isinstance(data, Cohort) and (data.origin.dataset or Path(data.origin.source).suffix):
+        data = data.origin.source
+    if not isinstance(data, str | os.PathLike):
+        return []
+    path = Path(data).absolute()
+    stem = Path(path.name.removesuffix(".gz")).stem
+    return list(filter(None, (stem, path.parent.name, f"{path.parent.name}_{stem}", path.name)))
 
 
 def _options(arguments: Mapping[str, Any]) -> ReadOptions:

@@ -1,0 +1,82 @@
+"""Matching two tables' file names, of which either may be a path, a bare name or a stem."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+
+from phonara.core.collection import AUDIO_SUFFIXES, PICTURE_SUFFIXES
+
+_ARRAYS = (".npy", ".npz", ".pt", ".pth", ".h5", ".mat", ".pkl", ".csv", ".txt", ".json")
+SUFFIX = re.compile(
+    f"(?:{'|'.join(map(re.escape, (*AUDIO_SUFFIXES, *PICTURE_SUFFIXES, *_ARRAYS)))})+$", re.I
+)
+
+Steps = tuple[str, ...]
+
+
+class AmbiguousFileError(ValueError):
+    """A name that fits several files equally well. Its argument is the name."""
+
+
+def match_paths(
+    ours: Sequence[str], theirs: Sequence[str], agree: Callable[[int, int], bool]
+) -> dict[int, int]:
+    """Pairs of indices, among those that `agree`, where one path is the end of the other.
+
+    Failing any, each side's common folder is set aside, as for audio/P1/a.wav and emb/P1/a.npy.
+    """
+    our_steps, their_steps = list(map(_steps, ours)), list(map(_steps, theirs))
+    pairs = _candidates(our_steps, their_steps, agree)
+    pairs = pairs or _candidates(_below_root(our_steps), _below_root(their_steps), agree)
+    by_fit = defaultdict(list)
+    for our, their, depth in pairs:
+        by_fit[depth, _name(ours[our]) == _name(theirs[their])].append((our, their))
+    matched: dict[int, int] = {}
+    for fit in sorted(by_fit, reverse=True):
+        taken = set(matched.values())
+        free = [
+            (our, their) for our, their in by_fit[fit] if our not in matched and their not in taken
+        ]
+        for side, paths in enumerate((ours, theirs)):
+            for index, times in Counter(pair[side] for pair in free).most_common(1):
+                if times > 1:
+                    raise AmbiguousFileError(paths[index])
+        matched.update(free)
+    return matched
+
+
+def _name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1].casefold()
+
+
+def _steps(path: str) -> Steps:
+    stem = SUFFIX.sub("", unicodedata.normalize("NFC", path).casefold())
+    return tuple(step for step in re.split(r"[/\\]", stem) if step not in ("", ".", ".."))
+
+
+def _below_root(paths: list[Steps]) -> list[Steps]:
+    levels = zip(*(path[:-1] for path in paths if path), strict=False)
+    depth = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    return [path[depth:] for path in paths]
+
+
+def _candidates(
+    ours: list[Steps], theirs: list[Steps], agree: Callable[[int, int], bool]
+) -> set[tuple[int, int, int]]:
+    """Each such pair, with the number of steps that it shares."""
+    pairs = {*_endings(ours, theirs), *((b, a, depth) for a, b, depth in _endings(theirs, ours))}
+    return {pair for pair in pairs if agree(*pair[:2])}
+
+
+def _endings(longer: list[Steps], shorter: list[Steps]) -> list[tuple[int, int, int]]:
+    by_path = defaultdict(list)
+    for index, path in enumerate(shorter):
+        by_path[path].append(index)
+    return [
+        (index, other, len(path) - start)
+        for index, path in enumerate(longer)
+        for start in range(len(path))
+        for other in by_path.get(path[start:], ())
+    ]

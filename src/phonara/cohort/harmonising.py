@@ -1,0 +1,250 @@
+"""Harmonising the columns of tables that are pooled: names, roles, units, classes and sexes."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.classes import pool_classes
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import as_labels, label_key
+from phonara.cohort.lookup import match_columns
+from phonara.cohort.plausibility import Cause, find_out_of_range
+from phonara.cohort.roles import SINGLE_ROLES, Role
+from phonara.cohort.scales import SCALES, find_scale
+from phonara.cohort.vocabulary import names_classes, names_site
+from phonara.core.errors import Finding
+from phonara.core.measure import plain_name
+from phonara.core.prose import listing, quoted
+
+SOURCE = "source"
+# A column that is no measure in one table is none in the pool.
+_PRECEDENCE = (*SINGLE_ROLES, Role.OUTCOME, Role.FILE, Role.QUALITY, Role.OTHER, Role.MEASURE)
+_UNIT_RATIO = 30
+"""No two groups of people differ by this factor, and units differ by 100 or more."""
+
+Holders = Mapping[str, str]
+"""By source, its name for one pooled column."""
+
+
+def align_columns(cohorts: Mapping[str, Cohort]) -> dict[str, dict[str, str]]:
+    """The pooled columns, under the first name that each has, with their `Holders`."""
+    pooled: dict[str, dict[str, str]] = {}
+    kinds: dict[str, str | None] = {}
+    for source, cohort in cohorts.items():
+        own_kinds = {name: _kind(cohort, name) for name in cohort.roles}
+        ours = [name for name in pooled if kinds[name] not in SINGLE_ROLES]
+        theirs = [name for name in cohort.roles if own_kinds[name] not in SINGLE_ROLES]
+        matched = match_columns(ours, theirs)
+        for kind in set(own_kinds.values()) - {None}:
+            ours = [name for name in pooled if kinds[name] == kind]
+            theirs = [name for name in cohort.roles if own_kinds[name] == kind]
+            is_free = not set(ours) & set(matched) and not set(theirs) & set(matched.values())
+            if len(ours) == len(theirs) == 1 and is_free:
+                matched[ours[0]] = theirs[0]
+        new = {own: column for column, own in matched.items()}
+        for own in cohort.roles:
+            column = new.get(own, f"original_{own}" if plain_name(own) == SOURCE else own)
+            while own not in new and column in pooled:
+                column = f"{source}.{column}"
+            pooled.setdefault(column, {})[source] = own
+            kinds.setdefault(column, own_kinds[own])
+    return pooled
+
+
+def _kind(cohort: Cohort, column: str) -> str | None:
+    """What makes two columns the same whatever their names, if each table has just one."""
+    role = cohort.roles[column]
+    if role == Role.TIME:
+        # Numbers may be days in one table and weeks in another.
+        return role if cohort.table[column].dtype.kind == "M" else None
+    if role in (*SINGLE_ROLES, Role.FILE):
+        return role
+    if plain_name(column) in (SOURCE, f"original{SOURCE}"):
+        return SOURCE
+    if role != Role.OUTCOME:
+        return None
+    scale = find_scale(column)
+    if scale and scale.name in (*SCALES, "Hoehn_Yahr"):
+        return scale.name
+    return "diagnosis" if names_classes(column) else None
+
+
+class Harmoniser:
+    """Stacks each pooled column's values, and remembers what it changed or could not reconcile."""
+
+    def __init__(self, cohorts: Mapping[str, Cohort], columns: Mapping[str, Holders]) -> None:
+        self.cohorts = cohorts
+        self.values: dict[str, pd.Series] = {}
+        self.roles: dict[str, Role] = {}
+        self.sex: pd.Series | None = None
+        self.recipes: dict[str, str] = {}
+        self.orders: dict[str, tuple[str, ...]] = {}
+        self.conflicts: dict[str, str] = {}
+        self.findings: list[Finding] = []
+        self.notes: list[str] = []
+        self._grouped: dict[tuple[str, str], list[str]] = {}
+        for column, holders in columns.items():
+            self._merge(column, holders)
+        for (code, text), names in self._grouped.items():
+            self.findings.append(Finding(code, f"{listing(map(quoted, names), 10)}: {text}"))
+
+    def _merge(self, column: str, holders: Holders) -> None:
+        parts = {source: self.cohorts[source].table[own] for source, own in holders.items()}
+        parts = {source: part for source, part in parts.items() if part.count()} or parts
+        holders = {source: holders[source] for source in parts}
+        roles = [self.cohorts[source].roles[own] for source, own in holders.items()]
+        role = min(roles, key=_PRECEDENCE.index)
+        is_taken = role in SINGLE_ROLES and role in self.roles.values()
+        self.roles[column] = role = Role.OTHER if is_taken else role
+        absent = listing(source for source in self.cohorts if source not in parts)
+        if len({plain_name(own) for own in holders.values()}) > 1 and role != Role.MEASURE:
+            merged = listing(f"{quoted(own)} of {source}" for source, own in holders.items())
+            self.notes.append(f"Merged {merged} as {quoted(column)}.")
+
+        if role == Role.MEASURE and absent:
+            reason = f"not in {absent}. Missing values would identify the table"
+            self._exclude(column, "measures-not-shared", reason, "Measure every table alike.")
+        elif role == Role.MEASURE:
+            parts = self._in_one_unit(column, holders, parts)
+        elif role == Role.SEX:
+            parts = self._sexes(column, holders)
+        elif len(parts) > 1 and role in (Role.OUTCOME, Role.OTHER):
+            parts = self._labelled_alike(column, parts)
+        if absent and role in (Role.OUTCOME, Role.AGE, Role.SEX, Role.TIME):
+            self._report(column, "columns-not-shared", f"not in {absent}, whose cells are empty.")
+        self.values[column] = self._stacked(parts)
+        orders = [self.cohorts[source].orders.get(own, ()) for source, own in holders.items()]
+        order = max(orders, key=len)
+        if order and as_labels(self.values[column].dropna()).isin(order).all():
+            self.orders[column] = order
+
+    def _stacked(self, parts: Mapping[str, pd.Series]) -> pd.Series:
+        if len({part.dtype.kind for part in parts.values()}) > 1:
+            parts = {source: as_labels(part) for source, part in parts.items()}
+        empty = next(iter(parts.values())).iloc[:0]
+        return pd.concat(
+            [
+                parts[source] if source in parts else empty.reindex(range(cohort.rows))
+                for source, cohort in self.cohorts.items()
+            ],
+            ignore_index=True,
+        )
+
+    def _report(self, column: str, code: str, text: str) -> None:
+        self._grouped.setdefault((code, text), []).append(column)
+
+    def _exclude(self, column: str, code: str, reason: str, remedy: str) -> None:
+        text = f"{reason}, so such a measure is not an input. {remedy}"
+        self.roles[column], self.conflicts[column] = Role.OTHER, f"{quoted(column)}: {text}"
+        self._report(column, code, text)
+
+    def _in_one_unit(
+        self, column: str, holders: Holders, parts: dict[str, pd.Series]
+    ) -> dict[str, pd.Series]:
+        held = [(self.cohorts[source], own) for source, own in holders.items()]
+        recipes = {cohort.recipes[own] for cohort, own in held if own in cohort.recipes}
+        if len(recipes) > 1:
+            reason = f"computed by different recipes ({listing(sorted(recipes))})"
+            self._exclude(column, "measures-differ", reason, "Measure every table alike.")
+            return parts
+        if recipes:
+            self.recipes[column] = recipes.pop()
+
+        sizes = {source: _sizes(part) for source, part in parts.items()}
+        smallest = min(sizes.values(), key=lambda size: size[1] or np.inf)
+        measure = held[0][0].measure(held[0][1])
+        factors = (100,) if measure.percent else (10**3, 10**6) if measure.unit == "s" else ()
+        converted, is_unclear = {}, False
+        for source, (low, median, _) in sizes.items():
+            ratio = median / smallest[1] if smallest[1] else 1
+            factor = next((each for each in factors if 0.2 < ratio / each < 5), None)
+            if factor and measure.log_scale:
+                converted[source] = factor
+            else:
+                is_unclear |= ratio > _UNIT_RATIO and low > smallest[2]
+        rescaled = {
+            (found := find_out_of_range(*each)) is not None and found.cause != Cause.STRAY
+            for source, each in zip(holders, held, strict=True)
+            if source not in converted
+        }
+        if is_unclear or len(rescaled) > 1:
+            reason = "on different scales in different tables"
+            self._exclude(column, "measures-differ", reason, "Convert it to one unit.")
+            return parts
+        for source, factor in converted.items():
+            text = f"divided by {factor:,} in {source}, to have the other tables' unit."
+            self._report(column, "units-converted", text)
+        return parts | {source: parts[source] / factor for source, factor in converted.items()}
+
+    def _sexes(self, column: str, holders: Holders) -> dict[str, pd.Series]:
+        """Words are pooled with words, and codes with the same codes under the same name."""
+        sexes = {name: sex for name in holders if (sex := self.cohorts[name].sex) is not None}
+        kept = {source: sex for source, sex in sexes.items() if sex.isin(["female", "male"]).any()}
+        if not kept:
+            first = max(sexes, key=lambda source: sexes[source].nunique())
+            kept = {
+                source: sex
+                for source, sex in sexes.items()
+                if plain_name(holders[source]) == plain_name(holders[first])
+                and sex.dropna().isin(sexes[first]).all()
+            }
+            if len(kept) > 1:
+                self.notes.append(f"The codes of {quoted(column)} are taken to mean the same.")
+        if unclear := listing(source for source in sexes if source not in kept):
+            text = f"the codes in {unclear} do not say which sex is which, and count as missing."
+            self._report(column, "sex-codes-unclear", f"{text} Write F and M.")
+        self.sex = self._stacked(kept)
+        return kept
+
+    def _labelled_alike(self, column: str, parts: dict[str, pd.Series]) -> dict[str, pd.Series]:
+        is_numeric = {part.dtype.kind == "f" for part in parts.values()}
+        is_outcome = self.roles[column] == Role.OUTCOME
+        has_dates = any(part.dtype.kind == "M" for part in parts.values())
+        if has_dates or (is_numeric == {True} and not (is_outcome and names_classes(column))):
+            return parts
+        labels = {
+            source: sorted(as_labels(part).dropna().unique()) for source, part in parts.items()
+        }
+        # Any column may be the target. Sites and comments, though, rightly differ between tables.
+        is_class = is_outcome or (len(is_numeric) > 1 and not names_site(column))
+        pooled = pool_classes(list(labels.values())) if is_class else None
+        if pooled is None and is_class:
+            held = "; ".join(f"{_quoted(own)} in {source}" for source, own in labels.items())
+            self.conflicts[column] = message = (
+                f"{quoted(column)} is {held}. It is unclear which of these mean the same, so the "
+                "column cannot be used. Label the classes alike in every table."
+            )
+            self.findings += [Finding("classes-unclear", message)] if is_outcome else []
+        if pooled is None:
+            return _relabelled(parts, _first_spelling(labels.values()))
+        for source, own in labels.items():
+            if changed := [each for each in own if label_key(each) != label_key(pooled[each])]:
+                taken = listing(f"{quoted(each)} for {quoted(pooled[each])}" for each in changed)
+                text = f"in {source}, took {taken}. If that is wrong, label the classes alike."
+                self._report(column, "classes-matched", text)
+        return parts if is_numeric == {True} else _relabelled(parts, pooled.__getitem__)
+
+
+def _quoted(labels: Iterable[str]) -> str:
+    return listing(map(quoted, labels))
+
+
+def _sizes(values: pd.Series) -> np.ndarray:
+    """The 10th, 50th and 90th percentile of the absolute values."""
+    known = np.abs(values.dropna().to_numpy())
+    return np.quantile(known, [0.1, 0.5, 0.9]) if len(known) else np.zeros(3)
+
+
+def _first_spelling(tables: Iterable[list[str]]) -> Callable[[str], str]:
+    first = {label_key(label): label for labels in reversed(list(tables)) for label in labels}
+    return lambda label: first[label_key(label)]
+
+
+def _relabelled(
+    parts: Mapping[str, pd.Series], label: Callable[[str], str]
+) -> dict[str, pd.Series]:
+    return {
+        source: as_labels(part).map(label, na_action="ignore").astype("str")
+        for source, part in parts.items()
+    }
