@@ -146,6 +146,7 @@ def _find_header(
         known = sum(map(is_known_name, names))
         is_wide = len(_filled(row)) > 0.6 * full and not _is_comment(row, rows[-1])
         counts_up = len(cells) > 3 and cells[-4:] == [str(n) for n in _last_four(cells)]
+        counts_up |= known == 1 and row[1:] in (["0", "1"], ["0", "1", "2"])
         if words > values or (not candidates and (known >= 2 or counts_up or not numeric)):
             if is_wide:
                 candidates.append(((known, len(names)), index))

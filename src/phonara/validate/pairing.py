@@ -8,7 +8,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import label_key
-from phonara.cohort.conventions import convention_named
+from phonara.cohort.conventions import refuse_overlapping
 from phonara.cohort.duplicates import bare_ids, copy_sets
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
@@ -27,16 +27,7 @@ def pair_studies(
     first: Study, other: Cohort, target: str | None = None, ids_differ: bool = False
 ) -> tuple[Study, Study]:
     """The first study cut down to the inputs that both have, and the second without its people."""
-    convention = convention_named(first.cohort.origin.dataset)
-    if (
-        convention
-        and other.origin.dataset
-        and convention.shares_people_with == other.origin.dataset
-    ):
-        raise PhonaraError(
-            f"{convention.name} and {other.origin.dataset} share people who cannot be told apart, "
-            f"so neither can test the other. Choose another cohort for {option('test')}."
-        )
+    refuse_overlapping(first.cohort.origin.datasets, other.origin.datasets)
     first, findings = _on_shared_inputs(first, other)
     outcome = _same_outcome(first, other, target)
     if label_key(outcome.positive or "") != label_key(first.outcome.positive or ""):
@@ -132,7 +123,7 @@ def _known_rows(
     datasets = {first.cohort.origin.dataset, other.origin.dataset}
     if ids_differ or first.cohort.person is None or len(datasets - {None}) == 2:
         return known
-    same_id = bare_ids(other.person).isin(bare_ids(first.cohort.person.dropna())).to_numpy()
+    same_id = bare_ids(other.ids).isin(bare_ids(first.cohort.ids.dropna())).to_numpy()
     return known | same_id
 
 
