@@ -112,7 +112,7 @@ def test_numbers_added_to_our_own_table_are_used_or_named():
 def test_coded_diagnoses_are_never_regressed(name):
     table = items_and_noise().assign(**{name: np.arange(120) // 40})
     assert phonara.read(table).roles[name] == "outcome"
-    with pytest.raises(PhonaraError, match=r"3 classes.*--positive"):
+    with pytest.raises(PhonaraError, match=r"3 classes.*positive="):
         evaluate(table, name)
     scored = evaluate(table.rename(columns={name: f"{name} score"}), f"{name} score")
     assert scored.metric == "mae"

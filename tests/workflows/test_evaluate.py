@@ -177,7 +177,7 @@ def test_workers_do_not_change_the_result_and_the_seed_does():
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
-        (TABLE.drop(columns="person"), {}, "--person COLUMN.*--one-row-per-person"),
+        (TABLE.drop(columns="person"), {}, "person=COLUMN.*one_row_per_person"),
         (TABLE, {"target": "motor_UPDR"}, "Did you mean 'motor_UPDRS'"),
         (TABLE, {"above": 99}, "0 people.*another `above`"),
         (TABLE, {"model": "em-pca-svm"}, "em-pca-svr"),
