@@ -78,6 +78,13 @@ def test_percent_and_milliseconds_are_converted_and_other_scales_left_out():
     assert not {"rpde", "tilt"} & set(cohort.measures)
 
 
+def test_rougher_voices_are_not_taken_for_percent():
+    rough = B.assign(jitter_rap=B["jitter_rap"] * 25)
+    cohort = pool(b=rough)
+    np.testing.assert_array_equal(cohort.table["jitter_rap"][36:], rough["jitter_rap"])
+    assert cohort.measures == MEASURES
+
+
 @pytest.mark.parametrize(
     ("tables", "classes"),
     [

@@ -119,8 +119,9 @@ def _notes(features: Cohort, keys: Keys, sizes: pd.Series) -> Iterator[str]:
     if (sizes > 1).any():
         yield f"Rows with the same {keys.by} were averaged, up to {sizes.max():,} at a time."
     others = (name for name, role in features.roles.items() if role != Role.MEASURE)
+    others = (name for name in others if features.table[name].count())
     if numeric := listing(map(quoted, filter(features.is_numeric, others)), 10):
-        yield f"Not joined, being no measures: {numeric}."
+        yield f"Not measures, so not joined: {numeric}."
 
 
 def _unmatched(

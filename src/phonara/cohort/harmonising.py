@@ -14,14 +14,15 @@ from phonara.cohort.roles import SINGLE_ROLES, Role
 from phonara.cohort.scales import SCALES, find_scale
 from phonara.cohort.vocabulary import names_classes, names_site
 from phonara.core.errors import Finding
-from phonara.core.measure import plain_name
+from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import listing, quoted
 
 SOURCE = "source"
 # A column that is no measure in one table is none in the pool.
 _PRECEDENCE = (*SINGLE_ROLES, Role.OUTCOME, Role.FILE, Role.QUALITY, Role.OTHER, Role.MEASURE)
-_UNIT_RATIO = 30
-"""No two groups of people differ by this factor, and units differ by 100 or more."""
+# Units differ by 100 or more. The jitter of real corpora differs by up to about 30.
+_UNIT_RATIO = 50
+_HIGHEST_FRACTION = 0.1
 
 Holders = Mapping[str, str]
 """By source, its name for one pooled column."""
@@ -83,11 +84,12 @@ class Harmoniser:
         self.conflicts: dict[str, str] = {}
         self.findings: list[Finding] = []
         self.notes: list[str] = []
-        self._grouped: dict[tuple[str, str], list[str]] = {}
+        self._grouped: dict[tuple[str, str], dict[str, list[str]]] = {}
         for column, holders in columns.items():
             self._merge(column, holders)
-        for (code, text), names in self._grouped.items():
-            self.findings.append(Finding(code, f"{listing(map(quoted, names), 10)}: {text}"))
+        for (code, advice), details in self._grouped.items():
+            text = " ".join(f"{_quoted(names)}: {detail}." for detail, names in details.items())
+            self.findings.append(Finding(code, f"{text} {advice}"))
 
     def _merge(self, column: str, holders: Holders) -> None:
         parts = {source: self.cohorts[source].table[own] for source, own in holders.items()}
@@ -98,12 +100,13 @@ class Harmoniser:
         is_taken = role in SINGLE_ROLES and role in self.roles.values()
         self.roles[column] = role = Role.OTHER if is_taken else role
         absent = listing(source for source in self.cohorts if source not in parts)
+        is_empty = not next(iter(parts.values())).count()
         if len({plain_name(own) for own in holders.values()}) > 1 and role != Role.MEASURE:
             merged = listing(f"{quoted(own)} of {source}" for source, own in holders.items())
             self.notes.append(f"Merged {merged} as {quoted(column)}.")
 
         if role == Role.MEASURE and absent:
-            reason = f"not in {absent}. Missing values would identify the table"
+            reason = f"not in {absent}"
             self._exclude(column, "measures-not-shared", reason, "Measure every table alike.")
         elif role == Role.MEASURE:
             parts = self._in_one_unit(column, holders, parts)
@@ -111,8 +114,8 @@ class Harmoniser:
             parts = self._sexes(column, holders)
         elif len(parts) > 1 and role in (Role.OUTCOME, Role.OTHER):
             parts = self._labelled_alike(column, parts)
-        if absent and role in (Role.OUTCOME, Role.AGE, Role.SEX, Role.TIME):
-            self._report(column, "columns-not-shared", f"not in {absent}, whose cells are empty.")
+        if absent and not is_empty and role in (Role.OUTCOME, Role.AGE, Role.SEX, Role.TIME):
+            self._report(column, "columns-not-shared", f"not in {absent}", "Those cells are empty.")
         self.values[column] = self._stacked(parts)
         orders = [self.cohorts[source].orders.get(own, ()) for source, own in holders.items()]
         order = max(orders, key=len)
@@ -131,13 +134,14 @@ class Harmoniser:
             ignore_index=True,
         )
 
-    def _report(self, column: str, code: str, text: str) -> None:
-        self._grouped.setdefault((code, text), []).append(column)
+    def _report(self, column: str, code: str, detail: str, advice: str) -> None:
+        self._grouped.setdefault((code, advice), {}).setdefault(detail, []).append(column)
 
     def _exclude(self, column: str, code: str, reason: str, remedy: str) -> None:
-        text = f"{reason}, so such a measure is not an input. {remedy}"
-        self.roles[column], self.conflicts[column] = Role.OTHER, f"{quoted(column)}: {text}"
-        self._report(column, code, text)
+        advice = f"Such a measure would identify the table, so it is not an input. {remedy}"
+        self.roles[column] = Role.OTHER
+        self.conflicts[column] = f"{quoted(column)}: {reason}. {advice}"
+        self._report(column, code, reason, advice)
 
     def _in_one_unit(
         self, column: str, holders: Holders, parts: dict[str, pd.Series]
@@ -152,29 +156,25 @@ class Harmoniser:
             self.recipes[column] = recipes.pop()
 
         sizes = {source: _sizes(part) for source, part in parts.items()}
-        smallest = min(sizes.values(), key=lambda size: size[1] or np.inf)
-        measure = held[0][0].measure(held[0][1])
-        factors = (100,) if measure.percent else (10**3, 10**6) if measure.unit == "s" else ()
-        converted, is_unclear = {}, False
-        for source, (low, median, _) in sizes.items():
-            ratio = median / smallest[1] if smallest[1] else 1
-            factor = next((each for each in factors if 0.2 < ratio / each < 5), None)
-            if factor and measure.log_scale:
+        _, smallest, upper = min(sizes.values(), key=lambda size: size[1] or np.inf)
+        converted, is_in_range, is_unclear = {}, set(), False
+        for source, (cohort, own) in zip(holders, held, strict=True):
+            lower, median, _ = sizes[source]
+            found = find_out_of_range(cohort, own)
+            cause = found.cause if found else Cause.STRAY
+            factor = _unit_factor(cohort.measure(own), median, smallest)
+            if factor and cause != Cause.DAMAGED:
                 converted[source] = factor
             else:
-                is_unclear |= ratio > _UNIT_RATIO and low > smallest[2]
-        rescaled = {
-            (found := find_out_of_range(*each)) is not None and found.cause != Cause.STRAY
-            for source, each in zip(holders, held, strict=True)
-            if source not in converted
-        }
-        if is_unclear or len(rescaled) > 1:
+                is_in_range.add(cause == Cause.STRAY)
+                is_unclear |= median > _UNIT_RATIO * smallest and lower > upper
+        if is_unclear or len(is_in_range) > 1:
             reason = "on different scales in different tables"
             self._exclude(column, "measures-differ", reason, "Convert it to one unit.")
             return parts
         for source, factor in converted.items():
-            text = f"divided by {factor:,} in {source}, to have the other tables' unit."
-            self._report(column, "units-converted", text)
+            change = f"divided by {factor:,} in {source}"
+            self._report(column, "units-converted", change, "Every table now has the same unit.")
         return parts | {source: parts[source] / factor for source, factor in converted.items()}
 
     def _sexes(self, column: str, holders: Holders) -> dict[str, pd.Series]:
@@ -192,8 +192,8 @@ class Harmoniser:
             if len(kept) > 1:
                 self.notes.append(f"The codes of {quoted(column)} are taken to mean the same.")
         if unclear := listing(source for source in sexes if source not in kept):
-            text = f"the codes in {unclear} do not say which sex is which, and count as missing."
-            self._report(column, "sex-codes-unclear", f"{text} Write F and M.")
+            text = f"the codes in {unclear} do not say which sex is which"
+            self._report(column, "sex-codes-unclear", text, "They count as missing. Write F and M.")
         self.sex = self._stacked(kept)
         return kept
 
@@ -221,8 +221,8 @@ class Harmoniser:
         for source, own in labels.items():
             if changed := [each for each in own if label_key(each) != label_key(pooled[each])]:
                 taken = listing(f"{quoted(each)} for {quoted(pooled[each])}" for each in changed)
-                text = f"in {source}, took {taken}. If that is wrong, label the classes alike."
-                self._report(column, "classes-matched", text)
+                advice = "If that is wrong, label the classes alike."
+                self._report(column, "classes-matched", f"in {source}, took {taken}", advice)
         return parts if is_numeric == {True} else _relabelled(parts, pooled.__getitem__)
 
 
@@ -234,6 +234,16 @@ def _sizes(values: pd.Series) -> np.ndarray:
     """The 10th, 50th and 90th percentile of the absolute values."""
     known = np.abs(values.dropna().to_numpy())
     return np.quantile(known, [0.1, 0.5, 0.9]) if len(known) else np.zeros(3)
+
+
+def _unit_factor(measure: Measure, median: float, smallest: float) -> int | None:
+    """By how much a table's unit differs, if its median makes sense only in that other unit."""
+    factors: tuple[int, ...] = ()
+    if measure.percent and measure.log_scale and median > _HIGHEST_FRACTION >= smallest:
+        factors = (100,)
+    elif measure.unit == "s" and median > measure.possible[1] >= smallest:
+        factors = (10**3, 10**6)
+    return next((each for each in factors if smallest / 5 < median / each < 20 * smallest), None)
 
 
 def _first_spelling(tables: Iterable[list[str]]) -> Callable[[str], str]:

@@ -36,6 +36,7 @@ class Scale:
         return self.items == 1
 
 
+_MDS_III_NAMES = "mds ?updrs ?(part ?)?(iii|3)( ?(total|score|sum))?|np3tot"
 # The scales of a clinic's visits, by the names that stores hold. They are never mixed.
 # The differences are those of Shulman et al. (2010), and the usual one for MDS-UPDRS part III.
 SCALES = {
@@ -43,7 +44,7 @@ SCALES = {
     for scale in (
         Scale("motor_UPDRS", "UPDRS, motor", "motor ?updrs", 27, 2.5, ceiling=132),
         Scale("total_UPDRS", "UPDRS, total", "total ?updrs", 44, 4.3, ceiling=272),
-        Scale("MDS_UPDRS_III", "MDS-UPDRS, part III", "mds ?updrs ?(iii|3)|np3tot", 33, 4.63),
+        Scale("MDS_UPDRS_III", "MDS-UPDRS, part III", _MDS_III_NAMES, 33, 4.63),
         Scale("MDS_UPDRS_total", "MDS-UPDRS, total", "mds ?updrs ?total", 65, ceiling=272),
     )
 }

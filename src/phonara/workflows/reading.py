@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
@@ -229,16 +230,14 @@ def _named(data: Data, word: str) -> dict[str, Source]:
     if isinstance(data, Mapping):
         return {str(name): each for name, each in data.items()}
     tables: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
-    choices = [_names_for(each) for each in tables]
-    counts = Counter(name.casefold() for names in choices for name in set(names))
-    numbered = [f"{word}_{n + 1}" for n in range(len(tables))] if len(tables) > 1 else [word]
-    return {
-        next(
-            (name for name in names if counts[name.casefold()] == 1 and name not in numbered),
-            number,
-        ): table
-        for table, names, number in zip(tables, choices, numbered, strict=False)
-    }
+    names = [f"{word}_{n + 1}" if len(tables) > 1 else word for n in range(len(tables))]
+    unnamed = set(range(len(tables)))
+    for choices in zip_longest(*map(_names_for, tables), fillvalue=""):
+        counts = Counter(name.casefold() for name in (*choices, *names))
+        for index in [n for n in unnamed if choices[n] and counts[choices[n].casefold()] == 1]:
+            names[index] = choices[index]
+            unnamed.remove(index)
+    return dict(zip(names, tables, strict=True))
 
 
 def _names_for(data: Source) -> list[str]:
@@ -248,7 +247,7 @@ def _names_for(data: Source) -> list[str]:
         return []
     path = Path(data).absolute()
     stem = Path(path.name.removesuffix(".gz")).stem
-    return list(filter(None, (stem, path.parent.name, f"{path.parent.name}_{stem}", path.name)))
+    return [stem, path.parent.name, f"{path.parent.name}_{stem}", path.name]
 
 
 def _options(arguments: Mapping[str, Any]) -> ReadOptions:
