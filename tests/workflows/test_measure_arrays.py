@@ -143,6 +143,19 @@ def test_names_are_matched_to_the_sheet_and_the_report_draws_what_was_measured(t
     assert page == (tmp_path / "before.html").read_text(encoding="utf-8")
 
 
+def test_the_result_goes_to_evaluate_train_and_predict(no_audits):
+    arrays = {f"P{k}": voice(110 + 90 * (k % 2) + k, k) for k in range(12)}
+    sheet = pd.DataFrame({"id": list(arrays), "group": ["HC", "PD"] * 6})
+    result, quick = measure(arrays, people=sheet), {"models": "linear", "folds": 2, "repeats": 1}
+    assert phonara.evaluate(result, "group", **quick).models["linear"].scores["auc"].value > 0.9
+    model = phonara.train(result, "group", **quick)
+    said = phonara.predict(model, measure([voice(205), voice(115)]), extrapolate=True)
+    assert said["prediction"].tolist() == ["PD", "HC"]
+    for unmeasured in (VOICE, [VOICE]):
+        with pytest.raises(PhonaraError):
+            phonara.predict(model, unmeasured)
+
+
 def test_it_shows_itself_briefly_and_keeps_names_as_text():
     result = measure({"<script>": VOICE} | {f"take{k}": [] for k in range(40)})
     page = result._repr_html_()
