@@ -5,6 +5,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -34,6 +35,7 @@ ESTIMATORS = [
     learn.KernelELMRegressor(),
     learn.KernelSVR(),
     learn.LogitBoostClassifier(),
+    learn.OrdinalClassifier(KNeighborsRegressor(2)),
     learn.RBFNetworkClassifier(),
     learn.RotationForestClassifier(DecisionTreeClassifier(), n_estimators=3),
     learn.RotationForestRegressor(Ridge(0.01), n_estimators=2),

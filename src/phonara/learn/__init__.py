@@ -18,6 +18,7 @@ from phonara.learn.incremental import (
     IncrementalClusterWiseRegressor,
 )
 from phonara.learn.kelm import KernelELMClassifier, KernelELMRegressor
+from phonara.learn.ordinal import OrdinalClassifier
 from phonara.learn.rotation import RotationForestClassifier, RotationForestRegressor
 from phonara.learn.scree import ScreePCA
 from phonara.learn.search.selecting import SearchSelector
@@ -43,6 +44,7 @@ __all__ = [
     "KernelELMRegressor",
     "KernelSVR",
     "LogitBoostClassifier",
+    "OrdinalClassifier",
     "PersonKFold",
     "PersonTunedClassifier",
     "PersonTunedRegressor",

@@ -8,10 +8,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from phonara.learn.classes import (
+    ProbabilisticMixin,
+    SubsetClassifier,
+    encode_classes,
+)
 from phonara.learn.em import nearest_centre
+from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
-from phonara.learn.groups import group_codes, two_classes
-from phonara.learn.tuning import TwoClassMixin
+from phonara.learn.groups import group_codes
 
 
 def route_rows(
@@ -30,10 +35,10 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
     min_rows: int = 10
 
     def _fit_cluster(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:
-        return fit_apart(self.estimator, X, y, codes)
+        return fit_apart(self.estimator, as_fitted(self, X), y, codes)
 
     def _output(self, model: Any, X: np.ndarray) -> np.ndarray:
-        return model.predict(X)
+        return model.predict(as_fitted(self, X))
 
     def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
         codes = group_codes(groups, len(X))
@@ -52,10 +57,9 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
         """Each row's index in `clusters_` and `estimators_`."""
         return route_rows(X, self.clusterer_.predict(X), self.clusters_, self.means_)
 
-    def _outputs(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
+    def _outputs(self, X: ArrayLike, *width: int) -> np.ndarray:
         rows = validate_data(self, X, dtype=float, reset=False)
-        routes, outputs = self.routes(rows), np.empty(len(rows))
+        routes, outputs = self.routes(rows), np.empty((len(rows), *width))
         for route in np.unique(routes):
             outputs[routes == route] = self._output(self.estimators_[route], rows[routes == route])
         return outputs
@@ -89,13 +93,14 @@ class ClusterWiseRegressor(RegressorMixin, _ClusterWise):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
         return self._outputs(X)
 
 
-class ClusterWiseClassifier(TwoClassMixin, _ClusterWise):
-    """As `ClusterWiseRegressor`, for two classes and an `estimator` that gives probabilities.
+class ClusterWiseClassifier(ProbabilisticMixin, _ClusterWise):
+    """As `ClusterWiseRegressor`, for classes and an `estimator` that gives probabilities.
 
-    A cluster with one class gives that class the probability (n + 1) / (n + 2), for its n groups.
+    Of K classes, one that a cluster of n groups lacks gets the probability 1 / (n + K) there.
 
     Examples
     --------
@@ -109,19 +114,24 @@ class ClusterWiseClassifier(TwoClassMixin, _ClusterWise):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = two_classes(labels)
+        self.classes_, coded = encode_classes(labels)
         self._fit(rows, coded, groups)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        second = self._outputs(X)
-        return np.column_stack([1 - second, second])
+        check_is_fitted(self)
+        outputs = self._outputs(X, len(self.classes_))
+        return outputs if len(self.classes_) > 2 else np.c_[1 - outputs[:, 1], outputs[:, 1]]
 
     def _fit_cluster(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:
-        if y.min() < y.max():
+        """A cluster with one class is a constant: of two classes, the second's probability."""
+        classes, seen, people = len(self.classes_), len(np.unique(y)), len(np.unique(codes))
+        if seen == classes:
             return super()._fit_cluster(X, y, codes)
-        people = len(np.unique(codes))
-        return float((people * y[0] + 1) / (people + 2))
+        if seen > 1:
+            return SubsetClassifier(self.estimator, classes).fit(as_fitted(self, X), y, codes)
+        shares = (people * np.eye(classes)[y[0]] + 1) / (people + classes)
+        return shares if classes > 2 else float(shares[1])
 
-    def _output(self, model: Any, X: np.ndarray) -> np.ndarray:
-        return np.full(len(X), model) if isinstance(model, float) else model.predict_proba(X)[:, 1]
+    def _output(self, model: Any, X: np.ndarray) -> Any:
+        return model.predict_proba(as_fitted(self, X)) if hasattr(model, "fit") else model

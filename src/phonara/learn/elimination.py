@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.utils.validation import validate_data
 
-from phonara.learn.folds import PersonKFold
+from phonara.learn.classes import (
+    indicators,
+)
+from phonara.learn.folds import inner_folds
 from phonara.learn.groups import group_codes, group_weights
 from phonara.learn.selection import SupervisedSelector, selection_stability
 
@@ -18,14 +21,16 @@ from phonara.learn.selection import SupervisedSelector, selection_stability
 class ForestRFE(SupervisedSelector):
     """Fits a forest, drops the least important inputs, and repeats. `ranking_` counts from 1.
 
-    The outcome is a score or two classes. For two classes, a regression tree splits as Gini does.
-    scikit-learn's `RFECV` drops a fixed number a round, which is slow for hundreds of inputs.
+    Classes are fitted as indicators, on which a regression tree splits as Gini does. scikit-learn's
+    `RFECV` drops a fixed number a round, which is slow for hundreds of inputs.
 
     Parameters
     ----------
     n_features, n_splits
         By default, the elimination is first run in each of `n_splits` folds of groups, and the
         number with the lowest squared error is kept. That gives `sizes_`, `losses_`, `stability_`.
+    categorical
+        Whether numbers in `y` are classes, not a score. Text and two values always are classes.
     step
         The fraction of the remaining inputs that a round drops; at least one is.
     n_estimators
@@ -40,6 +45,7 @@ class ForestRFE(SupervisedSelector):
 
     n_features: int | None = None
     _: KW_ONLY
+    categorical: bool = False
     step: float = 0.25
     n_estimators: int = 50
     n_splits: int = 3
@@ -50,8 +56,8 @@ class ForestRFE(SupervisedSelector):
         if not 0 <= self.step < 1 or (self.n_features is not None and self.n_features < 1):
             raise ValueError("step must be from 0 to below 1, and n_features at least 1.")
         labels, coded = np.unique(target, return_inverse=True)
-        is_class, sizes = len(labels) == 2, [rows.shape[1]]
-        outcome = (coded if is_class else target).astype(float)
+        is_class = self.categorical or len(labels) == 2 or isinstance(labels[0], str)
+        outcome, sizes = (indicators(coded) if is_class else target).astype(float), [rows.shape[1]]
         fewest = min(self.n_features or 1, sizes[0])
         while sizes[-1] > fewest:
             sizes.append(max(sizes[-1] - max(int(sizes[-1] * self.step), 1), fewest))
@@ -59,7 +65,8 @@ class ForestRFE(SupervisedSelector):
         self.n_features_ = fewest
         if self.n_features is None:
             codes = group_codes(groups, len(rows))
-            self.n_features_ = self._best_size(rows, outcome, codes, sizes, is_class)
+            folds = inner_folds(self.n_splits, coded, codes, is_class, self.random_state)
+            self.n_features_ = self._best_size(rows, outcome, folds, codes, sizes)
         order = np.arange(rows.shape[1])
         for columns, _ in self._eliminate(rows, outcome, sizes):
             order[: len(columns)] = columns
@@ -84,17 +91,17 @@ class ForestRFE(SupervisedSelector):
             yield columns, forest
 
     def _best_size(
-        self, X: np.ndarray, y: np.ndarray, codes: np.ndarray, sizes: list[int], is_class: bool
+        self, X: np.ndarray, y: np.ndarray, folds: list[Any], codes: np.ndarray, sizes: list[int]
     ) -> int:
-        folds = PersonKFold(self.n_splits, stratify=is_class, random_state=self.random_state)
-        predicted, kept = np.zeros((len(sizes), len(y))), []
-        for train, test in folds.split(X, y, codes):
+        predicted, kept = np.zeros((len(sizes), *y.shape)), []
+        for train, test in folds:
             kept.append(np.zeros((len(sizes), X.shape[1]), bool))
             for index, (columns, forest) in enumerate(self._eliminate(X[train], y[train], sizes)):
                 kept[-1][index, columns] = True
                 predicted[index, test] = forest.predict(X[test][:, kept[-1][index]])
         self.sizes_ = np.array(sizes)
-        self.losses_ = np.average((predicted - y) ** 2, axis=1, weights=group_weights(codes))
+        squares = np.atleast_3d((predicted - y) ** 2).sum(axis=2)
+        self.losses_ = np.average(squares, axis=1, weights=group_weights(codes))
         best = int(self.losses_.argmin())  # all the inputs, if there were too few groups to split
         self.stability_ = selection_stability([each[best] for each in kept]) if kept else np.nan
         return sizes[best]

@@ -20,8 +20,10 @@ class PersonKFold(BaseCrossValidator):
     n_splits, n_repeats
         There are fewer folds if there are fewer people, or fewer people in a class.
     stratify
-        Assign people class by class, so that every fold has both classes. scikit-learn's
+        Assign people class by class, so that every fold has each class. scikit-learn's
         `StratifiedGroupKFold` does not promise that.
+    allow_rare
+        Only the two largest classes limit the folds, so a fold may lack a rarer one.
 
     Examples
     --------
@@ -36,6 +38,7 @@ class PersonKFold(BaseCrossValidator):
     _: KW_ONLY
     n_repeats: int = 1
     stratify: bool = False
+    allow_rare: bool = False
     random_state: int = 0
 
     def assign(self, y: ArrayLike, groups: ArrayLike | None) -> np.ndarray:
@@ -47,7 +50,8 @@ class PersonKFold(BaseCrossValidator):
         people = codes.max() + 1
         folds, strata = min(self.n_splits, people), np.zeros(people)
         if self.stratify:
-            folds = min(folds, *(len(np.unique(codes[y == label])) for label in np.unique(y)))
+            sizes = sorted(len(np.unique(codes[y == label])) for label in np.unique(y))
+            folds = min(folds, *(sizes[-2:] if self.allow_rare else sizes))
             strata = class_strata(codes, y)
         random = np.random.default_rng(self.random_state)
         fold_of = np.empty((self.n_repeats, people), dtype=int)
@@ -72,3 +76,12 @@ class PersonKFold(BaseCrossValidator):
         if X is None or groups is None:
             return self.n_splits * self.n_repeats
         return sum(1 for _ in self.split(X, y, groups))
+
+
+def inner_folds(
+    n_splits: int, y: np.ndarray, codes: np.ndarray, stratify: bool, seed: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Folds for tuning and calibration. There are none unless each trains on two classes."""
+    splitter = PersonKFold(n_splits, stratify=stratify, allow_rare=True, random_state=seed)
+    folds = list(splitter.split(y, y, codes))
+    return [] if stratify and any(np.ptp(y[train]) == 0 for train, _ in folds) else folds

@@ -43,7 +43,7 @@ def fit_apart(estimator: BaseEstimator, X: Any, y: np.ndarray | None, groups: np
     fitted = clone(estimator)
     for key, cv in cv_parameters(fitted).items():
         n_splits = cv if isinstance(cv, int) else getattr(cv, "n_splits", _DEFAULT_FOLDS)
-        folds = PersonKFold(max(n_splits, 2), stratify=is_classifier(fitted))
+        folds = PersonKFold(max(n_splits, 2), stratify=is_classifier(fitted), allow_rare=True)
         fitted.set_params(**{key: list(folds.split(X, y, groups))})
     return fitted.fit(X, y, **dict.fromkeys(_groups_keywords(fitted), groups))
 

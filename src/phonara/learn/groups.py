@@ -1,8 +1,7 @@
-"""Groups and two-class labels in the form that the estimators share."""
+"""Groups in the form that the estimators share."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.multiclass import check_classification_targets, type_of_target
 
 
 def group_codes(groups: ArrayLike | None, rows: int) -> np.ndarray:
@@ -30,17 +29,6 @@ def class_strata(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
     np.minimum.at(lowest, codes, classes)
     np.maximum.at(highest, codes, classes)
     return lowest + highest
-
-
-def two_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The two labels, and `y` as 0 and 1."""
-    check_classification_targets(y)
-    if type_of_target(y) != "binary":
-        raise ValueError("Only binary classification is supported.")
-    labels, coded = np.unique(y, return_inverse=True)
-    if len(labels) < 2:
-        raise ValueError("Two classes are needed, and y has one class.")
-    return labels, coded
 
 
 def subsample_rows(

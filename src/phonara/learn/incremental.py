@@ -62,7 +62,7 @@ class IncrementalClusterWiseRegressor(_Incremental, ClusterWiseRegressor):
 
 
 class IncrementalClusterWiseClassifier(_Incremental, ClusterWiseClassifier):
-    """As `IncrementalClusterWiseRegressor`, for two classes. The first rows must have both.
+    """As `IncrementalClusterWiseRegressor`, for classes. The first rows must have each.
 
     Examples
     --------

@@ -6,13 +6,17 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.groups import group_codes, group_weights, subsample_rows, two_classes
+from phonara.learn.classes import (
+    encode_classes,
+    indicators,
+    top_class,
+)
+from phonara.learn.groups import group_codes, group_weights, subsample_rows
 from phonara.learn.kernels import Gamma, Kernel, resolve_gamma
 from phonara.learn.ridge import LeaveGroupOutRidge, check_rows, solve_ridge
-from phonara.learn.tuning import TwoClassMixin
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -52,7 +56,8 @@ class _KernelELM(BaseEstimator):
             errors = (
                 LeaveGroupOutRidge(codes).predict(gram, targets[rows], penalties) - targets[rows]
             )
-            self.losses_ = np.average(errors**2, axis=1, weights=group_weights(codes))
+            squares = np.atleast_3d(errors**2).sum(axis=2)
+            self.losses_ = np.average(squares, axis=1, weights=group_weights(codes))
             penalty = penalties[int(self.losses_.argmin())]
         self.C_, self.rows_ = 1 / penalty, X.copy()
         self.dual_coef_ = solve_ridge(kernel.matrix(X, X), targets.astype(float), penalty)
@@ -92,8 +97,10 @@ class KernelELMRegressor(RegressorMixin, _KernelELM):
         return self._output(X)
 
 
-class KernelELMClassifier(TwoClassMixin, _KernelELM):
-    """`KernelELMRegressor` on targets of -1 and 1. A tuner around it gives it probabilities.
+class KernelELMClassifier(ClassifierMixin, _KernelELM):
+    """`KernelELMRegressor` on targets of -1 and 1, for each class against the rest.
+
+    A tuner around it gives it probabilities.
 
     Examples
     --------
@@ -104,7 +111,7 @@ class KernelELMClassifier(TwoClassMixin, _KernelELM):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = two_classes(labels)
+        self.classes_, coded = encode_classes(labels)
         self._fit(rows, coded, groups)
         return self
 
@@ -112,8 +119,8 @@ class KernelELMClassifier(TwoClassMixin, _KernelELM):
         return self._output(X)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        is_second = self._output(X) > 0
-        return self.classes_[is_second.astype(int)]
+        scores = self._output(X)
+        return self.classes_[top_class(scores)]
 
     def _targets(self, y: np.ndarray) -> np.ndarray:
-        return 2.0 * y - 1
+        return 2.0 * indicators(y) - 1

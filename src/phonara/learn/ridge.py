@@ -36,11 +36,12 @@ class LeaveGroupOutRidge:
         ]
 
     def predict(self, gram: np.ndarray, y: np.ndarray, penalties: Sequence[float]) -> np.ndarray:
-        """Each row's prediction by a fit to the other groups, of shape (penalties, rows)."""
-        predicted = np.empty((len(penalties), len(y)))
+        """Each row's prediction by a fit to the other groups, of shape (penalties, *y.shape)."""
+        predicted = np.empty((len(penalties), *y.shape))
         for row, (dual, blocks) in zip(predicted, self._inverses(gram, y, penalties), strict=True):
             for batch, block in zip(self._batches, blocks, strict=True):
-                row[batch] = y[batch] - np.linalg.solve(block, dual[batch][..., None])[..., 0]
+                residuals = np.linalg.solve(block, dual[batch].reshape(*batch.shape, -1))
+                row[batch] = y[batch] - residuals.reshape(y[batch].shape)
         return predicted
 
     def _inverses(
@@ -56,4 +57,4 @@ class LeaveGroupOutRidge:
             roots = (vectors / np.sqrt(np.maximum(values, 0) + each) for each in penalties)
         for root in roots:
             parts = (root[batch] for batch in self._batches)
-            yield root @ (y @ root), [part @ part.mT for part in parts]
+            yield root @ (y.T @ root).T, [part @ part.mT for part in parts]

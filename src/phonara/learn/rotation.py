@@ -6,11 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from phonara.learn.classes import (
+    ProbabilisticMixin,
+)
 from phonara.learn.grouped_fit import fit_apart, seeded
 from phonara.learn.groups import group_codes
 
@@ -85,7 +88,7 @@ def _rotated(X: np.ndarray, order: np.ndarray, axes: list[np.ndarray]) -> np.nda
     return np.hstack([group @ rotation for group, rotation in zip(groups, axes, strict=True)])
 
 
-class RotationForestClassifier(ClassifierMixin, _RotationForest):
+class RotationForestClassifier(ProbabilisticMixin, _RotationForest):
     """An ensemble whose members each get another rotation of the inputs. It averages probabilities.
 
     For a member, the inputs are partitioned at random, and the last subset is filled with reused
@@ -128,10 +131,6 @@ class RotationForestClassifier(ClassifierMixin, _RotationForest):
             for rows, member in zip(self.rotate(X), self.estimators_, strict=True)
         )
         return np.asarray(total) / len(self.estimators_)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
 
 
 class RotationForestRegressor(RegressorMixin, _RotationForest):

@@ -29,7 +29,8 @@ class SupervisedSelector(SelectorMixin, BaseEstimator):
 
 def kept_inputs(fitted: Any) -> list[bool] | None:
     """Which of a pipeline's own inputs it keeps, if a selector sees them as they are named."""
-    fitted = getattr(fitted, "regressor_", fitted)
+    while hasattr(fitted, "regressor_"):
+        fitted = fitted.regressor_
     for step in fitted if isinstance(fitted, Pipeline) else ():
         if isinstance(step, SelectorMixin):
             return (

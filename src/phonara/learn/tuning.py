@@ -6,19 +6,29 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
+from scipy.special import log_softmax, logit
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.calibration import both_classes, fit_sigmoid
-from phonara.learn.folds import PersonKFold
+from phonara.learn.calibration import Sigmoid, calibrate, probabilities
+from phonara.learn.classes import (
+    ProbabilisticMixin,
+    decision_scores,
+    encode_classes,
+    indicators,
+    log_probabilities,
+)
+from phonara.learn.folds import inner_folds
+from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
-from phonara.learn.groups import group_codes, group_weights, two_classes
+from phonara.learn.groups import group_codes, group_weights
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
+
+_EPSILON = 1e-15
 
 
 @dataclass(repr=False, eq=False)
@@ -40,11 +50,10 @@ class _PersonTuned(MetaEstimatorMixin, BaseEstimator):
         """Choose and fit the best candidate, and return its outputs on held-out people."""
         settings = list(ParameterGrid(self.grid or {}))
         candidates = [clone(self.estimator).set_params(**each) for each in settings]
-        outputs = np.zeros((len(candidates), len(y)))
-        folds = PersonKFold(self.n_splits, stratify=stratify, random_state=self.random_state)
-        for train, test in folds.split(X, y, codes):
+        outputs = np.zeros((len(candidates), *(indicators(y) if stratify else y).shape))
+        for train, test in inner_folds(self.n_splits, y, codes, stratify, self.random_state):
             preparation = self._prepared(X[train], y[train], codes[train])
-            X_train, X_test = (_transformed(preparation, X[rows]) for rows in (train, test))
+            X_train, X_test = (self._transformed(preparation, X[rows]) for rows in (train, test))
             for output, candidate in zip(outputs, candidates, strict=True):
                 fitted = fit_apart(candidate, X_train, y[train], codes[train])
                 output[test] = self._output(fitted, X_test)
@@ -53,27 +62,35 @@ class _PersonTuned(MetaEstimatorMixin, BaseEstimator):
         best = int(np.argmin(self.losses_))
         self.best_params_ = settings[best]
         self.preparation_ = self._prepared(X, y, codes)
-        self.estimator_ = fit_apart(candidates[best], _transformed(self.preparation_, X), y, codes)
+        self.estimator_ = fit_apart(
+            candidates[best], self._transformed(self.preparation_, X), y, codes
+        )
         return outputs[best]
 
     def _prepared(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:
-        return None if self.preparation is None else fit_apart(self.preparation, X, y, codes)
+        if self.preparation is None:
+            return None
+        return fit_apart(self.preparation, as_fitted(self, X), y, codes)
+
+    def _transformed(self, preparation: Any, X: np.ndarray) -> Any:
+        inputs = as_fitted(self, X)
+        return inputs if preparation is None else preparation.transform(inputs)
 
     def _best_output(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
-        return self._output(self.estimator_, _transformed(self.preparation_, rows))
+        return self._output(self.estimator_, self._transformed(self.preparation_, rows))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         first = self.estimator if self.preparation is None else self.preparation
-        first = first[0] if isinstance(first, Pipeline) else first
-        tags.input_tags.allow_nan = get_tags(first).input_tags.allow_nan
+        tags.input_tags.allow_nan = allows_nan(first)
         return tags
 
 
-def _transformed(preparation: Any, X: np.ndarray) -> np.ndarray:
-    return X if preparation is None else preparation.transform(X)
+def allows_nan(estimator: BaseEstimator) -> bool:
+    first = estimator[0] if isinstance(estimator, Pipeline) else estimator
+    return bool(get_tags(first).input_tags.allow_nan)
 
 
 class PersonTunedRegressor(RegressorMixin, _PersonTuned):
@@ -115,24 +132,11 @@ class PersonTunedRegressor(RegressorMixin, _PersonTuned):
         return float(np.average((output - y) ** 2, weights=group_weights(codes)))
 
 
-class TwoClassMixin(ClassifierMixin):
-    """`predict` and the tags of a classifier that gives the probabilities of two classes."""
+class PersonTunedClassifier(ProbabilisticMixin, _PersonTuned):
+    """As `PersonTunedRegressor`, for classes and by log loss.
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        is_second = self.predict_proba(X)[:, 1] > 0.5
-        return self.classes_[is_second.astype(int)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
-
-class PersonTunedClassifier(TwoClassMixin, _PersonTuned):
-    """As `PersonTunedRegressor`, for two classes and by log loss.
-
-    An estimator with no probabilities of its own, such as an SVM, gets them from a sigmoid fitted
-    to its decisions on the held-out people.
+    An estimator with no probabilities of its own, such as an SVM, gets them from a sigmoid (or, for
+    over two classes, a softmax) fitted to its decisions on the held-out people.
 
     Examples
     --------
@@ -145,24 +149,31 @@ class PersonTunedClassifier(TwoClassMixin, _PersonTuned):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, ensure_all_finite="allow-nan")
-        self.classes_, coded = two_classes(labels)
+        self.classes_, coded = encode_classes(labels)
         codes = group_codes(groups, len(rows))
         self.sigmoid_ = self._sigmoid(self._tune(rows, coded, codes, stratify=True), coded, codes)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return both_classes(self._best_output(X), self.sigmoid_)
+        return probabilities(self._best_output(X), self.sigmoid_)
 
     def _output(self, fitted: Any, X: np.ndarray) -> np.ndarray:
-        if hasattr(fitted, "predict_proba"):
-            return logit(np.clip(fitted.predict_proba(X)[:, 1], 1e-15, 1 - 1e-15))
-        return getattr(fitted, "decision_function", fitted.predict)(X).astype(float)
+        classes = len(self.classes_)
+        if not hasattr(fitted, "predict_proba"):
+            return decision_scores(fitted, X, classes)
+        if classes > 2:
+            return log_probabilities(fitted, X, classes, _EPSILON)
+        return logit(np.clip(fitted.predict_proba(X)[:, 1], _EPSILON, 1 - _EPSILON))
 
-    def _sigmoid(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
+    def _sigmoid(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Sigmoid:
         has_probabilities = hasattr(self.estimator, "predict_proba")
-        return (1.0, 0.0) if has_probabilities else fit_sigmoid(output, y, codes)
+        return (1.0, 0.0) if has_probabilities else calibrate(output, y, codes)
 
     def _loss(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> float:
         slope, intercept = self._sigmoid(output, y, codes)
         logits = slope * output + intercept
-        return float(np.average(np.logaddexp(0, logits) - y * logits, weights=group_weights(codes)))
+        if logits.ndim == 1:
+            losses = np.logaddexp(0, logits) - y * logits
+        else:
+            losses = -log_softmax(logits, axis=1)[np.arange(len(y)), y]
+        return float(np.average(losses, weights=group_weights(codes)))

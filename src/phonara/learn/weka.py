@@ -12,17 +12,20 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.calibration import both_classes
-from phonara.learn.groups import two_classes
+from phonara.learn.calibration import probabilities
+from phonara.learn.classes import (
+    ProbabilisticMixin,
+    encode_classes,
+    indicators,
+)
 from phonara.learn.logistic import logistic_penalty
-from phonara.learn.tuning import TwoClassMixin
 
 _MAX_RESPONSE = 3
 _MIN_WIDTH = 0.1
 
 
 @dataclass(repr=False, eq=False)
-class LogitBoostClassifier(TwoClassMixin, BaseEstimator):
+class LogitBoostClassifier(ProbabilisticMixin, BaseEstimator):
     """Additive logistic regression by Newton steps on stumps (Friedman et al. 2000).
 
     Parameters
@@ -41,23 +44,37 @@ class LogitBoostClassifier(TwoClassMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = two_classes(labels)
-        self.estimators_, logits, sign = [], np.zeros(len(rows)), 2 * coded - 1
+        self.classes_, coded = encode_classes(labels)
+        self.estimators_: list[DecisionTreeRegressor] = []
+        signs = 2 * indicators(coded) - 1
+        logits = np.zeros(signs.shape)
         for _ in range(self.n_estimators):
-            error = np.maximum(expit(-sign * logits), 1e-12)
+            errors = (
+                expit(-signs * logits) if signs.ndim == 1 else abs((signs > 0) - softmax(logits, 1))
+            )
+            errors = np.maximum(errors, 1e-12)
             # (y - p) / (p (1 - p)), clipped, with the weight that keeps their product.
-            size = 1 / np.maximum(1 - error, 1 / _MAX_RESPONSE)
-            stump = DecisionTreeRegressor(max_depth=1, random_state=0)
-            self.estimators_.append(stump.fit(rows, sign * size, sample_weight=error / size))
-            logits += stump.predict(rows)
+            sizes = 1 / np.maximum(1 - errors, 1 / _MAX_RESPONSE)
+            responses, weights = (np.atleast_2d(each.T) for each in (signs * sizes, errors / sizes))
+            stumps = [
+                DecisionTreeRegressor(max_depth=1, random_state=0).fit(rows, *each)
+                for each in zip(responses, weights, strict=True)
+            ]
+            self.estimators_ += stumps
+            logits += self._logits(stumps, rows)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=float, reset=False)
-        return both_classes(
-            np.sum([each.predict(rows) for each in self.estimators_], axis=0), (1, 0)
-        )
+        return probabilities(self._logits(self.estimators_, rows), (1, 0))
+
+    def _logits(self, stumps: list[DecisionTreeRegressor], X: np.ndarray) -> np.ndarray:
+        """With over two classes, a round has a stump for each."""
+        outputs, classes = np.array([each.predict(X) for each in stumps]), len(self.classes_)
+        if classes == 2:
+            return outputs.sum(axis=0)
+        return outputs.reshape(-1, classes, len(X)).sum(axis=0).T * (classes - 1) / classes
 
 
 def responsibilities(
@@ -70,7 +87,7 @@ def responsibilities(
 
 
 @dataclass(repr=False, eq=False)
-class RBFNetworkClassifier(TwoClassMixin, BaseEstimator):
+class RBFNetworkClassifier(ProbabilisticMixin, BaseEstimator):
     """Normalised Gaussian units, from k-means in each class, under a logistic regression.
 
     Standardise the inputs first.
@@ -93,9 +110,9 @@ class RBFNetworkClassifier(TwoClassMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = two_classes(labels)
+        self.classes_, coded = encode_classes(labels)
         units = []
-        for members in (rows[coded == 0], rows[coded == 1]):
+        for members in (rows[coded == each] for each in np.unique(coded)):
             size = min(self.units_per_class, len(np.unique(members, axis=0)))
             clusters = KMeans(size, n_init=1, random_state=self.random_state).fit_predict(members)
             units += [members[clusters == each] for each in np.unique(clusters)]

@@ -9,7 +9,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted, suggestion
-from phonara.learn import PersonTunedClassifier
+from phonara.learn import OrdinalClassifier, PersonTunedClassifier
+from phonara.learn.frames import NamedColumns
 from phonara.learn.grouped_fit import seeded, ungrouped_splits
 from phonara.models.catalogue import BASELINES, CATALOGUE, suitable_models
 from phonara.models.entry import CLASSIFICATION, REGRESSION
@@ -77,7 +78,7 @@ def _from_catalogue(name: str, setting: Setting) -> BaseEstimator:
         )
     if error := model.size_error(setting):
         raise PhonaraError(error)
-    estimator = model.build(setting)
+    estimator = model.estimator(setting)
     # A user's estimator may take a catalogue name, so the name cannot tell which it is.
     estimator._catalogue_description = model.description
     return estimator
@@ -85,9 +86,10 @@ def _from_catalogue(name: str, setting: Setting) -> BaseEstimator:
 
 def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstimator:
     kind, suits = setting.pick(("regressor", is_regressor), ("classifier", is_classifier))
-    if isinstance(estimator, type) or not (
-        hasattr(estimator, "__sklearn_tags__") and suits(estimator)
-    ):
+    is_estimator = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+    is_ordinal = is_estimator and setting.ordered and is_regressor(estimator)
+    if not (is_ordinal or (is_estimator and suits(estimator))):
+        kind += " or regressor" * setting.ordered
         raise PhonaraError(f"{name} is not a scikit-learn {kind}, which this outcome calls for.")
     if settings := ungrouped_splits(estimator):
         raise PhonaraError(
@@ -101,6 +103,9 @@ def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstim
     first = estimator[0] if isinstance(estimator, Pipeline) else estimator
     has_imputer = isinstance(first, SimpleImputer) or "Imputer" in type(first).__name__
     preparation = None if has_imputer else imputer()
+    if setting.input_names is not None:
+        estimator = make_pipeline(NamedColumns(setting.input_names), estimator)
     if is_classifier(estimator) and not hasattr(estimator, "predict_proba"):
         return PersonTunedClassifier(estimator, preparation=preparation, random_state=setting.seed)
-    return make_pipeline(preparation, estimator) if preparation else estimator
+    whole = make_pipeline(preparation, estimator) if preparation else estimator
+    return OrdinalClassifier(whole, random_state=setting.seed) if is_ordinal else whole

@@ -1,10 +1,11 @@
 """An entry of the catalogue."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sklearn.base import BaseEstimator
 
+from phonara.learn import OrdinalClassifier
 from phonara.models.setting import Setting
 
 REGRESSION, CLASSIFICATION = ("regression",), ("classification",)
@@ -25,7 +26,15 @@ class Model:
     max_inputs: int | None = None
 
     def suits(self, setting: Setting) -> bool:
-        return setting.pick(*REGRESSION, *CLASSIFICATION) in self.kinds
+        return setting.ordered or setting.pick(*REGRESSION, *CLASSIFICATION) in self.kinds
+
+    def estimator(self, setting: Setting) -> BaseEstimator:
+        """For stages, its regressor predicts the rank, if it has one."""
+        if not (setting.ordered and set(REGRESSION) <= set(self.kinds)):
+            return self.build(setting)
+        # The regressor is also fitted to two of three inner folds.
+        score = replace(setting, classes=0, ordered=False, rows=setting.rows * 2 // 3)
+        return OrdinalClassifier(self.build(score), n_splits=3, random_state=setting.seed)
 
     def size_error(self, setting: Setting) -> str | None:
         """Why a table is too large for it, if it is."""

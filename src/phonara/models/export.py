@@ -5,6 +5,7 @@ will the record of one in a file of format 1 or 2, whose class is never imported
 """
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,15 +117,52 @@ def _tuned(fitted: Any) -> Chain:
     return _chain(None if preparation is None else _step(preparation), _step(fitted.estimator_))
 
 
+def _calibration(sigmoid: Any) -> Chain:
+    slope, intercepts = sigmoid
+    _require(np.size(intercepts) <= _MAX_CLASSES)
+    return _probabilities(slope * np.eye(np.size(intercepts)), intercepts)
+
+
 def _person_tuned_classifier(fitted: Any) -> Chain:
     inner = _tuned(fitted)
-    return inner if inner.outputs > 1 else _chain(inner, _probabilities(*fitted.sigmoid_))
+    has_probabilities = inner.outputs > np.size(fitted.sigmoid_[1])
+    return inner if has_probabilities else _chain(inner, _calibration(fitted.sigmoid_))
 
 
 def _search_tuned_classifier(fitted: Any) -> Chain:
     inner = _tuned(fitted)
-    _require(inner.outputs == 1)
-    return _chain(inner, _probabilities(*fitted.sigmoid_))
+    _require(not hasattr(fitted.estimator_, "predict_proba"))
+    _require(inner.outputs == np.size(fitted.sigmoid_[1]))
+    return _chain(inner, _calibration(fitted.sigmoid_))
+
+
+def _side_by_side(members: Sequence[Any]) -> Mean:
+    """A column for each member: the mean of outputs that are 0 in the other columns."""
+    _require(len(members) <= _MAX_CLASSES)
+    columns = np.eye(len(members)) * len(members)
+    return Mean(
+        steps=tuple(
+            _chain(_step(member), _linear(column[:, None], 0 * column))
+            for member, column in zip(members, columns, strict=True)
+        )
+    )
+
+
+def _one_vs_rest(fitted: Any) -> Mean:
+    _require(not hasattr(fitted.estimator, "predict_proba"))
+    return _side_by_side(fitted.estimators_)
+
+
+def _ordinal(fitted: Any) -> Chain:
+    """The cumulative probabilities, and then their differences."""
+    cuts = len(fitted.thresholds_)
+    _require(cuts < _MAX_CLASSES)
+    return _chain(
+        _step(fitted.regressor_),
+        _linear(np.full((cuts, 1), -fitted.slope_), fitted.thresholds_),
+        Activate(width=cuts, function="logistic"),
+        _linear(np.eye(cuts + 1, cuts) - np.eye(cuts + 1, cuts, -1), np.eye(cuts + 1)[-1]),
+    )
 
 
 def _layers(weights: Sequence[Any], offsets: Sequence[Any], activation: Any) -> list[Chain]:
@@ -204,21 +242,25 @@ def _boosted(fitted: Any) -> Chain:
 
 
 def _adaboost(fitted: Any) -> Chain:
-    """SAMME for two classes: the log odds are twice the weighted mean of votes of -1 and 1."""
-    _require(fitted.n_classes_ == 2 and fitted.estimator is None)
+    """SAMME. For two classes, the log odds are twice the weighted mean of votes of -1 and 1."""
+    classes = fitted.n_classes_
+    _require(classes <= _MAX_CLASSES and fitted.estimator is None)
+    votes = np.c_[[-1, 1]] if classes == 2 else np.eye(classes)
     weights, trees = fitted.estimator_weights_ / fitted.estimator_weights_.sum(), []
-    for weight, member in zip(
-        weights, fitted.estimators_, strict=False
-    ):  # it may have stopped early
+    for weight, member in zip(weights, fitted.estimators_, strict=False):  # it may stop early
         tree = _nodes(member)
-        trees.append(tree._replace(values=weight * (2 * tree.values.argmax(1)[:, None] - 1)))
-    return _chain(_tree_sum(fitted, trees), _probabilities(2, 0))
+        trees.append(tree._replace(values=weight * votes[tree.values.argmax(1)]))
+    slope = classes / (classes - 1) ** 2
+    return _chain(_tree_sum(fitted, trees), _calibration((slope, np.zeros(votes.shape[1]))))
 
 
 def _logitboost(fitted: Any) -> Chain:
-    return _chain(
-        _tree_sum(fitted, [_nodes(each) for each in fitted.estimators_]), _probabilities(1, 0)
-    )
+    classes = len(fitted.classes_)
+    _require(classes <= _MAX_CLASSES)
+    columns = np.eye(1) if classes == 2 else np.eye(classes) * (classes - 1) / classes
+    stumps = zip(map(_nodes, fitted.estimators_), cycle(columns))
+    trees = [each._replace(values=each.values * column) for each, column in stumps]
+    return _chain(_tree_sum(fitted, trees), _calibration((1, np.zeros(len(columns)))))
 
 
 def _mean(fitted: Any, views: Sequence[Any]) -> Mean:
@@ -254,14 +296,14 @@ def _rotation_forest(fitted: Any) -> Chain:
     return _chain(scaler, _mean(fitted, views))
 
 
-def _expansion(fitted: Any, gamma: float, points: np.ndarray) -> KernelExpansion:
+def _expansion(fitted: Any, gamma: float, points: np.ndarray, outputs: int = 1) -> KernelExpansion:
     settings = {"kernel": "rbf", "degree": 3, "coef0": 0.0}
     return KernelExpansion(
         **{name: getattr(fitted, name, default) for name, default in settings.items()},  # type: ignore[arg-type]
         gamma=gamma,
         points=points,
-        weights=np.reshape(fitted.dual_coef_, (-1, 1)),
-        offsets=np.ravel(getattr(fitted, "intercept_", 0.0)),
+        weights=np.reshape(fitted.dual_coef_, (-1, outputs)),
+        offsets=np.ravel(getattr(fitted, "intercept_", np.zeros(outputs))),
     )
 
 
@@ -292,13 +334,15 @@ def _rbf_network(fitted: Any) -> Chain:
 
 
 def _anfis(fitted: Any) -> Chain:
+    if len(getattr(fitted, "classes_", ())) > 2:
+        return _chain(_side_by_side(fitted.estimators_), _calibration(fitted.sigmoid_))
     return _chain(
         _scaler(fitted.scaler_)  # the first files of format 2
         if hasattr(fitted, "scaler_")
         else Standardise(centre=fitted.x_mean_, scale=fitted.x_scale_),
         FuzzyRules(premises=fitted.premises_, weights=fitted.coef_, points=fitted.support_),
         _linear(fitted.y_scale_, fitted.y_mean_),
-        _probabilities(*fitted.sigmoid_) if hasattr(fitted, "sigmoid_") else None,
+        _calibration(fitted.sigmoid_) if hasattr(fitted, "sigmoid_") else None,
     )
 
 
@@ -313,9 +357,11 @@ def _consensus(fitted: Any) -> Consensus:
 
 def _clusterwise(fitted: Any) -> Route:
     def in_cluster(model: Any) -> Any:
-        if not isinstance(model, float):
+        if not isinstance(model, float | np.ndarray):
             return _step(model)
-        return _linear(np.zeros((2, fitted.means_.shape[1])), [1 - model, model])
+        shares = [1 - model, model] if isinstance(model, float) else model
+        _require(len(shares) <= _MAX_CLASSES)
+        return _linear(np.zeros((len(shares), fitted.means_.shape[1])), shares)
 
     return Route(
         clustering=_step(fitted.clusterer_),
@@ -347,6 +393,7 @@ _EXPORTERS = {
             "HistGradientBoostingClassifier HistGradientBoostingRegressor": _boosted,
             "AdaBoostClassifier": _adaboost,
             "BaggingClassifier": _bagging,
+            "OneVsRestClassifier": _one_vs_rest,
             "SVC SVR": _libsvm,
             "KNeighborsClassifier KNeighborsRegressor": _neighbours,
             "GaussianNB": _naive_bayes,
@@ -360,6 +407,10 @@ _EXPORTERS = {
             "PersonTunedRegressor SearchTunedRegressor": _tuned,
             "PersonTunedClassifier": _person_tuned_classifier,
             "SearchTunedClassifier": _search_tuned_classifier,
+            "OrdinalClassifier": _ordinal,
+            "SubsetClassifier": lambda fitted: _chain(
+                _step(fitted.estimator_), _linear(fitted.weights_.T, fitted.offsets_)
+            ),
             "DeepBeliefRegressor": _belief_network,
             "LogitBoostClassifier": _logitboost,
             "RotationForestClassifier RotationForestRegressor": _rotation_forest,
@@ -367,7 +418,7 @@ _EXPORTERS = {
                 fitted, fitted.gamma_, fitted.support_vectors_
             ),
             "KernelELMClassifier KernelELMRegressor": lambda fitted: _expansion(
-                fitted, fitted.gamma_, fitted.rows_
+                fitted, fitted.gamma_, fitted.rows_, np.size(fitted.dual_coef_[0])
             ),
             "RBFNetworkClassifier": _rbf_network,
             "ANFISClassifier ANFISRegressor": _anfis,

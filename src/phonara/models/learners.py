@@ -2,6 +2,7 @@
 
 from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -47,6 +48,8 @@ def tuned_svm(setting: Setting, preparation: BaseEstimator | None) -> BaseEstima
     machine, Cs = setting.pick(
         (KernelSVR(), [0.01, 0.1, 1]), (SVC(class_weight="balanced"), [1, 0.1, 10])
     )
+    if setting.classes > 2:  # SVC's own pairwise votes are too coarse to calibrate
+        return tuned(setting, OneVsRestClassifier(machine), {"estimator__C": Cs}, preparation, 3)
     return tuned(setting, machine, {"C": Cs}, preparation, n_splits=3)
 
 

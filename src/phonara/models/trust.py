@@ -22,6 +22,8 @@ from phonara.models.skops_records import SCHEMA, read_schema
 _TRUSTED = (
     *(f"{vars(learn)[name].__module__}.{name}" for name in learn.__all__ if name[0].isupper()),
     "numpy.dtype",
+    "phonara.learn.classes.SubsetClassifier",
+    "phonara.learn.frames.NamedColumns",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",

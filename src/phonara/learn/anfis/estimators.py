@@ -1,4 +1,4 @@
-"""ANFIS for scores and for two classes."""
+"""ANFIS for scores and for classes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +12,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from phonara.learn.anfis import grid, memberships
 from phonara.learn.anfis.hybrid import HybridFit, learn_premises
 from phonara.learn.anfis.rules import Rule, linguistic_labels, strongest
-from phonara.learn.calibration import both_classes, fit_sigmoid
+from phonara.learn.calibration import calibrate, probabilities
+from phonara.learn.classes import (
+    ProbabilisticMixin,
+    encode_classes,
+    indicators,
+)
 from phonara.learn.folds import PersonKFold
-from phonara.learn.groups import group_codes, group_weights, subsample_rows, two_classes
+from phonara.learn.groups import group_codes, group_weights, subsample_rows
 from phonara.learn.ridge import MAX_ROWS, LeaveGroupOutRidge, check_rows
-from phonara.learn.tuning import TwoClassMixin
 
 MAX_INPUTS = 64
 """Strengths are products over the inputs, and many more would round to 0."""
@@ -68,13 +72,16 @@ class _ANFIS(BaseEstimator):
 
     def _standardise(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
+        if len(getattr(self, "classes_", ())) > 2:
+            raise ValueError("Each class has a system of its own: ask one of estimators_.")
         return (validate_data(self, X, dtype=float, reset=False) - self.x_mean_) / self.x_scale_
 
     def _output(self, X: ArrayLike) -> np.ndarray:
         standard = grid.outputs(self._standardise(X), self.premises_, self.coef_, self.support_)
         return self.y_mean_ + self.y_scale_ * standard
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
+    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> np.ndarray:
+        """Fit, and return the rows that the premises were learned from."""
         if X.shape[1] > MAX_INPUTS:
             raise ValueError(
                 f"ANFIS takes at most {MAX_INPUTS} inputs, not {X.shape[1]}. Put PCA before it."
@@ -96,7 +103,7 @@ class _ANFIS(BaseEstimator):
         self.premises_, curve = self._learn(X[sample], y[sample], codes, start)
         self.curve_ = self.y_scale_ * curve
         self.coef_, self.support_ = grid.solve_consequents(X, y, self.premises_, self.alpha_)
-        self._calibrate(X[sample], y[sample], codes)
+        return sample
 
     def _learn(
         self, X: np.ndarray, y: np.ndarray, codes: np.ndarray, start: np.ndarray
@@ -109,8 +116,12 @@ class _ANFIS(BaseEstimator):
             X, y, checking, start, self.alpha_, self.epochs, self.step, self.patience
         )
 
-    def _calibrate(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> None:
-        pass
+    def _held_out(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Each row's output from consequents that are fitted to the other groups."""
+        X, y = (X - self.x_mean_) / self.x_scale_, (y - self.y_mean_) / self.y_scale_
+        gram = _whole_gram(X, self.premises_)
+        standard = LeaveGroupOutRidge(codes).predict(gram, y, [self.alpha_])[0]
+        return self.y_mean_ + self.y_scale_ * standard
 
 
 def _whole_gram(X: np.ndarray, premises: np.ndarray) -> np.ndarray:
@@ -163,8 +174,10 @@ class ANFISRegressor(RegressorMixin, _ANFIS):
         return self._output(X)
 
 
-class ANFISClassifier(TwoClassMixin, _ANFIS):
+class ANFISClassifier(ProbabilisticMixin, _ANFIS):
     """`ANFISRegressor` on labels of 0 and 1, calibrated on leave-one-group-out outputs.
+
+    With over two classes, `estimators_` has a system for each class against the rest.
 
     Examples
     --------
@@ -175,16 +188,27 @@ class ANFISClassifier(TwoClassMixin, _ANFIS):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = two_classes(labels)
-        self._fit(rows, coded.astype(float), groups)
+        self.classes_, coded = encode_classes(labels)
+        systems: list[_ANFIS] = [self]
+        if len(self.classes_) > 2:
+            systems = self.estimators_ = [
+                ANFISRegressor(**self.get_params()) for _ in self.classes_
+            ]
+        scores = []
+        for system, target in zip(systems, np.atleast_2d(indicators(coded).T), strict=True):
+            system.n_features_in_ = self.n_features_in_
+            sample = system._fit(rows, target.astype(float), groups)  # the same for each
+            codes = group_codes(group_codes(groups, len(rows))[sample], len(sample))
+            scores.append(system._held_out(rows[sample], target[sample], codes))
+        self.sigmoid_ = calibrate(
+            np.transpose(scores) if scores[1:] else scores[0], coded[sample], codes
+        )
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return both_classes(self._output(X), self.sigmoid_)
-
-    def _calibrate(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> None:
-        left_out = LeaveGroupOutRidge(codes).predict(
-            _whole_gram(X, self.premises_), y, [self.alpha_]
-        )[0]
-        scores = self.y_mean_ + self.y_scale_ * left_out
-        self.sigmoid_ = fit_sigmoid(scores, (y > 0).astype(int), codes)
+        check_is_fitted(self)
+        if len(self.classes_) == 2:
+            return probabilities(self._output(X), self.sigmoid_)
+        rows = validate_data(self, X, dtype=float, reset=False)
+        scores = np.column_stack([each.predict(rows) for each in self.estimators_])
+        return probabilities(scores, self.sigmoid_)

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.utils.validation import validate_data
 
-from phonara.learn.groups import two_classes
+from phonara.learn.classes import (
+    encode_classes,
+)
 from phonara.learn.search.minimising import minimise
 from phonara.learn.search.objective import CrossValidatedError
 from phonara.learn.search.optimisers import Optimiser
@@ -60,10 +62,8 @@ class SearchSelector(MetaEstimatorMixin, SupervisedSelector):
         rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=not is_class)
         if not 0 <= self.alpha <= 1:
             raise ValueError("alpha must be from 0 to 1.")
-        outcome = two_classes(outcome)[1] if is_class else outcome
-        objective = CrossValidatedError(
-            rows, outcome, groups, is_class, self.max_rows, self.random_state
-        )
+        outcome = encode_classes(outcome)[1] if is_class else outcome
+        objective = CrossValidatedError(self, rows, outcome, groups)
 
         def cost(candidate: bytes) -> float:
             kept = np.frombuffer(candidate, bool)

@@ -6,16 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.calibration import both_classes, fit_sigmoid
+from phonara.learn.calibration import calibrate, probabilities
+from phonara.learn.classes import (
+    ProbabilisticMixin,
+    encode_classes,
+)
+from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
-from phonara.learn.groups import group_codes, two_classes
+from phonara.learn.groups import group_codes
 from phonara.learn.search.minimising import minimise
 from phonara.learn.search.objective import CrossValidatedError, raw_output
 from phonara.learn.search.optimisers import Optimiser
-from phonara.learn.tuning import TwoClassMixin
 
 
 @dataclass(repr=False, eq=False)
@@ -33,9 +37,7 @@ class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
         sizes = np.array([len(values) for values in self.space.values()])
         if not (len(sizes) and sizes.all()):
             raise ValueError("space needs a setting, and each setting a value.")
-        objective = CrossValidatedError(
-            X, y, groups, is_classifier(self), self.max_rows, self.random_state
-        )
+        objective = CrossValidatedError(self, X, y, groups)
         trial = clone(self.estimator)
 
         def settings(indices: tuple[int, ...]) -> dict[str, Any]:
@@ -55,12 +57,13 @@ class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
         )
         self.best_params_ = settings(best)
         trial.set_params(**self.best_params_)
-        self.estimator_ = fit_apart(trial, X, y, group_codes(groups, len(y)))
+        self.estimator_ = fit_apart(trial, as_fitted(self, X), y, group_codes(groups, len(y)))
         return objective
 
     def _output(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return raw_output(self.estimator_, validate_data(self, X, dtype=float, reset=False))
+        rows = as_fitted(self, validate_data(self, X, dtype=float, reset=False))
+        return raw_output(self.estimator_, rows, len(getattr(self, "classes_", ())))
 
 
 class SearchTunedRegressor(RegressorMixin, _SearchTuned):
@@ -90,7 +93,7 @@ class SearchTunedRegressor(RegressorMixin, _SearchTuned):
         return self._output(X)
 
 
-class SearchTunedClassifier(TwoClassMixin, _SearchTuned):
+class SearchTunedClassifier(ProbabilisticMixin, _SearchTuned):
     """As `SearchTunedRegressor`, by the misclassification rate.
 
     Probabilities are calibrated on the best candidate's outputs for held-out groups.
@@ -106,11 +109,11 @@ class SearchTunedClassifier(TwoClassMixin, _SearchTuned):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = two_classes(labels)
+        self.classes_, coded = encode_classes(labels)
         objective = self._tune(rows, coded, groups)
         best = clone(self.estimator).set_params(**self.best_params_)
-        self.sigmoid_ = fit_sigmoid(objective.outputs(best), objective.y, objective.codes)
+        self.sigmoid_ = calibrate(objective.outputs(best), objective.y, objective.codes)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return both_classes(self._output(X), self.sigmoid_)
+        return probabilities(self._output(X), self.sigmoid_)

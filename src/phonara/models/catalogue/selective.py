@@ -63,7 +63,10 @@ def okelm(optimiser: str, setting: Setting) -> BaseEstimator:
 
 def rf_rfe(setting: Setting, **settings: Any) -> Pipeline:
     elimination = ForestRFE(
-        n_estimators=15 if setting.quick else 50, random_state=setting.seed, **settings
+        categorical=setting.classes > 2,
+        n_estimators=15 if setting.quick else 50,
+        random_state=setting.seed,
+        **settings,
     )
     return make_pipeline(imputer(), elimination, general.random_forest(setting)[-1])
 

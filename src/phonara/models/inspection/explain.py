@@ -1,5 +1,6 @@
 """Every exhibit that a fitted model's parts have."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -33,7 +34,8 @@ _EXHIBITS_BY_CLASS: dict[Any, Callable[[Any, Inputs], list[Exhibit]]] = {
 
 
 def explain(model: Any, inputs: Inputs) -> list[Exhibit]:
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")  # in their order
         return [
             exhibit
             for part, seen in parts(model, inputs)

@@ -1,5 +1,6 @@
 """Exhibits of an ANFIS: its sets, its learning, its control surfaces and its rules."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -16,6 +17,14 @@ _QUANTILES_SHOWN = (0.02, 0.98)
 
 
 def anfis(model: ANFIS, inputs: Inputs) -> list[Exhibit]:
+    if isinstance(model, ANFISClassifier) and len(inputs.labels) > 2:
+        labels = [inputs.labels[code] for code in model.classes_]
+        if len(labels) > 2:  # a system for each class
+            return [
+                _rules(system, replace(inputs, place=f" for {label}{inputs.place}"), label)
+                for system, label in zip(model.estimators_, labels, strict=True)
+            ]
+        inputs = replace(inputs, outcome=f"{labels[1]} against {labels[0]}")
     exhibits = [_memberships(model, inputs), _learning(model, inputs), _surfaces(model, inputs)]
     return [each for each in exhibits if each.panels] + [_rules(model, inputs)]
 
@@ -68,14 +77,14 @@ def _surfaces(model: ANFIS, inputs: Inputs) -> Exhibit:
     return Exhibit(f"Control surfaces{inputs.place}", caption, panels)
 
 
-def _rules(model: ANFIS, inputs: Inputs) -> Exhibit:
+def _rules(model: ANFIS, inputs: Inputs, label: str = "") -> Exhibit:
     rules = model.rules(inputs.X, _RULES, inputs.names)
     total = model.n_memberships ** len(inputs.names)
-    gives = (
-        "a score that rises with the probability of" if isinstance(model, ANFISClassifier) else ""
-    )
+    gives = label or inputs.outcome
+    if label or isinstance(model, ANFISClassifier):
+        gives = f"a score that rises with the probability of {gives}"
     return Exhibit(
         f"The strongest of {total:,} rules{inputs.place}",
-        f"Each gives {gives} {inputs.outcome}, with its mean normalised firing strength.",
+        f"Each gives {gives}. Its mean normalised firing strength is in brackets.",
         sentences=[f"{rule} ({rule.strength:.1%})" for rule in rules],
     )

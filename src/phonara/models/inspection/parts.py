@@ -11,10 +11,13 @@ from sklearn.pipeline import Pipeline
 from phonara.learn import (
     ClusterWiseClassifier,
     ClusterWiseRegressor,
+    OrdinalClassifier,
     PersonTunedClassifier,
     PersonTunedRegressor,
     ScreePCA,
 )
+from phonara.learn.classes import SubsetClassifier
+from phonara.learn.frames import as_fitted
 from phonara.validate.study import Study
 
 CLUSTERWISE = (ClusterWiseRegressor, ClusterWiseClassifier)
@@ -28,11 +31,12 @@ class Inputs:
     outcome: str
     place: str = ""
     """Words for where in the model this is, such as ' in cluster 3'."""
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, study: Study) -> "Inputs":
         names = tuple(each.name for each in study.inputs)
-        return cls(study.X, names, study.person, study.outcome.title)
+        return cls(study.X, names, study.person, study.outcome.title, labels=study.outcome.labels)
 
     def within(self, routes: np.ndarray, route: int) -> "Inputs":
         own = routes == route
@@ -43,7 +47,7 @@ class Inputs:
     def through(self, step: Any) -> "Inputs":
         if step is None or isinstance(step, str):
             return self
-        X, names = np.asarray(step.transform(self.X)), self.names
+        X, names = np.asarray(step.transform(as_fitted(step, self.X))), self.names
         last = step[-1] if isinstance(step, Pipeline) else step
         if isinstance(last, ScreePCA):
             names = tuple(f"PC{k + 1}" for k in range(X.shape[1]))
@@ -64,13 +68,17 @@ def parts(model: Any, inputs: Inputs) -> Iterator[tuple[Any, Inputs]]:
         yield from parts(model[-1], inputs)
     elif isinstance(model, TransformedTargetRegressor):
         yield from parts(model.regressor_, replace(inputs, outcome=f"{inputs.outcome}, rescaled"))
+    elif isinstance(model, OrdinalClassifier):
+        yield from parts(model.regressor_, replace(inputs, outcome=f"the rank of {inputs.outcome}"))
+    elif isinstance(model, SubsetClassifier):
+        yield from parts(model.estimator_, inputs)
     elif isinstance(model, PersonTunedRegressor | PersonTunedClassifier):
         yield from parts(model.preparation_, inputs)
         yield from parts(model.estimator_, inputs.through(model.preparation_))
     elif isinstance(model, CLUSTERWISE):
         yield from parts(model.clusterer_, inputs)
         routes = model.routes(inputs.X)
-        has_model = [not isinstance(each, float) for each in model.estimators_]
+        has_model = [hasattr(each, "fit") for each in model.estimators_]
         largest = int((np.bincount(routes, minlength=len(has_model)) * has_model).argmax())
         yield from parts(model.estimators_[largest], inputs.within(routes, largest))
 
