@@ -11,7 +11,6 @@ import phonara
 from phonara.cli.options import (
     Channel,
     CsvOutput,
-    Data,
     FilePattern,
     Jobs,
     Json,
@@ -19,6 +18,7 @@ from phonara.cli.options import (
     Report,
     Scheduler,
     Seed,
+    Tables,
     question_options,
     read_options,
     with_options,
@@ -28,6 +28,7 @@ from phonara.cli.terminal import progress_bar, show, show_csv, show_json, show_t
 from phonara.cli.views import show_evaluation, tell_roles
 from phonara.cohort.options import ReadOptions
 from phonara.core.collection import find_recordings
+from phonara.core.errors import PhonaraError
 from phonara.core.files import check_outputs, csv_text, write_atomically
 from phonara.core.prose import count, figure
 
@@ -36,42 +37,48 @@ if TYPE_CHECKING:
     from phonara.models.trained import TrainedModel
     from phonara.validate.evaluation import Evaluation
 
+Predictions = Annotated[
+    Path | None, Option(metavar="CSV", help="Also write the held-out predictions here.")
+]
+
 
 @with_options(question=question_options, reading=read_options)
 def evaluate(
-    data: Data,
+    data: Tables,
     question: dict[str, Any],
     reading: ReadOptions,
     report: Report = None,
+    predictions: Predictions = None,
     json: Json = False,
 ) -> None:
     """Find how well models predict an outcome for new people."""
-    cohort, question = _prepare(data, question, reading, [report])
+    cohort, question = _prepare(data, question, reading, [report, predictions])
     with progress_bar() as progress:
         evaluation = phonara.evaluate(cohort, progress=progress, **question)
-    _present(evaluation, evaluation, report, json)
+    _present(evaluation, evaluation, report, predictions, json)
 
 
 @with_options(question=question_options, reading=read_options)
 def train(
-    data: Data,
+    data: Tables,
     question: dict[str, Any],
     output: Annotated[
         Path, Option("--output", "-o", metavar="FILE", help="The model file to write.")
     ],
     reading: ReadOptions,
     report: Report = None,
+    predictions: Predictions = None,
     json: Json = False,
 ) -> None:
     """Validate models, then fit the best to everyone and save it."""
-    cohort, question = _prepare(data, question, reading, [output, report])
+    cohort, question = _prepare(data, question, reading, [output, report, predictions])
     if question["split"] == "record":
         tell("A saved model's intervals and verdict need people kept apart: using --split person.")
     with progress_bar() as progress:
         model = phonara.train(cohort, progress=progress, **question)
     phonara.save_model(model, output)
     assert model.evaluation is not None
-    _present(model, model.evaluation, report, json)
+    _present(model, model.evaluation, report, predictions, json)
     tell(f"Saved {model.card.name} as {output}")
     _tell_if_tied(model)
 
@@ -91,8 +98,12 @@ def predict(
         bool, Option("--extrapolate", help="Give a number even for rows unlike the training data.")
     ] = False,
     prevalence: Annotated[
-        float | None, Option(metavar="SHARE", help="The share of positives to assume, as 0.02.")
+        list[str] | None,
+        Option(metavar="[LABEL=]SHARE", help="The share of positives to assume, or of each label."),
     ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the three inputs that moved each prediction most.")
+    ] = False,
     trusted: Annotated[
         list[str] | None,
         Option(metavar="MODULE.CLASS", help="A class of your own that the model file may hold."),
@@ -107,6 +118,7 @@ def predict(
     from phonara.workflows.measuring import measure_for
     from phonara.workflows.modelling import needs_measuring
 
+    shares = _shares(prevalence or ())
     audio = [each for each in inputs if needs_measuring(each)]
     check_outputs(
         [output],
@@ -114,7 +126,7 @@ def predict(
     )
     model = phonara.open_model(model_file, trusted=trusted or ())
     _tell_if_tied(model)
-    cohorts = {each: _read(each, reading, [output]) for each in inputs if each not in audio}
+    cohorts = {each: _read([each], reading, [output]) for each in inputs if each not in audio}
     if audio:
         with progress_bar() as progress:
             measured = measure_for(
@@ -129,7 +141,9 @@ def predict(
         tell_measurements(measured)
         cohorts["recordings"] = measured.cohort
     tables = {
-        source: phonara.predict(model, cohort, extrapolate=extrapolate, prevalence=prevalence)
+        source: phonara.predict(
+            model, cohort, extrapolate=extrapolate, prevalence=shares, explain=explain
+        )
         for source, cohort in cohorts.items()
     }
     table = pd.concat(tables, names=["source"]).reset_index(0, drop=len(tables) == 1)
@@ -190,6 +204,17 @@ def demo(
     show(f"\nOpen {result.folder / 'report.html'}. The recordings, tables and model are beside it.")
 
 
+def _shares(typed: Sequence[str]) -> float | dict[str, float] | None:
+    pairs = [text.rpartition("=") for text in typed]
+    try:
+        shares = {label.strip(): float(share) for label, _, share in pairs}
+    except ValueError:
+        raise PhonaraError(
+            "--prevalence takes a share such as 0.02, or is repeated with LABEL=SHARE."
+        ) from None
+    return shares[""] if list(shares) == [""] else shares or None
+
+
 def _tell_if_tied(model: "TrainedModel") -> None:
     if model.card.tied_to_versions:
         tell(
@@ -198,29 +223,41 @@ def _tell_if_tied(model: "TrainedModel") -> None:
         )
 
 
-def _read(data: str, reading: ReadOptions, outputs: Sequence[Path | None]) -> "Cohort":
+def _read(data: Sequence[str], reading: ReadOptions, outputs: Sequence[Path | None]) -> "Cohort":
     from phonara.cohort.datasets import input_files
     from phonara.workflows.reading import as_cohort
 
-    check_outputs(outputs, input_files(data))
+    check_outputs(
+        outputs, [path for each in (*data, *reading.features) for path in input_files(str(each))]
+    )
     cohort = as_cohort(data, reading)
     tell_roles(cohort)
     return cohort
 
 
 def _prepare(
-    data: str, question: dict[str, Any], reading: ReadOptions, outputs: Sequence[Path | None]
+    data: Sequence[str],
+    question: dict[str, Any],
+    reading: ReadOptions,
+    outputs: Sequence[Path | None],
 ) -> tuple["Cohort", dict[str, Any]]:
     cohort = _read(data, reading, outputs)
     if question["test"] is None:
         return cohort, question
     lenient = replace(reading, sheet=None, where_present=True)
-    return cohort, question | {"test": _read(question["test"], lenient, outputs)}
+    return cohort, question | {"test": _read([question["test"]], lenient, outputs)}
 
 
 def _present(
-    subject: "Evaluation | TrainedModel", evaluation: "Evaluation", report: Path | None, json: bool
+    subject: "Evaluation | TrainedModel",
+    evaluation: "Evaluation",
+    report: Path | None,
+    predictions: Path | None,
+    json: bool,
 ) -> None:
+    if predictions:
+        write_atomically(predictions, csv_text(evaluation.predictions))
+        tell(f"Wrote the held-out predictions to {predictions}")
     if report:
         phonara.write_report(subject, report)
     if json:

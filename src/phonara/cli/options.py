@@ -106,6 +106,16 @@ sheet_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
 
 def question_options(
     target: Annotated[str, Option(metavar="COLUMN", help="The outcome to predict.")],
+    kind: Annotated[
+        str | None,
+        Option(
+            metavar="score|classes|stages", help="Numbers are a score unless you say otherwise."
+        ),
+    ] = None,
+    order: Annotated[
+        str | None,
+        Option(metavar="LOW,...,HIGH", help="The stages, if their labels show no order."),
+    ] = None,
     above: Annotated[
         float | None, Option(metavar="X", help="Predict whether the score is above X.")
     ] = None,
@@ -115,12 +125,21 @@ def question_options(
     model: Annotated[
         list[str] | None, Option(metavar="NAME", help="A model to try, or all; repeat for several.")
     ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[SET=]PATTERN", help="Use these measures, as 'emb_*'. Named sets are compared."
+        ),
+    ] = None,
     with_: Annotated[
         list[str] | None, Option("--with", metavar="age,sex", help="Let the models use these too.")
     ] = None,
     split: Annotated[
-        Literal["person", "record"],
-        Option(help="record puts one person on both sides, as many papers do."),
+        str,
+        Option(
+            metavar="person|record|COLUMN",
+            help="Leave out each value of a column, such as site. record mixes people.",
+        ),
     ] = "person",
     folds: Annotated[int, Option(metavar="N", help="Folds of cross-validation.")] = 10,
     repeats: Annotated[
@@ -141,7 +160,10 @@ def question_options(
 ) -> dict[str, Any]:
     """The keywords of `phonara.evaluate`."""
     given = dict(locals())
-    return {"models": given.pop("model"), **given, "with_": ",".join(with_ or ())}
+    from phonara.validate.inputs import parse_input_sets  # slow to import
+
+    typed = {"with_": ",".join(with_ or ()), "inputs": parse_input_sets(inputs or ())}
+    return {"models": given.pop("model"), **given, **typed}
 
 
 def with_options(

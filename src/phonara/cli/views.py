@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 from phonara.cli.terminal import show, show_findings, show_table, tell
 from phonara.cohort.roles import Role
-from phonara.core.prose import count, count_people, figure, interval, listing, yes_or_no
+from phonara.core.prose import listing
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort
-    from phonara.validate.comparison import ModelResult
     from phonara.validate.evaluation import Evaluation
     from phonara.workflows.inspecting import Inspection
 
@@ -49,45 +48,13 @@ def show_inspection(inspection: Inspection) -> None:
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
-    study, primary = evaluation.study, evaluation.metric
-    metrics, secondary = study.outcome.metrics, study.outcome.secondary
-
-    def second(result: ModelResult) -> str:
-        if secondary:
-            return figure(result.scores[secondary].value)
-        # An MAE's verdict rests on the paired gain, which its own interval does not show.
-        return interval(result.gain) if result.gain else ""
-
     show(evaluation.verdict, "bold")
-    show()
-    titles = ["model", f"{metrics[primary].title} (95% CI)", "per\nperson"]
-    titles += [metrics[secondary].title.replace(" ", "\n") if secondary else "gain (95% CI)"]
-    titles += ["beats\nbaseline", "adds to\nage, sex"]
-    rows = [
-        (
-            name,
-            interval(result.scores[primary]),
-            figure(result.person_scores[primary].value),
-            second(result),
-            yes_or_no(result.beats_baseline if result.gain else None),
-            yes_or_no(result.adds_to_demographics if result.added_gain else None),
-        )
-        for name, result in evaluation.models.items()
-    ]
-    show_table(titles, rows)
-    show()
-    simulated = "simulated " if study.cohort.is_simulated else ""
-    show(
-        f"{count(len(study.y), simulated + 'recording')} of {count_people(study.people)}, "
-        f"{count(len(study.inputs), 'input')}; {evaluation.design}."
-    )
-    if intervals := evaluation.models[evaluation.best].intervals:
-        show(
-            f"{evaluation.best}'s {intervals.level:.0%} intervals are {figure(intervals.width)} "
-            f"wide and cover {intervals.covered:.0%} of a new person's recordings on average. "
-            + intervals.spread
-        )
-    for name, selection in evaluation.selections.items():
-        show(f"{name}: {selection} Most often: {listing(selection.shares)}.")
+    for part in evaluation.summary:
+        if isinstance(part, str):
+            show(part)
+        else:
+            show()
+            show_table(list(part), part.itertuples(index=False))
+            show()
     show()
     show_findings(evaluation.findings)

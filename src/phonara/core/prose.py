@@ -59,5 +59,10 @@ def interval(estimate: Any, label: str = "", form: Callable[[float | None], str]
     return f"{form(estimate.value)} ({label}{form(estimate.low)} to {form(estimate.high)})"
 
 
+def in_sentence(title: str) -> str:
+    """'kappa' for 'Kappa', but 'AUC' as it is."""
+    return title[0].lower() + title[1:] if title[1:2].islower() else title
+
+
 def yes_or_no(answer: bool | None) -> str:
     return "" if answer is None else "yes" if answer else "no"

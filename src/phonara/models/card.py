@@ -19,13 +19,19 @@ class _StoredOutcome:
     above: float | None = None
     positive: str | None = None
     negative: str | None = None
+    kind: str | None = None
+    labels: tuple[str, ...] = ()
+    """These two are from format 4. Earlier outcomes were scores, or two classes."""
 
 
 def _outcome_from(stored: Any) -> Outcome:
     own = TypeAdapter(_StoredOutcome).validate_python(stored)
-    if own.task == "regression":
-        return all_kinds()["score"](own.column)
-    return all_kinds()["binary"](own.column, (own.negative or "", own.positive or ""), own.above)
+    kind, labels = own.kind or "score", own.labels
+    if own.kind is None and own.task == "classification":
+        kind, labels = "binary", (own.negative or "", own.positive or "")
+    if kind not in all_kinds():
+        raise ValueError(f"this Phonara knows no outcome of the kind {kind!r:.40}")
+    return all_kinds()[kind](own.column, labels, own.above)
 
 
 def _outcome_as_stored(outcome: Outcome) -> dict[str, Any]:

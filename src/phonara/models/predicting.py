@@ -4,19 +4,24 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.roles import Role
 from phonara.core.prose import listing, quoted
 from phonara.models.card import ModelCard
+from phonara.models.explanation import explanations
 from phonara.models.trained import TrainedModel
 from phonara.validate.conditions import unlike_conditions
+from phonara.validate.frames import identity
 from phonara.validate.inputs import input_matrix, locate_inputs, mismatch
+from phonara.validate.outcomes.outcome import Prevalence
 
 _MOST_MISSING = 1 / 3
-_LARGEST = 1e30  # trees work in single precision
 
 
 def predict_cohort(
-    model: TrainedModel, cohort: Cohort, extrapolate: bool = False, prevalence: float | None = None
+    model: TrainedModel,
+    cohort: Cohort,
+    extrapolate: bool = False,
+    prevalence: Prevalence = None,
+    explain: int = 0,
 ) -> pd.DataFrame:
     card = model.card
     X = input_matrix(cohort, card.inputs, as_written=True)
@@ -25,14 +30,16 @@ def predict_cohort(
 
     outputs = np.full((cohort.rows, len(card.outcome.labels) or 1), np.nan)
     if answered.any():
-        outputs[answered] = model.outputs(np.clip(X[answered], -_LARGEST, _LARGEST))
+        outputs[answered] = model.outputs(X[answered])
     overflowed = answered & ~np.isfinite(outputs).all(axis=1)
     outputs[overflowed], unusable[overflowed] = np.nan, "the model gives no finite value"
     answered &= ~overflowed
     answers = card.outcome.columns(card.outcome.prediction(outputs), card.uncertainty, prevalence)
+    if explain:
+        answers |= explanations(model, cohort, X, answers["prediction"], prevalence, explain)
     label = "Trained on simulated data. " if card.validation.simulated else ""
     return pd.DataFrame(
-        _identity(cohort)
+        dict(identity(cohort).items())
         | answers
         | {
             "verdict": label + card.validation.verdict,
@@ -40,17 +47,6 @@ def predict_cohort(
             "note": np.where(answered, _imputed(card, X), ""),
         }
     )
-
-
-def _identity(cohort: Cohort) -> dict[str, object]:
-    identity: dict[str, object] = {"row": np.arange(1, cohort.rows + 1)}
-    if column := cohort.column(Role.FILE):
-        identity["file"] = cohort.table[column]
-    if cohort.person is not None:
-        identity["person"] = cohort.person
-    if column := cohort.column(Role.TIME):
-        identity["time"] = cohort.table[column]
-    return identity
 
 
 def _unusable(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:

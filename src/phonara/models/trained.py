@@ -10,6 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from phonara.core.errors import PhonaraError
+from phonara.core.notebook import summary_html
+from phonara.core.prose import count, count_people, listing
 from phonara.core.spelling import option
 from phonara.models.build import is_from_catalogue
 from phonara.models.card import ModelCard, Validation
@@ -25,11 +27,12 @@ from phonara.validate.study import PEOPLE_FOR_AN_INTERVAL, Study
 LIBRARIES = ("phonara", "scikit-learn", "numpy", "scipy", "pandas", "praat-parselmouth")
 
 _ROWS_COMPARED = 200
+_LARGEST = 1e30  # trees work in single precision
 
 
 @dataclass(frozen=True, eq=False)
 class TrainedModel:
-    card: ModelCard
+    card: ModelCard = field(repr=False)
     estimator: Any = field(repr=False)
     """The fitted estimator; a `StoredEstimator` if a file held it as data."""
     evaluation: Evaluation | None = field(default=None, repr=False)
@@ -37,8 +40,23 @@ class TrainedModel:
     predictor: Chain | None = field(default=None, repr=False)
     """The estimator as data, which is what predicts and is saved. None for a user's own."""
 
+    def __repr__(self) -> str:
+        return f"<TrainedModel {self.card.name}: {self.card.validation.verdict}>"
+
+    def _repr_html_(self) -> str:
+        card, validation = self.card, self.card.validation
+        simulated = "simulated " if validation.simulated else ""
+        return summary_html(
+            f"{card.name}, for {card.outcome.title}, from {count(len(card.inputs), 'input')}",
+            validation.verdict,
+            f"Validated on {count(validation.rows, simulated + 'recording')} of "
+            f"{count_people(validation.people)}.",
+            f"Warnings: {listing(validation.findings, most=20) or 'none'}.",
+        )
+
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """Before calibration: one column for a score, or each class's probability."""
+        X = np.clip(X, -_LARGEST, _LARGEST)
         with threadpool_limits(1):
             if self.predictor is None:
                 return model_outputs(self.estimator, X, len(self.card.outcome.labels))
@@ -89,7 +107,7 @@ def check_trainable(study: Study, models: Mapping[str, object]) -> None:
 def fit_best(evaluation: Evaluation) -> TrainedModel:
     """Fit the best model to everyone; its uncertainty comes from the people it had held out."""
     development, name = evaluation.development or evaluation, evaluation.best
-    study, result = development.study, evaluation.models[name]
+    study, result = development.study.for_model(name), evaluation.models[name]
     with threadpool_limits(1):
         candidate = Candidate(name, evaluation.estimators[name], study.X)
         fitted = candidate.fit(study.y, study.groups, slice(None))

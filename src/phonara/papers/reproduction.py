@@ -3,6 +3,9 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import pandas as pd
+
+from phonara.core.notebook import summary_html
 from phonara.papers.claims import Claim, Problem
 from phonara.papers.gaps import Gap, explain_gap
 from phonara.papers.paper import Paper
@@ -98,6 +101,19 @@ class Reproduction(Results):
     def rows(self) -> list[dict[str, Any]]:
         """Each claim, with the measured figures and the baselines'."""
         return [self._row(claim, result) for claim, result in self.claims()]
+
+    def _repr_html_(self) -> str:
+        columns = [
+            "dataset",
+            "target",
+            "method",
+            "metric",
+            "claimed",
+            "paper_protocol",
+            "new_people",
+        ]
+        table = pd.DataFrame(self.rows, columns=[*columns, "beats_baseline"]).round(3)
+        return summary_html(self.paper.citation, *map(self.verdict, self.results), table)
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""

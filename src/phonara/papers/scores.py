@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from phonara.core.prose import in_sentence
 from phonara.papers.trials import Run
 from phonara.validate.metrics import Metric, Values, weighted_sums
 from phonara.validate.outcomes.binary import Binary
@@ -54,8 +55,7 @@ def _class_weighted(scorer: Scorer, metrics: Values) -> Values:
 
 
 def in_prose(metric: str) -> str:
-    title = TITLES[metric]
-    return title[0].lower() + title[1:] if title[1].islower() else title
+    return in_sentence(TITLES[metric])
 
 
 def shown(value: float | None) -> str:

@@ -18,7 +18,6 @@ from phonara.report.page import render
 from phonara.validate.baselines import DEMOGRAPHICS
 from phonara.validate.evaluation import Evaluation
 from phonara.validate.scoring import RESAMPLES
-from phonara.validate.verdict import CONFOUNDS
 
 _MOST_IMPORTANT = 12
 _MOST_ASSOCIATIONS = 60
@@ -32,7 +31,7 @@ def write_evaluation_report(result: Evaluation | TrainedModel, path: PathLike) -
         )
     study = evaluation.study
     development = evaluation.development or evaluation
-    inputs = Inputs.of(development.study)
+    inputs = Inputs.of(development.study.for_model(evaluation.best))
     page = render(
         "evaluation.html",
         result=evaluation,
@@ -56,7 +55,6 @@ def write_evaluation_report(result: Evaluation | TrainedModel, path: PathLike) -
         versions={"Python": platform.python_version()} | library_versions(),
         cohort_table=cohort_table,
         source_name=source_name,
-        confounds=CONFOUNDS,
     )
     write_atomically(path, page)
 
@@ -77,6 +75,12 @@ def _figures(evaluation: Evaluation) -> dict[str, Markup]:
             drawn["scores"] = figures.intervals(rows, label, outcome.chance or 0)
         held = {name: models[name].held_out for name in (best.name, DEMOGRAPHICS) if name in models}
         drawn |= {name: getattr(figures, name)(study, held) for name in outcome.plots}
+    sites = [
+        (name, each.models[best.name].scores[metric], True)
+        for name, each in evaluation.sites.items()
+    ]
+    if sites and "scores" in drawn:
+        drawn["sites"] = figures.intervals(sites, outcome.primary_title, outcome.chance)
     if best.intervals:
         drawn["coverage"] = figures.coverage_by_person(best.intervals)
     if top := evaluation.importance[:_MOST_IMPORTANT]:

@@ -1,6 +1,7 @@
 """The figures of an evaluation report."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from phonara.validate.study import Study
 
 _HALF = FULL_WIDTH / 2
 _MOST_DOTS = 20_000
+_COLOURS = (BLUE, ORANGE, "#1b8a5a", "#8a4fb0", GREY, "#b08900", "#c2357a", "#008b9e")
 
 Models = Mapping[str, HeldOut]
 """What each of an outcome's `plots` is given: the best model, then any demographics model."""
@@ -113,9 +115,26 @@ def coverage_by_person(coverage: Coverage) -> Figure:
 
 @as_svg
 def roc(study: Study, models: Models) -> Figure:
+    return _roc({name: (study.y, held) for name, held in models.items()})
+
+
+@as_svg
+def class_rocs(study: Study, models: Models) -> Figure:
+    held = next(iter(models.values()))
+    return _roc(
+        {
+            label: (1 * (study.y == code), HeldOut(held.predicted[..., code], held.folds))
+            for code, label in enumerate(study.outcome.labels)
+        }
+    )
+
+
+def _roc(curves: Mapping[str, tuple[np.ndarray, HeldOut]]) -> Figure:
     figure, axes = _axes(_HALF, _HALF, "1 − specificity", "Sensitivity")
-    for (name, held), colour in zip(models.items(), (BLUE, ORANGE), strict=False):
-        axes.plot(*mean_roc(study.y, held), color=colour, label=short(name))
+    axes.set_prop_cycle(color=_COLOURS)
+    for name, (y, held) in curves.items():
+        if any(np.ptp(y[held.folds[0] == fold]) for fold in np.unique(held.folds[0])):
+            axes.plot(*mean_roc(y, held), label=_legend(name))
     axes.plot([0, 1], [0, 1], color=INK, linestyle="--", linewidth=0.8, label="chance")
     axes.legend(loc="lower right")
     return figure
@@ -123,20 +142,58 @@ def roc(study: Study, models: Models) -> Figure:
 
 @as_svg
 def calibration(study: Study, models: Models) -> Figure:
-    probability = _first_repeat(models)
-    figure, axes = _axes(_HALF, _HALF, "Predicted probability", "Share who are positive")
-    bins = min(10, max(3, study.people // 10))
-    band = np.searchsorted(
-        np.unique(np.quantile(probability, np.arange(1, bins) / bins)), probability
-    )
-    for rows in (band == each for each in np.unique(band)):
-        said, seen = (each[rows].mean() for each in (probability, study.y))
-        people = len(np.unique(study.person[rows]))
-        ends = stats.beta.ppf([0.025, 0.975], seen * people + 0.5, (1 - seen) * people + 0.5)
-        axes.plot([said, said], ends, color=BLUE, linewidth=1)
-        axes.plot([said], [seen], "o", color=BLUE)
+    return _calibration(study, {"positive": (study.y, _first_repeat(models))})
+
+
+@as_svg
+def class_calibration(study: Study, models: Models) -> Figure:
+    each = enumerate(zip(study.outcome.labels, _first_repeat(models).T, strict=True))
+    return _calibration(study, {label: (study.y == y, own) for y, (label, own) in each})
+
+
+@as_svg
+def stage_calibration(study: Study, models: Models) -> Figure:
+    above = 1 - _first_repeat(models).cumsum(axis=1).T
+    each = enumerate(zip(study.outcome.labels[1:], above, strict=False))
+    return _calibration(study, {f"≥ {label}": (study.y > y, own) for y, (label, own) in each})
+
+
+def _calibration(study: Study, events: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
+    """Each event's observed share in bands of its probability, with Jeffreys' interval."""
+    figure, axes = _axes(_HALF, _HALF, "Predicted probability", "Observed share")
+    bins = min(10 if len(events) == 1 else 5, max(3, study.people // 10))
+    for (name, (happened, probability)), colour in zip(events.items(), cycle(_COLOURS)):
+        edges = np.unique(np.quantile(probability, np.arange(1, bins) / bins))
+        band, points = np.searchsorted(edges, probability), []
+        for rows in (band == each for each in np.unique(band)):
+            said, seen = (each[rows].mean() for each in (probability, happened))
+            people = len(np.unique(study.person[rows]))
+            ends = stats.beta.ppf([0.025, 0.975], seen * people + 0.5, (1 - seen) * people + 0.5)
+            axes.plot([said, said], ends, color=colour, linewidth=1, alpha=0.6)
+            points.append((said, seen))
+        axes.plot(*np.transpose(points), "o", color=colour, markersize=5, label=_legend(name))
     axes.plot([0, 1], [0, 1], color=INK, linestyle="--", linewidth=0.8)
+    if len(events) > 1:
+        axes.legend(loc="upper left", handletextpad=0)
     return figure
+
+
+@as_svg
+def stage_agreement(study: Study, models: Models) -> Figure:
+    name, labels = short(study.outcome.title), study.outcome.labels
+    figure, axes = _axes(_HALF, _HALF, f"Observed {name}", f"Expected {name}")
+    places = np.arange(len(labels))
+    expected = _first_repeat(models) @ places
+    boxes = [expected[study.y == place] for place in places]
+    axes.boxplot(boxes, positions=places, whis=(0, 100), medianprops={"color": BLUE, "lw": 2})
+    axes.plot(places, places, color=INK, linestyle="--", linewidth=0.8)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_ticks(places, [short(label, 10) for label in labels])
+    return figure
+
+
+def _legend(name: str) -> str:
+    return f" {short(name)}"  # matplotlib hides a label that starts with an underscore
 
 
 @as_svg

@@ -19,6 +19,8 @@ class Association:
     """Benjamini and Hochberg's false discovery rate, over all the measures."""
     icc: Estimate
     """ICC(1,1) over each person's recordings."""
+    level: str | None = None
+    """Of several classes, the one that it best tells from the rest. `q` allows for that choice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +29,31 @@ class MeasureSummary:
     """Strongest first."""
     correlations: pd.DataFrame = field(repr=False)
     """Spearman's between the strongest measures, over recordings."""
+    is_within_people: bool
+    """Whether most people are in several classes, so that the correlations are their own."""
 
 
 def summarise_measures(study: Study, most_in_matrix: int = 24) -> MeasureSummary:
     names = [each.name for each in study.inputs if each.kind == "measure"]
-    outcome = study.person_means(study.y.astype(float))
     covariates = [study.person_means(column) for column in study.age_and_sex.T]
     covariates = [np.nan_to_num(column, nan=np.nanmedian(column)) for column in covariates]
     columns = study.X.T[: len(names)]
-    found = [partial_spearman(study.person_means(x), outcome, covariates) for x in columns]
-    p = np.array([each[1] for each in found])
+    contrasts = study.outcome.contrasts(study.y)
+    means = {level: study.person_means(y) for level, y in contrasts.items()}
+    has_several = pd.Series(study.y).groupby(study.person).nunique() > 1
+    is_within = "auc" in study.outcome.metrics and has_several.mean() > 0.5
+
+    def strongest(x: np.ndarray) -> tuple[Estimate, float, str | None]:
+        tests = [
+            (*within_spearman(x, y, study.person), level)
+            if is_within
+            else (*partial_spearman(study.person_means(x), means[level], covariates), level)
+            for level, y in contrasts.items()
+        ]
+        return min(tests, key=lambda each: np.nan_to_num(each[1], nan=2))
+
+    found = list(map(strongest, columns))
+    p = np.minimum([len(contrasts) * each[1] for each in found], 1)
     q = np.full(len(p), np.nan)
     q[~np.isnan(p)] = stats.false_discovery_control(p[~np.isnan(p)])
     order = np.argsort(p, kind="stable")
@@ -46,12 +63,13 @@ def summarise_measures(study: Study, most_in_matrix: int = 24) -> MeasureSummary
             found[i][0],
             None if np.isnan(q[i]) else float(q[i]),
             icc(columns[i], study.person),
+            found[i][2],
         )
         for i in order
     )
     shown = np.sort(order[:most_in_matrix])
     table = pd.DataFrame(study.X[:, shown], columns=[names[index] for index in shown])
-    return MeasureSummary(associations, table.rank().corr())
+    return MeasureSummary(associations, table.rank().corr(), bool(is_within))
 
 
 def partial_spearman(
@@ -73,6 +91,22 @@ def partial_spearman(
     return Estimate.of(r, np.tanh(np.arctanh(r) - margin), np.tanh(np.arctanh(r) + margin)), float(
         p
     )
+
+
+def within_spearman(x: np.ndarray, y: np.ndarray, person: np.ndarray) -> tuple[Estimate, float]:
+    """The mean of each person's own correlation, with Student's interval and p."""
+    table = pd.DataFrame({"x": x, "y": y}).dropna()
+    own = person[table.index]
+    ranks = table.groupby(own).rank()
+    ranks -= ranks.groupby(own).transform("mean")
+    xy, xx, yy = (np.bincount(own, ranks[a] * ranks[b]) for a, b in ("xy", "xx", "yy"))
+    each = (xy / np.sqrt(np.maximum(xx * yy, 1e-12)))[yy > 0]
+    if len(each) < 3:
+        return Estimate(), np.nan
+    if np.ptp(each) < 1e-12:  # as when everyone's two recordings differ the same way: a sign test
+        return Estimate.of(each[0]), 0.5 ** (len(each) - 1) if each[0] else 1.0
+    test = stats.ttest_1samp(each, 0)
+    return Estimate.of(each.mean(), *np.clip(test.confidence_interval(), -1, 1)), float(test.pvalue)
 
 
 def icc(values: np.ndarray, person: np.ndarray) -> Estimate:

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+import numpy as np
+
 from phonara.core.errors import Finding
 from phonara.core.prose import count, count_people, figure, listing, quoted
+from phonara.core.spelling import option
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult, without_baselines
 from phonara.validate.study import Study
@@ -11,6 +14,7 @@ from phonara.validate.subgroups import Subgroup
 
 _ENOUGH_PEOPLE = 30
 _ENOUGH_IN_A_CLASS = 15
+_FEW_VALUES = 8
 
 
 def demographic_confound(
@@ -83,9 +87,27 @@ def best_of_several(results: Mapping[str, ModelResult]) -> Iterator[Finding]:
         yield Finding("best-of-several", message, "note")
 
 
-def positive_class(study: Study) -> Iterator[Finding]:
-    outcome = study.outcome
-    if outcome.positive:
+def outcome_notes(study: Study) -> Iterator[Finding]:
+    """How the outcome was read, where that is not evident."""
+    outcome, values = study.outcome, np.unique(study.y)
+    if outcome.labels and not outcome.positive:
+        sizes = (
+            len(np.unique(study.person[study.y == code])) for code in range(len(outcome.labels))
+        )
+        parts = (
+            f"{label} ({count_people(n)})" for label, n in zip(outcome.labels, sizes, strict=True)
+        )
+        order = "ordered stages" if outcome.is_ordered else "classes in no order"
+        message = f"{quoted(outcome.column)} is read as {order}: {listing(parts, most=20)}."
+        yield Finding("outcome-kind", message, "note")
+    elif not outcome.labels and len(values) <= _FEW_VALUES:
+        message = (
+            f"{quoted(outcome.column)} has only {len(values)} values, and is read as a score. For "
+            f"ordered stages give {option('kind', 'stages')}, and for codes of groups "
+            f"{option('kind', 'classes')}."
+        )
+        yield Finding("outcome-kind", message, "note")
+    elif outcome.positive:
         negatives, positives = map(count_people, study.class_sizes.values())
         message = (
             f"Positive means that {quoted(outcome.column)} is {outcome.positive} "

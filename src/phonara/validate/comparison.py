@@ -58,11 +58,11 @@ def build_candidates(study: Study, estimators: Mapping[str, BaseEstimator]) -> d
         # Else a flexible model would credit the measures with a curve that lies in age alone.
         planned[QUADRATIC_AGE, REFERENCE] = plain_regression(outcome, degree=2), study.age_and_sex
     absent = [each not in study.inputs for each in study.demographics]
-    both = np.hstack([study.X, study.age_and_sex[:, absent]]) if any(absent) else None
     for name, estimator in estimators.items():
-        planned[name, OWN] = estimator, study.X
-        if both is not None:
-            planned[name, WITH_DEMOGRAPHICS] = estimator, both
+        X = study.for_model(name).X
+        planned[name, OWN] = estimator, X
+        if any(absent):
+            planned[name, WITH_DEMOGRAPHICS] = estimator, np.c_[X, study.age_and_sex[:, absent]]
     return {key: Candidate(key[0], *each) for key, each in planned.items()}
 
 
@@ -77,7 +77,8 @@ def compare(
     study = scorer.study
     names = [name for name, part in held if part == OWN]
     models = without_baselines(names)
-    sizes = dict.fromkeys(models, len(study.inputs)) | {DEMOGRAPHICS: len(study.demographics)}
+    sizes = {name: len(study.for_model(name).inputs) for name in models}
+    sizes[DEMOGRAPHICS] = len(study.demographics)
     draws = {key: scorer.draws(each, sizes.get(key[0], 0)) for key, each in held.items()}
     own = {name: draws[name, OWN] for name in names}
     constants = [draws[key] for key in CONSTANTS if key in held]

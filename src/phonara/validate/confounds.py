@@ -1,6 +1,7 @@
 """Whether the outcome can be predicted from columns that are no measures of the person."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,20 +9,27 @@ import pandas as pd
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding
 from phonara.core.prose import figure, listing, quoted
+from phonara.core.spelling import option
 from phonara.core.workers import Workers
 from phonara.tasks import comparable
 from phonara.validate.baselines import BASELINE, plain_regression
 from phonara.validate.comparison import ModelResult
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.scoring import Scorer
+from phonara.validate.sites import MOST_SITES
 from phonara.validate.study import Study
 
 _MOST_KINDS = 20
 
 
-def recording_confound(
+def find_confounds(scorer: Scorer, best: ModelResult, resampling: Resampling) -> dict[Finding, str]:
+    """Each finding, with what else could have earned the score; empty if that was left out."""
+    return dict([*_recording(scorer, best, resampling), *_sites(scorer, resampling)])
+
+
+def _recording(
     scorer: Scorer, best: ModelResult, resampling: Resampling
-) -> Iterator[Finding]:
+) -> Iterator[tuple[Finding, str]]:
     study = scorer.study
     columns = _quality_columns(study)
     if (alone := _score_alone(scorer, columns, resampling)) is None:
@@ -32,13 +40,37 @@ def recording_confound(
         for name, values in columns.items()
     }
     strongest = sorted(columns, key=lambda name: -strength[name])[:3]
-    yield Finding(
-        "recording-confound",
+    message = (
         f"{quoted(study.outcome.title)} can be predicted from how the recordings were made, "
         f"chiefly {listing(strongest)}: {study.outcome.primary_title} {figure(alone)} with none of "
         f"the measures, against {figure(best.scores[scorer.primary].value)} for {best.name}. A "
-        "model may be learning the room or the equipment. Record everyone alike.",
+        "model may be learning the room or the equipment. Record everyone alike."
     )
+    yield Finding("recording-confound", message), "how the recordings were made"
+
+
+def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, str]]:
+    study, split = scorer.study, resampling.site
+    # A device or the like is among the recording's conditions.
+    named = (name for name in study.cohort.site_columns if study.cohort.roles[name] == Role.OTHER)
+    for column in dict.fromkeys(name for name in (split, *named) if name):
+        codes, sites = study.levels(column)
+        if column == study.outcome.column or not 2 <= len(sites) <= MOST_SITES:
+            continue
+        indicators = {column: 1.0 * (codes[:, None] == np.arange(len(sites)))}
+        if (alone := _score_alone(scorer, indicators, replace(resampling, split="person"))) is None:
+            continue
+        upshot = (
+            "Each is left out in turn here, so a model cannot gain by recognising it"
+            if column == split
+            else f"A model may be recognising it. Leave each out with {option('split', column)}"
+        )
+        message = (
+            f"{quoted(study.outcome.title)} can be predicted from {quoted(column)} alone "
+            f"({listing(map(quoted, sites))}): {study.outcome.primary_title} {figure(alone)} with "
+            f"none of the measures. {upshot}."
+        )
+        yield Finding("site-confound", message), "" if column == split else quoted(column)
 
 
 def _score_alone(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -21,19 +21,19 @@ from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.study import Study
 
 Split = Literal["person", "record"]
+SPLITS = get_args(Split)
 
 
 @dataclass(frozen=True)
 class Resampling:
     split: str = "person"
+    """One of `SPLITS`, or a column whose values are left out in turn."""
     folds: int = 10
     repeats: int | None = None
     """By default 3; 2 above 2,000 rows; 1 above 20,000."""
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.split not in ("person", "record"):
-            raise PhonaraError(f"{option('split')} takes person or record.")
         if self.folds < 2 or not 1 <= (1 if self.repeats is None else self.repeats) <= 100:
             raise PhonaraError(
                 f"{option('folds')} must be 2 or more, and {option('repeats')} from 1 to 100."
@@ -41,12 +41,18 @@ class Resampling:
         if not 0 <= self.seed < 2**32:
             raise PhonaraError(f"{option('seed')} must be from 0 to {2**32 - 1}.")
 
+    @property
+    def site(self) -> str | None:
+        return None if self.split in SPLITS else self.split
+
     def groups(self, study: Study) -> np.ndarray:
         """What every split keeps whole, inner ones too."""
-        return study.groups if self.split == "person" else np.arange(len(study.y))
+        return np.arange(len(study.y)) if self.split == "record" else study.groups
 
     def assign(self, study: Study) -> np.ndarray:
         """Each row's fold, of shape (repeats, rows)."""
+        if self.site:
+            return study.levels(self.site)[0][None]
         repeats = self.repeats or 1 + (len(study.y) <= 20_000) + (len(study.y) <= 2_000)
         groups = self.groups(study)
         strata = study.outcome.fold_strata(study.y, groups, self.folds)

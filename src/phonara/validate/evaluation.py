@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,49 +11,129 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from phonara.core.errors import Finding
-from phonara.core.prose import count_people
+from phonara.core.notebook import summary_html
+from phonara.core.prose import count, count_people, figure, listing
 from phonara.core.workers import Workers
-from phonara.validate import audits
+from phonara.validate import audits, frames
 from phonara.validate.associations import MeasureSummary, summarise_measures
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import ModelResult, best_model, build_candidates, compare
+from phonara.validate.comparison import (
+    OWN,
+    ModelResult,
+    best_model,
+    build_candidates,
+    compare,
+    without_baselines,
+)
 from phonara.validate.conditions import mixed_conditions
-from phonara.validate.confounds import recording_confound
+from phonara.validate.confounds import find_confounds
 from phonara.validate.coverage import coverage
-from phonara.validate.crossval import Candidate, Resampling, cross_validate
+from phonara.validate.crossval import Resampling, cross_validate
 from phonara.validate.importance import Importance, permutation_importance
+from phonara.validate.paired import Comparison, compare_pairs
 from phonara.validate.scoring import Scorer
 from phonara.validate.selection import Selection, summarise_selection
+from phonara.validate.sites import SiteResult, score_sites
 from phonara.validate.split_gap import SplitGap, identity_leak, measure_split_gaps
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup, subgroup_results
 from phonara.validate.verdict import verdict
 
+_MOST_COMPARISONS_SHOWN = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Everything that validation found. The terminal, JSON and HTML are views of this."""
+    """Everything that validation found. The terminal, JSON, data frames and HTML are views of this.
+
+    Attributes
+    ----------
+    verdict : str
+        The best model's result in one sentence.
+    best : str
+        Its name.
+    models : dict
+        Each model's and baseline's `scores`, `gain` and `beats_baseline`, by name.
+    findings : tuple of Finding
+        What the audits found.
+    scores, person_scores, predictions, confusion, by_group : DataFrame
+        The results as tables.
+    """
 
     verdict: str
     best: str
     split: str
-    """'person', 'record', or 'external' for a second cohort."""
+    """'person', 'record', the column left out by, or 'external' for a second cohort."""
     models: Mapping[str, ModelResult] = field(repr=False)
     findings: tuple[Finding, ...] = field(repr=False)
-    study: Study = field(repr=False)
-    """The cohort that the scores are from."""
+    scorer: Scorer = field(repr=False)
     resampling: Resampling = field(repr=False)
     estimators: Mapping[str, BaseEstimator] = field(repr=False)
     subgroups: tuple[Subgroup, ...] = field(repr=False)
     measures: MeasureSummary = field(repr=False)
+    confounders: tuple[str, ...] = field(default=(), repr=False)
+    """What predicts the outcome besides the measures, and so may have earned the score."""
     split_gaps: tuple[SplitGap, ...] = field(default=(), repr=False)
     importance: tuple[Importance, ...] = field(default=(), repr=False)
+    sites: Mapping[str, SiteResult] = field(default_factory=dict, repr=False)
     development: "Evaluation | None" = field(default=None, repr=False)
     """For a second cohort, the cross-validation on the first."""
 
     @property
+    def study(self) -> Study:
+        """The cohort that the scores are from."""
+        return self.scorer.study
+
+    @property
     def metric(self) -> str:
         return self.study.outcome.primary
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """`model`, `metric`, `value`, `low` and `high`, over recordings."""
+        return frames.score_frame(self.models)
+
+    @property
+    def person_scores(self) -> pd.DataFrame:
+        """As `scores`, over each person's mean prediction."""
+        return frames.score_frame(self.models, "person_scores")
+
+    @property
+    def by_group(self) -> pd.DataFrame:
+        """As `scores`, for each `group` that a split by a column left out."""
+        return frames.site_frame(self.sites)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """Every held-out prediction, with its `model`, `repeat`, `fold`, `person` and `file`."""
+        return frames.prediction_frame(self.study, self.models, self.resampling.site or "")
+
+    def compare(self, first: str, second: str, *, metric: str | None = None) -> Comparison:
+        """Compare two models on the same people and folds.
+
+        Parameters
+        ----------
+        first, second : str
+            Names in `models`.
+        metric : str, optional
+            By default, the one that verdicts rest on.
+
+        Returns
+        -------
+        Comparison
+            With the first's `gain` and its interval, the `better` one if any, and a `verdict`.
+        """
+        return compare_pairs(self.scorer, self.models, [(first, second)], metric or self.metric)[0]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """The best model against each other, and its method across the other sets of inputs."""
+        others = [name for name in without_baselines(self.models) if name != self.best]
+        sets = self.study.model_sets
+        methods = {name: name.removesuffix(sets.get(name, "")) for name in self.models}
+        alike = [name for name in others if methods[name] == methods[self.best]]
+        pairs = [*((self.best, name) for name in others), *combinations(alike, 2)]
+        return compare_pairs(self.scorer, self.models, pairs, self.metric)
 
     @property
     def confusion(self) -> pd.DataFrame:
@@ -67,7 +148,7 @@ class Evaluation:
         """For each model that chooses among its inputs, what the folds chose."""
         first = self.development or self
         found = {
-            name: summarise_selection(first.study, each.held_out)
+            name: summarise_selection(first.study.for_model(name), each.held_out)
             for name, each in first.models.items()
         }
         return {name: each for name, each in found.items() if each}
@@ -82,8 +163,42 @@ class Evaluation:
         if self.development:
             return f"models trained on {count_people(self.development.study.people)} elsewhere"
         repeats, folds = self.repeats_and_folds
+        if self.sites:
+            return (
+                f"each of {folds} values of {self.split} left out in turn, with people kept apart"
+            )
         how = "people kept apart" if self.split == "person" else "recordings split at random"
         return f"{repeats} × {folds}-fold cross-validation with {how}"
+
+    @property
+    def summary(self) -> list[str | pd.DataFrame]:
+        """The tables and sentences that a terminal and a notebook show under the verdict."""
+        study, intervals = self.study, self.models[self.best].intervals
+        simulated = "simulated " if study.cohort.is_simulated else ""
+        parts: list[str | pd.DataFrame] = [
+            frames.summary_frame(study, self.models),
+            f"{count(len(study.y), simulated + 'recording')} of {count_people(study.people)}, "
+            f"{count(len(study.inputs), 'input')}; {self.design}.",
+        ]
+        if self.sites:
+            parts.append(frames.site_summary(study, self.sites, self.best))
+        if len(study.outcome.labels) > 2:
+            counts = self.confusion.round().astype(int).rename_axis(columns=None)
+            parts.append(counts.reset_index(names="observed \\ predicted"))
+        if intervals:
+            parts.append(
+                f"{self.best}'s {intervals.level:.0%} intervals are {figure(intervals.width)} "
+                f"wide and cover {intervals.covered:.0%} of a new person's recordings on average. "
+                + intervals.spread
+            )
+        parts += [each.verdict for each in self.comparisons[:_MOST_COMPARISONS_SHOWN]]
+        return parts + [
+            f"{name}: {selection} Most often: {listing(selection.shares)}."
+            for name, selection in self.selections.items()
+        ]
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.verdict, *self.summary, findings=self.findings)
 
     def as_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -91,6 +206,8 @@ class Evaluation:
         return {
             "task": study.outcome.task,
             "target": study.outcome.column,
+            "kind": study.outcome.kind,
+            "labels": list(study.outcome.labels),
             "above": study.outcome.above,
             "positive": study.outcome.positive,
             "rows": len(study.y),
@@ -103,10 +220,16 @@ class Evaluation:
             "repeats": repeats,
             "seed": self.resampling.seed,
             "inputs": [each.name for each in study.inputs],
+            "input_sets": {
+                name: [each.name for each in study.using(name).inputs] for name in study.input_sets
+            },
             "metric": self.metric,
             "best": self.best,
             "verdict": self.verdict,
             "models": {name: self._model_dict(result) for name, result in self.models.items()},
+            "comparisons": [asdict(each) for each in self.comparisons],
+            "confusion": self.confusion.to_numpy().tolist(),
+            "by_group": {name: each.as_dict(self.best) for name, each in self.sites.items()},
             "findings": [asdict(finding) for finding in self.findings],
             "subgroups": [asdict(subgroup) for subgroup in self.subgroups],
             "split_gaps": [asdict(gap) for gap in self.split_gaps],
@@ -124,8 +247,9 @@ class Evaluation:
             "added_gain": asdict(result.added_gain) if result.added_gain else None,
             "adds_to_demographics": result.adds_to_demographics,
             "verdict": verdict(
-                self.study, self.models, result.name, self.split, self.findings, self.split_gaps
+                self.study, self.models, result.name, self.split, self.confounders, self.split_gaps
             ),
+            "by_group": {name: each.as_dict(result.name) for name, each in self.sites.items()},
             "intervals": result.intervals.as_dict() if result.intervals else None,
             "selection": asdict(chosen) if (chosen := self.selections.get(result.name)) else None,
         }
@@ -149,18 +273,28 @@ def evaluate_study(
     gaps = measure_split_gaps(scorer, candidates, held, resampling, workers)
     importance: tuple[Importance, ...] = ()
     if best in estimators:
-        candidate = Candidate(best, estimators[best], study.X)
-        importance = permutation_importance(candidate, study, resampling, workers)
+        own = study.for_model(best)
+        importance = permutation_importance(candidates[best, OWN], own, resampling, workers)
+    confounds = find_confounds(scorer, results[best], resampling)
     findings = [
-        *recording_confound(scorer, results[best], resampling),
+        *confounds,
         *identity_leak(study, gaps),
         *audits.best_of_several(results),
         *mixed_conditions(study),
     ]
     evaluation = conclude(
-        scorer, results, best, resampling.split, resampling, estimators, findings, gaps
+        scorer,
+        results,
+        best,
+        resampling.split,
+        resampling,
+        estimators,
+        findings,
+        tuple(filter(None, confounds.values())),
+        gaps,
     )
-    return replace(evaluation, importance=importance)
+    sites = score_sites(scorer, held, resampling.site) if resampling.site else {}
+    return replace(evaluation, importance=importance, sites=sites)
 
 
 def conclude(
@@ -171,29 +305,33 @@ def conclude(
     resampling: Resampling,
     estimators: Mapping[str, BaseEstimator],
     findings: list[Finding],
+    confounders: tuple[str, ...] = (),
     gaps: tuple[SplitGap, ...] = (),
 ) -> Evaluation:
     """Add the verdict and the audits that need no further fitting."""
     study = scorer.study
-    subgroups = subgroup_results(scorer, results[best].draws, results[BASELINE].draws)
+    subgroups = subgroup_results(
+        scorer, results[best].draws, results[BASELINE].draws, split == resampling.site
+    )
     findings = [
         *findings,
         *audits.demographic_confound(study, results, best),
         *audits.too_few_people(study),
-        *audits.positive_class(study),
+        *audits.outcome_notes(study),
         *study.findings,
         *audits.subgroup_findings(study, best, subgroups),
     ]
     return Evaluation(
-        verdict=verdict(study, results, best, split, findings, gaps),
+        verdict=verdict(study, results, best, split, confounders, gaps),
         best=best,
         split=split,
         models=results,
         findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
-        study=study,
+        scorer=scorer,
         resampling=resampling,
         estimators=estimators,
         subgroups=subgroups,
         measures=summarise_measures(study),
+        confounders=confounders,
         split_gaps=gaps,
     )

@@ -38,7 +38,14 @@ def evaluate_externally(development: Evaluation, second: Study, workers: Workers
         if finding.level == "warning"
     ]
     evaluation = conclude(
-        scorer, results, development.best, "external", resampling, development.estimators, findings
+        scorer,
+        results,
+        development.best,
+        "external",
+        resampling,
+        development.estimators,
+        findings,
+        development.confounders,
     )
     return replace(evaluation, development=development, importance=development.importance)
 

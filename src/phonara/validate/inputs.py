@@ -1,6 +1,7 @@
 """A model's inputs: finding them in a table, and knowing the values it was trained on."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,6 +20,9 @@ from phonara.tasks import find_measure
 _WORDS_FOR_SEX = ("female", "male")
 _SMALLEST_SHARE = 0.05
 
+Patterns = str | Sequence[str]
+InputChoice = Patterns | Mapping[str, Patterns] | None
+
 
 @dataclass(frozen=True)
 class Input:
@@ -30,6 +34,8 @@ class Input:
     levels: tuple[str, ...] = ()
     """For sex, the labels coded 0 and 1."""
     recipe: str | None = None
+    median: float | None = None
+    """In training. Model files before format 4 lack it."""
 
     def is_far(self, values: np.ndarray) -> np.ndarray:
         """Beyond the training range by over its width, impossible, or tiny as in other units."""
@@ -43,6 +49,34 @@ class Input:
         return far
 
 
+def input_sets(cohort: Cohort, chosen: InputChoice) -> dict[str, list[str]]:
+    """The measures of each named set, or of one with no name."""
+    if chosen is None:
+        return {"": cohort.measures}
+    named = chosen if isinstance(chosen, Mapping) else {"": chosen}
+    if not named or not all(map(len, named.values())):
+        raise PhonaraError(f"{option('inputs')} has an empty set. Give it a name or a pattern.")
+    return {str(name): cohort.select(patterns) for name, patterns in named.items()}
+
+
+def parse_input_sets(texts: Sequence[str]) -> InputChoice:
+    """Patterns as they are typed. `NAME=PATTERN` adds to a set of that name.
+
+    >>> parse_input_sets(["voice=jitter*", "voice=hnr", "pen=drawing"])
+    {'voice': ['jitter*', 'hnr'], 'pen': ['drawing']}
+    """
+    sets: dict[str, list[str]] = {}
+    for text in texts:
+        name, pattern = text.split("=", 1) if re.match(r"[\w +-]+=", text) else ("", text)
+        sets.setdefault(name.strip(), []).append(pattern)
+    if "" in sets and len(sets) > 1:
+        raise PhonaraError(
+            f"{option('inputs')}: name every set, as in voice=vowel, or none. "
+            f"{quoted(sets[''][0])} has no name."
+        )
+    return sets or None
+
+
 def describe_inputs(cohort: Cohort, columns: Sequence[str], rows: np.ndarray) -> list[Input]:
     """Those of the columns that vary over the rows, with their ranges."""
     inputs = []
@@ -52,8 +86,8 @@ def describe_inputs(cohort: Cohort, columns: Sequence[str], rows: np.ndarray) ->
         known = values[~np.isnan(values)]
         if len(known) and known.min() < known.max():
             kind = "age" if role == Role.AGE else "sex" if role == Role.SEX else "measure"
-            low, high = float(known.min()), float(known.max())
-            inputs.append(Input(name, kind, low, high, levels, cohort.recipes.get(name)))  # type: ignore[arg-type]
+            low, median, high = np.quantile(known, [0, 0.5, 1]).tolist()
+            inputs.append(Input(name, kind, low, high, levels, cohort.recipes.get(name), median))  # type: ignore[arg-type]
     return inputs
 
 

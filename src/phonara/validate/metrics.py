@@ -43,6 +43,14 @@ def weighted_sums(
     return np.hstack(sums)
 
 
+def weighted_mean(values: np.ndarray, owner: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return ratio(*weighted_sums([values, np.ones(len(values))], owner, weights))
+
+
+def mean_of_known(values: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    return np.asarray(np.ma.masked_invalid(values).mean(axis=0).filled(np.nan))
+
+
 def stratified_auc(
     y: np.ndarray, score: np.ndarray, folds: np.ndarray, owner: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:

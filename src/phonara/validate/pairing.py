@@ -37,7 +37,9 @@ def pair_studies(
         )
         findings.append(Finding("classes-matched", message))
     measures = [each for each in first.inputs if each.kind == "measure"]
-    rows, exclusions = usable_rows(other, outcome, list(locate_inputs(other, measures).values()))
+    rows, exclusions = usable_rows(
+        other, outcome, list(locate_inputs(other, measures).values()), first.input_sets
+    )
 
     known = _known_rows(first, other, measures, ids_differ)[rows]
     people = other.origin.row_names() if other.person is None else other.person
@@ -60,6 +62,7 @@ def pair_studies(
     )
     return first, replace(
         second,
+        input_sets=first.input_sets,
         findings=(*second.findings, *_out_of_range(second), *other_conditions(first, second)),
     )
 

@@ -20,7 +20,7 @@ from phonara.validate.intervals import (
     simultaneous_tail,
     wilson,
 )
-from phonara.validate.metrics import Metric, Values
+from phonara.validate.metrics import Metric, Values, mean_of_known
 from phonara.validate.study import Study
 
 RESAMPLES = 1000
@@ -112,9 +112,9 @@ class Scorer:
         metric = metric or self.primary
         return draws.metrics[metric] * (1 if self._metrics[metric].higher_is_better else -1)
 
-    def joint_tail(self, pairs: Sequence[tuple[Draws, Draws]]) -> float:
+    def joint_tail(self, pairs: Sequence[tuple[Draws, Draws]], metric: str | None = None) -> float:
         """The risk on each side at which the intervals of these differences hold all at once."""
-        gains = [self.signed_score(own) - self.signed_score(rival) for own, rival in pairs]
+        gains = [np.subtract(*(self.signed_score(each, metric) for each in pair)) for pair in pairs]
         return simultaneous_tail(np.array(gains)[:, 1:]) if gains else TAIL
 
     def widenings(
@@ -213,7 +213,7 @@ class Scorer:
             self.study.outcome.score(y, predicted, folds, owner, self.weights, inputs)
             for predicted, folds in zip(held.predicted, held.folds, strict=True)
         ]
-        means = {name: _mean_of_known([each[name] for each in repeats]) for name in repeats[0]}
+        means = {name: mean_of_known([each[name] for each in repeats]) for name in repeats[0]}
         return Draws(means, held, inputs)
 
 
@@ -247,7 +247,3 @@ def _variance(draws: np.ndarray) -> float:
     if len(known) < RESAMPLES / 2:
         return math.nan
     return float(known.var()) if np.ptp(known) > 1e-12 * max(abs(known[0]), 1) else 0.0
-
-
-def _mean_of_known(repeats: list[np.ndarray]) -> np.ndarray:
-    return np.ma.masked_invalid(repeats).mean(axis=0).filled(np.nan)

@@ -37,7 +37,7 @@ def measure_split_gaps(
 ) -> tuple[SplitGap, ...]:
     """Run one repeat of the split that was not asked for, and set the two side by side."""
     study, by_record = scorer.study, resampling.split == "record"
-    if len(study.y) == study.groups.max() + 1:
+    if resampling.site or len(study.y) == study.groups.max() + 1:
         return ()
     other_split = replace(resampling, split="person" if by_record else "record", repeats=1)
     own = {
@@ -53,7 +53,7 @@ def _gaps(
     """A gap is a leak if it matters, is significant, and is more than the baseline's own."""
     names = [name for name, part in at_random if part == OWN and (name, part) in apart]
     models = without_baselines(names)
-    sizes = dict.fromkeys(models, len(scorer.study.inputs))
+    sizes = {name: len(scorer.study.for_model(name).inputs) for name in models}
     sides = [
         {name: scorer.draws(held[name, OWN], sizes.get(name, 0)) for name in names}
         for held in (apart, at_random)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from phonara.cohort.checks import (
     refuse_mixed,
 )
 from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import as_labels
+from phonara.cohort.lookup import match_columns
 from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.roles import Role
 from phonara.cohort.target_leakage import copies_finding, outcome_copies
@@ -22,7 +25,7 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted
 from phonara.core.spelling import command, option
 from phonara.learn.groups import group_codes
-from phonara.validate.inputs import Input, describe_inputs, input_matrix
+from phonara.validate.inputs import Input, InputChoice, describe_inputs, input_matrix, input_sets
 from phonara.validate.outcomes.outcome import Outcome
 
 FEWEST_PEOPLE = 6
@@ -47,6 +50,10 @@ class Study:
     """What a split keeps whole: a person, or several ids that may be one person."""
     exclusions: Mapping[str, int]
     findings: tuple[Finding, ...] = field(repr=False)
+    input_sets: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    """The measures of each set that is compared with others."""
+    model_sets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The set that each model uses, if it does not use all the inputs."""
 
     @property
     def people(self) -> int:
@@ -75,6 +82,22 @@ class Study:
         )
         return replace(self, person=person, groups=groups, **arrays)
 
+    def using(self, input_set: str) -> "Study":
+        """With only that set's measures, and any age and sex that were asked for."""
+        if not input_set:
+            return self
+        measures = set(self.input_sets[input_set])
+        kept = [each.kind != "measure" or each.name in measures for each in self.inputs]
+        return replace(self, inputs=tuple(compress(self.inputs, kept)), X=self.X[:, kept])
+
+    def for_model(self, name: str) -> "Study":
+        return self.using(self.model_sets.get(name, ""))
+
+    def levels(self, column: str) -> tuple[np.ndarray, list[str]]:
+        """Each row's place among a column's values, -1 if it has none; and those values."""
+        codes, values = pd.factorize(self.cohort.table[column].iloc[self.rows], sort=True)
+        return codes, list(as_labels(pd.Series(values)))
+
     def person_means(self, values: np.ndarray) -> np.ndarray:
         """Each person's mean of the values that they have; NaN if they have none."""
         known = ~np.isnan(values)
@@ -91,12 +114,22 @@ class Study:
         return listing(each.kind for each in self.demographics)
 
 
-def prepare_study(cohort: Cohort, outcome: Outcome, with_: Sequence[str] = ()) -> Study:
-    """Choose the rows and the inputs, by the rules of validity."""
+def prepare_study(
+    cohort: Cohort,
+    outcome: Outcome,
+    with_: Sequence[str] = (),
+    chosen: InputChoice = None,
+    site: str | None = None,
+) -> Study:
+    """Choose the rows and the inputs, by the rules of validity. `site` is a column to split by."""
     source = cohort.origin.source
     copies = outcome_copies(cohort, outcome.column)
-    measures = [name for name in cohort.measures if name not in (outcome.column, *copies)]
-    rows, exclusions = usable_rows(cohort, outcome, measures)
+    sets = input_sets(cohort, chosen)
+    wanted = set().union(*sets.values()) - {outcome.column, site, *copies}
+    measures = [name for name in cohort.measures if name in wanted]
+    sets = sets if len(sets) > 1 else {}
+    rows, exclusions = usable_rows(cohort, outcome, measures, sets, site)
+    outcome = outcome.observed(cohort, rows)
     inputs = describe_inputs(cohort, measures, rows)
     findings = left_out_findings(cohort, outcome.column)
     if len(rows) and not inputs:
@@ -117,11 +150,15 @@ def prepare_study(cohort: Cohort, outcome: Outcome, with_: Sequence[str] = ()) -
 
     study = assemble_study(cohort, outcome, inputs, demographics, rows, exclusions, findings)
     _check_size(study)
-    return study
+    return replace(study, input_sets=sets)
 
 
 def usable_rows(
-    cohort: Cohort, outcome: Outcome, measures: Sequence[str]
+    cohort: Cohort,
+    outcome: Outcome,
+    measures: Sequence[str],
+    sets: Mapping[str, Sequence[str]],
+    site: str | None = None,
 ) -> tuple[np.ndarray, dict[str, int]]:
     """The rows that can be used, and how many were left out for each reason."""
     faults = {
@@ -132,6 +169,13 @@ def usable_rows(
         f"with no usable {quoted(outcome.column)}": np.isnan(outcome.values(cohort)),
         "with no measures": cohort.table[list(measures)].isna().all(axis=1) & bool(measures),
     }
+    # Who has a set at all can give the outcome away, and sets are compared on the same rows.
+    faults["missing from a table of features"] = ~cohort.has_measures(measures)
+    for name, members in sets.items():
+        if used := list(match_columns(members, measures).values()):
+            faults[f"with no measures of {quoted(name)}"] = cohort.table[used].isna().all(axis=1)
+    if site:
+        faults[f"with no {quoted(site)}"] = cohort.table[site].isna()
     kept, exclusions = np.ones(cohort.rows, bool), {}
     for reason, at_fault in faults.items():
         if lost := int((kept & at_fault).sum()):
@@ -222,7 +266,11 @@ def _check_size(study: Study) -> None:
         )
     for name, rows in outcome.parts(study.y).items():
         if (people := len(np.unique(study.groups[rows]))) < FEWEST_IN_A_CLASS:
-            remedy = "Add people" if outcome.above is None else f"Choose another {option('above')}"
+            remedy = (
+                "Add people, or correct a misspelling"
+                if outcome.above is None
+                else f"Choose another {option('above')}"
+            )
             raise PhonaraError(
                 f"{source} has {count_people(people)} whose {quoted(outcome.column)} is {name}, "
                 f"and validation needs {FEWEST_IN_A_CLASS} in each class. {remedy}."

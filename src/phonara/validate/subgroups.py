@@ -21,11 +21,15 @@ class Subgroup:
     baseline: Estimate
 
 
-def subgroup_results(scorer: Scorer, model: Draws, baseline: Draws) -> tuple[Subgroup, ...]:
-    """Folds are pooled, since few of them hold every class of a subgroup."""
+def subgroup_results(
+    scorer: Scorer, model: Draws, baseline: Draws, by_site: bool = False
+) -> tuple[Subgroup, ...]:
+    """Folds are pooled, since few of them hold every class of a subgroup. Sites are not."""
     study, results = scorer.study, []
     widening = scorer.widenings({"": model}, baseline)[""]
-    pooled = [pool_folds(each.held_out, baseline.held_out, study) for each in (model, baseline)]
+    pooled = [model.held_out, baseline.held_out]
+    if not by_site:
+        pooled = [pool_folds(each, baseline.held_out, study) for each in pooled]
     for by, name, rows in (each for each in _subgroups(study) if each[2].any()):
         part, scores = study.subset(rows), [Estimate()] * 2
         if part.has_enough_people:

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from phonara.core.errors import Finding
-from phonara.core.prose import figure, interval
+from phonara.core.prose import figure, interval, listing
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult
 from phonara.validate.split_gap import SplitGap
 from phonara.validate.study import Study
 
-CONFOUNDS = {"recording-confound": "how the recordings were made"}
 _WHOM = {
     "person": "on new people",
     "external": "on the second cohort",
@@ -22,13 +20,13 @@ def verdict(
     results: Mapping[str, ModelResult],
     name: str,
     split: str,
-    findings: Sequence[Finding],
+    confounders: Sequence[str],
     gaps: Sequence[SplitGap],
 ) -> str:
-    parts = [_claim(study, results, name, _WHOM[split])]
-    if results[name].beats_baseline and name != DEMOGRAPHICS:
-        causes = dict.fromkeys(CONFOUNDS[each.code] for each in findings if each.code in CONFOUNDS)
-        parts += [f"however, {cause} also predicts the outcome" for cause in causes]
+    whom = _WHOM.get(split, f"on new people, with each {split} left out in turn")
+    parts = [_claim(study, results, name, whom)]
+    if confounders and results[name].beats_baseline and name != DEMOGRAPHICS:
+        parts.append(f"however, the outcome is also predicted by {listing(confounders)}")
     for gap in (each for each in gaps if split == "record" and each.model == name):
         parts.append(
             f"this says nothing of new people, for whom it scores {figure(gap.apart.value)}"
@@ -42,7 +40,7 @@ def _claim(study: Study, results: Mapping[str, ModelResult], name: str, whom: st
     subject = f"its {outcome.primary_title} for {outcome.title} is"
     if own.value is None:
         return (
-            f"{name} cannot be compared with the baseline {whom}, with one class only: its "
+            f"{name} cannot be compared with the baseline {whom}, having one class only: its "
             f"accuracy there is {figure(model.scores['accuracy'].value)}"
         )
     if model.gain is None:

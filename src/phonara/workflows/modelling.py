@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from phonara.cohort.datasets import find_dataset
 from phonara.core.collection import can_be_measured
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
+from phonara.core.prose import quoted
 from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
 from phonara.models.build import ModelChoices, build_models
@@ -20,9 +23,12 @@ from phonara.models.trained import TrainedModel, check_trainable, fit_best
 from phonara.validate.crossval import Resampling
 from phonara.validate.evaluation import Evaluation, evaluate_study
 from phonara.validate.external import evaluate_externally
+from phonara.validate.inputs import InputChoice
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.outcomes.outcome import Prevalence
 from phonara.validate.pairing import pair_studies
-from phonara.validate.study import prepare_study
+from phonara.validate.sites import check_sites, find_split
+from phonara.validate.study import Study, prepare_study
 from phonara.workflows.reading import Data, as_cohort
 
 
@@ -31,9 +37,13 @@ def evaluate(
     target: str,
     *,
     models: ModelChoices = None,
+    kind: str | None = None,
+    order: Sequence[object] | str | None = None,
     above: float | None = None,
     positive: str | None = None,
+    inputs: InputChoice = None,
     with_: Sequence[str] | str = (),
+    as_frame: bool = False,
     split: str = "person",
     folds: int = 10,
     repeats: int | None = None,
@@ -49,19 +59,28 @@ def evaluate(
 
     Parameters
     ----------
-    data : Cohort, DataFrame, path or str
-        A table, or a public data set's name. `read` takes the options for reading it.
+    data : Cohort, DataFrame, path, str, or a list or dict of those
+        A table or a public data set's name; several are pooled. `read` takes further options.
     target : str
         The outcome's column.
     models : str, estimator, list or dict
         Names from the catalogue and scikit-learn estimators; in a dict, under your own names.
+    kind : {'score', 'classes', 'stages'}, optional
+        By default numbers are a score, and labels or a diagnosis's codes are classes.
+    order : list, optional
+        The stages from lowest to highest, if their labels do not show it.
     above : float, optional
         Predict whether the score is above this.
     positive : str, optional
         Predict this class against the rest.
+    inputs : str, list or dict, optional
+        Measures by name, `*` pattern, task or features table. A dict names sets to compare.
     with_ : str or list of str
         'age', 'sex' or both, as further inputs.
-    split : {'person', 'record'}
+    as_frame : bool
+        Give your own estimators a data frame with the inputs' names, in place of an array.
+    split : {'person', 'record'} or a column
+        A column's values, such as sites, are left out in turn.
         'record' puts one person on both sides, as many papers do.
     folds, repeats : int
         Of cross-validation. There are 3 repeats by default, and fewer in large tables.
@@ -101,9 +120,13 @@ def train(
     target: str,
     *,
     models: ModelChoices = None,
+    kind: str | None = None,
+    order: Sequence[object] | str | None = None,
     above: float | None = None,
     positive: str | None = None,
+    inputs: InputChoice = None,
     with_: Sequence[str] | str = (),
+    as_frame: bool = False,
     split: str = "person",
     folds: int = 10,
     repeats: int | None = None,
@@ -119,11 +142,11 @@ def train(
 
     Parameters
     ----------
-    data, target, models, above, positive, with_, folds, repeats, seed
+    data, target, models, kind, order, above, positive, inputs, with_, as_frame
         As in `evaluate`.
     split : str
         As in `evaluate`, but 'record' is taken as 'person': the model's intervals depend on it.
-    test, test_target, test_ids_differ, jobs, scheduler, progress
+    folds, repeats, seed, test, test_target, test_ids_differ, jobs, scheduler, progress
         As in `evaluate`.
 
     Returns
@@ -131,7 +154,7 @@ def train(
     TrainedModel
         For `predict` and `save_model`. Its `evaluation` is the validation's result.
     """
-    split = "person" if split == "record" else split
+    split = "person" if split.casefold() == "record" else split
     return fit_best(_evaluate(SimpleNamespace(**locals()), to_train=True))
 
 
@@ -140,7 +163,8 @@ def predict(
     data: Data | Sequence[PathLike],
     *,
     extrapolate: bool = False,
-    prevalence: float | None = None,
+    prevalence: Prevalence = None,
+    explain: int | bool = False,
     trusted: Sequence[str] = (),
 ) -> pd.DataFrame:
     """For each row or recording, a prediction with its uncertainty, or a reason for none.
@@ -153,8 +177,10 @@ def predict(
         A table, or recordings or pictures to measure first.
     extrapolate : bool
         Give a number even for a row unlike the training data.
-    prevalence : float, optional
-        The share of positives where the model is used, if that is not the training cohort's.
+    prevalence : float or dict, optional
+        The share of positives, or of each label, where the model is used. By default, in training.
+    explain : bool or int
+        Add the inputs that moved each prediction most: this many, or 3 if True.
     trusted : list of str
         Any classes of your own in the model's file, as `module.Class`.
 
@@ -164,13 +190,13 @@ def predict(
         One row for each of the data's, with `prediction`, its uncertainty, `verdict` and `reason`.
     """
     trained = model if isinstance(model, TrainedModel) else open_model(model, trusted=trusted)
-    if isinstance(data, list | tuple) or (
-        isinstance(data, str | os.PathLike) and needs_measuring(data)
-    ):
+    given = data if isinstance(data, list | tuple) else [data]
+    if any(isinstance(each, str | os.PathLike) and needs_measuring(each) for each in given):
         from phonara.workflows.measuring import measure_for  # slow to import
 
-        data = measure_for(trained, data).cohort
-    return predict_cohort(trained, as_cohort(data), extrapolate, prevalence)
+        data = measure_for(trained, given).cohort
+    explained = 3 if explain is True else max(explain, 0)
+    return predict_cohort(trained, as_cohort(data), extrapolate, prevalence, explained)
 
 
 def needs_measuring(given: PathLike) -> bool:
@@ -178,23 +204,50 @@ def needs_measuring(given: PathLike) -> bool:
     return can_be_measured(given) and not find_dataset(str(given))
 
 
-def _evaluate(question: SimpleNamespace, to_train: bool) -> Evaluation:
-    resampling = Resampling(question.split, question.folds, question.repeats, question.seed)
-    workers = Workers(question.jobs, question.progress, question.scheduler)
-    cohort = as_cohort(question.data)
-    outcome = define_outcome(cohort, question.target, question.above, question.positive)
-    with_ = question.with_.split(",") if isinstance(question.with_, str) else question.with_
-    study, second = prepare_study(cohort, outcome, with_), None
-    if question.test is not None:
-        if question.split == "record":
+def _evaluate(given: SimpleNamespace, to_train: bool) -> Evaluation:
+    workers = Workers(given.jobs, given.progress, given.scheduler)
+    cohort = as_cohort(given.data)
+    outcome = define_outcome(
+        cohort, given.target, given.above, given.positive, given.kind, given.order
+    )
+    split = find_split(cohort, given.split, outcome.column)
+    resampling = Resampling(split, given.folds, given.repeats, given.seed)
+    with_ = given.with_.split(",") if isinstance(given.with_, str) else given.with_
+    study, second = prepare_study(cohort, outcome, with_, given.inputs, resampling.site), None
+    if resampling.site:
+        check_sites(study, resampling.site)
+    if given.test is not None:
+        if split != "person":
             raise PhonaraError(
-                f"{option('test')} scores new people, so it does not go with "
-                f"{option('split', 'record')}."
+                f"{option('test')} scores a second cohort, so it does not go with "
+                f"{option('split', split)}."
             )
-        other = as_cohort(question.test)
-        study, second = pair_studies(study, other, question.test_target, question.test_ids_differ)
-    models = build_models(question.models, Setting.of(study, resampling.seed))
+        other = as_cohort(given.test)
+        study, second = pair_studies(study, other, given.test_target, given.test_ids_differ)
+    models, sets = _models_by_set(study, given.models, given.seed, given.as_frame)
     if to_train:
         check_trainable(study, models)
-    evaluation = evaluate_study(study, models, resampling, workers)
-    return evaluate_externally(evaluation, second, workers) if second else evaluation
+    evaluation = evaluate_study(replace(study, model_sets=sets), models, resampling, workers)
+    if second is None:
+        return evaluation
+    return evaluate_externally(evaluation, replace(second, model_sets=sets), workers)
+
+
+def _models_by_set(
+    study: Study, choices: ModelChoices, seed: int, as_frame: bool
+) -> tuple[dict[str, BaseEstimator], dict[str, str]]:
+    """Each model once for each set of inputs, and the set that each one uses."""
+    models, sets = {}, {}
+    for input_set in study.input_sets or [""]:
+        own = study.using(input_set)
+        if not any(each.kind == "measure" for each in own.inputs):
+            raise PhonaraError(
+                f"The set {quoted(input_set)} has no measure that can be used. Change "
+                f"{option('inputs')}."
+            )
+        names = tuple(each.name for each in dict.fromkeys(own.inputs + own.demographics))
+        setting = replace(Setting.of(own, seed), input_names=names if as_frame else None)
+        for name, model in build_models(choices, setting).items():
+            title = f"{name} on {input_set}" if input_set else name
+            models[title], sets[title] = model, input_set
+    return models, sets

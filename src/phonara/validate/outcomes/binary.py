@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 
 from phonara.cohort.classes import case_label, match_classes
@@ -25,6 +26,7 @@ from phonara.validate.metrics import (
     ratio,
     stratified_auc,
     stratified_confusion,
+    weighted_mean,
     weighted_sums,
 )
 from phonara.validate.outcomes.categorical import Categorical, other_labels
@@ -66,6 +68,9 @@ class Binary(Categorical):
             "f1": Metric("F1", "the harmonic mean of precision and sensitivity"),
             "mcc": Metric("MCC", "Matthews' correlation; 0 is chance", "correlation"),
             "brier": Metric("Brier", "the mean squared error of the probabilities", "rate", False),
+            "within_person_auc": Metric(
+                "Within-person AUC", "the AUC among one person's recordings"
+            ),
         }
     )
     primary, secondary, chance = "auc", "balanced_accuracy", 0.5
@@ -168,11 +173,14 @@ class Binary(Categorical):
             "precision": np.nan_to_num(ratio(tp, tp + fp)),
             "f1": np.nan_to_num(ratio(2 * tp, 2 * tp + fp + fn)),
             "mcc": matthews(confusion),
-            "brier": ratio(weighted_sums([self.loss(y, predicted)], owner, weights)[0], total),
-        }
+            "brier": weighted_mean(self.loss(y, predicted), owner, weights),
+        } | _within_people(y, predicted, owner, weights)
 
     def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (predicted - y) ** 2
+
+    def explained(self, prediction: object) -> str:
+        return "probability"
 
     def constant_rates(self, y: np.ndarray) -> list[Mapping[str, float]]:
         """It puts everyone in the larger class, or in either if they are nearly even."""
@@ -205,6 +213,20 @@ class Binary(Categorical):
             assumed["prevalence"] = np.where(np.isnan(predicted), np.nan, share)
         calls = self._calls(predicted)
         return {"prediction": calls, "probability": predicted, "positive": self.positive, **assumed}
+
+
+def _within_people(
+    y: np.ndarray, predicted: np.ndarray, owner: np.ndarray, weights: np.ndarray
+) -> Values:
+    """The mean of each person's own AUC, if most people have recordings of both classes."""
+    positives, sizes = np.bincount(owner, y), np.bincount(owner)
+    pairs = positives * (sizes - positives)
+    if np.mean(pairs > 0) <= 0.5:
+        return {}
+    ranks = pd.Series(predicted.round(12)).groupby(owner).rank().to_numpy()
+    aucs = ratio(np.bincount(owner, y * ranks) - positives * (positives + 1) / 2, pairs)
+    sums = weighted_sums([np.nan_to_num(aucs), pairs > 0], np.arange(len(pairs)), weights)
+    return {"within_person_auc": ratio(*sums)}
 
 
 OUTCOME = Binary

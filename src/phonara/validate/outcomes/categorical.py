@@ -1,6 +1,7 @@
 """What all outcomes with labels share."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,17 +55,20 @@ class Categorical(Outcome):
         return stratified_confusion(self._confusions(y, predicted, folds, *everyone))[..., 0]
 
     def written(self, y: np.ndarray) -> np.ndarray:
-        return np.array(self.labels, dtype=object)[y]
+        return np.array(self.labels)[y]
 
     def _confusions(self, y: np.ndarray, predicted: np.ndarray, *arguments: Any) -> np.ndarray:
         return fold_confusions(y, self.called(predicted), len(self.labels), *arguments)
 
-    def _calls(self, predicted: np.ndarray) -> pd.Series:
+    def _calls(self, predicted: np.ndarray, y: np.ndarray | None = None) -> pd.Series:
+        """The predicted labels, or else those of `y`; empty where there is no prediction."""
         is_known = ~np.isnan(predicted).reshape(len(predicted), -1).any(axis=1)
-        return pd.Series(self.written(self.called(predicted))).infer_objects().where(is_known)
+        return pd.Series(self.written(self.called(predicted) if y is None else y)).where(is_known)
 
 
-def other_labels(source: str, column: str, theirs: list[str], ours: list[str]) -> PhonaraError:
+def other_labels(
+    source: str, column: str, theirs: Sequence[str], ours: Sequence[str]
+) -> PhonaraError:
     return PhonaraError(
         f"{source}: {quoted(column)} has the classes {listing(map(quoted, theirs))}, where the "
         f"first cohort has {listing(map(quoted, ours))}. Label them alike."

@@ -1,29 +1,36 @@
 """Which kind of outcome a user means."""
 
+from collections.abc import Sequence
+
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.cohort.vocabulary import names_classes
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import count, listing, quoted
+from phonara.core.prose import listing, quoted
 from phonara.core.spelling import option
+from phonara.validate.outcomes import all_kinds
 from phonara.validate.outcomes.binary import Binary
+from phonara.validate.outcomes.classes import Classes
 from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.outcomes.score import Score
+from phonara.validate.outcomes.stages import Stages, severity_ranks
 
 _MOST_CODES = 10
 
 
 def define_outcome(
-    cohort: Cohort, target: str, above: float | None = None, positive: str | None = None
+    cohort: Cohort,
+    target: str,
+    above: float | None = None,
+    positive: str | None = None,
+    kind: str | None = None,
+    order: Sequence[object] | str | None = None,
 ) -> Outcome:
     column, source = cohort.find(target), cohort.origin.source
     if cohort.roles[column] in (Role.PERSON, Role.FILE) or cohort.table[column].dtype.kind == "M":
         outcomes = listing(map(quoted, cohort.columns(Role.OUTCOME))) or "a score or a diagnosis"
         raise PhonaraError(f"{source}: {quoted(column)} is not an outcome. Try {outcomes}.")
-    if above is not None and positive is not None:
-        raise PhonaraError(
-            f"{option('above')} and {option('positive')} both say what is positive. Give one."
-        )
+    kind = _stated_kind(kind, above=above, positive=positive, order=order)
     labels = cohort.labels(column)
     if len(labels) < 2:
         held = f"only {quoted(labels[0])}" if labels else "no values"
@@ -32,14 +39,31 @@ def define_outcome(
         )
     if above is not None:
         return Binary.cut(cohort, column, above)
-    if positive is not None or len(labels) == 2:
+    if order is not None:
+        return Stages.of(cohort, column, order.split(",") if isinstance(order, str) else order)
+    if positive is not None or (len(labels) == 2 and kind in (None, Classes.kind)):
         return Binary.of(cohort, column, positive)
+    if kind:
+        return all_kinds()[kind].of(cohort, column)
+    if column in cohort.orders or severity_ranks(labels):
+        return Stages.of(cohort, column)
     is_coded = len(labels) <= _MOST_CODES and all(each.lstrip("-").isdigit() for each in labels)
     if cohort.is_numeric(column) and not (is_coded and names_classes(column)):
         return Score(column)
-    remedy = "If it is a score, add 'score' to its name" if is_coded else "Correct any misspelling"
-    raise PhonaraError(
-        f"{source}: {quoted(column)} has {count(len(labels), 'class', 'classes')} "
-        f"({listing(map(quoted, labels))}). {remedy}, or set one class against the rest with "
-        f"{option('positive', 'LABEL')}."
-    )
+    return Classes.of(cohort, column)
+
+
+def _stated_kind(kind: str | None, **options: object) -> str | None:
+    kind = kind and kind.casefold()
+    if kind and kind not in all_kinds():
+        raise PhonaraError(
+            f"{option('kind')} takes one of {listing(sorted(all_kinds()), 10)}, not {quoted(kind)}."
+        )
+    given = [name for name, value in options.items() if value is not None]
+    suited = (Stages.kind,) if "order" in given else (Classes.kind, Binary.kind)
+    said = list(map(option, given))
+    if given and kind and kind not in suited:
+        said.append(option("kind", kind))
+    if len(said) > 1:
+        raise PhonaraError(f"{listing(said)} define different outcomes. Give one of them.")
+    return kind

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from phonara.cohort.cohort import Cohort
+from phonara.core.prose import in_sentence
 from phonara.validate.metrics import Metric, Values
 
 Prevalence = float | Mapping[str, float] | None
@@ -65,7 +66,7 @@ class Outcome(ABC):
 
     @property
     def primary_title(self) -> str:
-        return self.metrics[self.primary].title
+        return in_sentence(self.metrics[self.primary].title)
 
     @property
     def positive(self) -> str | None:
@@ -155,6 +156,10 @@ class Outcome(ABC):
         self, predicted: np.ndarray, uncertainty: Any = None, prevalence: Prevalence = None
     ) -> dict[str, Any]:
         """Predictions as a table's columns: calibrated and with intervals, given `uncertainty`."""
+
+    def explained(self, prediction: object) -> str:
+        """The column whose value the inputs' contributions add up to."""
+        return "prediction"
 
     def written(self, y: np.ndarray) -> np.ndarray:
         """`y` as the table had it."""

@@ -1,0 +1,195 @@
+"""Several classes in no order, such as Parkinson's, another disorder and controls."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import label_key
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
+from phonara.core.spelling import option
+from phonara.learn.calibration import fit_softmax
+from phonara.learn.groups import group_codes, group_weights
+from phonara.validate.metrics import (
+    Metric,
+    Values,
+    matthews,
+    mean_of_known,
+    ratio,
+    stratified_auc,
+    stratified_confusion,
+    weighted_mean,
+)
+from phonara.validate.outcomes.categorical import Categorical, other_labels
+from phonara.validate.outcomes.outcome import Outcome, Prevalence
+
+MOST_LABELS = 20
+_LEAST_PROBABILITY = 1e-3
+
+
+@dataclass(frozen=True)
+class SoftmaxCalibration:
+    """A temperature and an intercept for each class's log probability, from held-out people."""
+
+    slope: float
+    intercepts: tuple[float, ...]
+    prevalences: tuple[float, ...]
+
+    def fits(self, outcome: Outcome) -> bool:
+        return bool(
+            2 <= len(outcome.labels) == len(self.intercepts) == len(self.prevalences)
+            and np.isfinite([self.slope, *self.intercepts]).all()
+            and all(0 < each < 1 for each in self.prevalences)
+        )
+
+    def apply(self, predicted: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:
+        return np.asarray(softmax(self.slope * _log(predicted) + self.intercepts + shift, axis=1))
+
+
+class Classes(Categorical):
+    kind = "classes"
+    metrics = MappingProxyType(
+        {
+            "auc": Metric("AUC", "the mean of each class's against the rest; 0.5 is chance"),
+            "accuracy": Metric("Accuracy", "the share classified correctly"),
+            "balanced_accuracy": Metric("Balanced accuracy", "the mean of the classes' recalls"),
+            "f1": Metric("F1", "the mean of the classes' F1 scores"),
+            "mcc": Metric("MCC", "Matthews' correlation; 0 is chance", "correlation"),
+            "brier": Metric("Brier", "the squared error, summed over classes", "error", False),
+        }
+    )
+    primary, secondary, chance = "auc", "balanced_accuracy", 0.5
+    uncertainty = SoftmaxCalibration
+    plots = ("class_rocs", "class_calibration")
+    methods = MappingProxyType(
+        {
+            "folds": "Folds were stratified by class.",
+            "scoring": "Each class's AUC against the rest, and its recall, were computed within "
+            "folds and averaged, so that a constant scores exactly chance. Classes weigh alike.",
+            "imbalance": "No rows were resampled.",
+            "output": "A probability for each class. The most probable is the prediction.",
+        }
+    )
+
+    @classmethod
+    def of(cls, cohort: Cohort, column: str) -> Self:
+        if len(labels := cohort.labels(column)) > MOST_LABELS:
+            raise PhonaraError(
+                f"{cohort.origin.source}: {quoted(column)} has {len(labels):,} different values "
+                f"({listing(map(quoted, labels), 3)}), and the limit for {cls.kind} is "
+                f"{MOST_LABELS}. Choose another column, or predict numbers with "
+                f"{option('kind', 'score')}."
+            )
+        return cls(column, tuple(labels))
+
+    @property
+    def definition(self) -> str:
+        return f"The class in {self.column}: {listing(self.labels, MOST_LABELS)}."
+
+    def observed(self, cohort: Cohort, rows: np.ndarray) -> Self:
+        present = np.unique(self.values(cohort)[rows]).astype(int)
+        return replace(self, labels=tuple(self.labels[code] for code in present))
+
+    def in_other(self, first: Cohort, other: Cohort, column: str) -> Self:
+        own = replace(self, column=column, labels=tuple(other.labels(column)))
+        theirs = own.observed(other, ~np.isnan(own.values(other))).labels
+        if not set(map(label_key, theirs)) <= set(map(label_key, self.labels)):
+            raise other_labels(other.origin.source, column, theirs, self.labels)
+        return replace(self, column=column)
+
+    def contrasts(self, y: np.ndarray) -> dict[str | None, np.ndarray]:
+        return {label: 1.0 * rows for label, rows in self.parts(y).items() if rows.any()}
+
+    def prediction(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
+    def called(self, predicted: np.ndarray) -> np.ndarray:
+        return np.asarray(predicted.round(12).argmax(axis=1))
+
+    def score(
+        self,
+        y: np.ndarray,
+        predicted: np.ndarray,
+        folds: np.ndarray,
+        owner: np.ndarray,
+        weights: np.ndarray,
+        inputs: int = 0,
+    ) -> Values:
+        present = np.unique(y)
+        aucs = [
+            stratified_auc(1 * (y == c), predicted[:, c], folds, owner, weights) for c in present
+        ]
+        confusion = stratified_confusion(self._confusions(y, predicted, folds, owner, weights))
+        right, true, called = confusion.diagonal().T, confusion.sum(axis=1), confusion.sum(axis=0)
+        return {
+            # A class that never shares a fold with another, as at a site of its own, has no AUC.
+            "auc": mean_of_known(aucs),
+            "accuracy": ratio(right.sum(axis=0), true.sum(axis=0)),
+            "balanced_accuracy": mean_of_known(ratio(right, true)),
+            "f1": mean_of_known(ratio(2 * right, true + called)),
+            "mcc": matthews(confusion),
+            "brier": weighted_mean(self.loss(y, predicted), owner, weights),
+        }
+
+    def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return np.asarray(((predicted - np.eye(len(self.labels))[y]) ** 2).sum(axis=1))
+
+    def calibrate(
+        self, y: np.ndarray, predicted: np.ndarray, person: np.ndarray, groups: np.ndarray
+    ) -> SoftmaxCalibration:
+        person = group_codes(person, len(y))
+        tiled = (np.tile(each, len(predicted)) for each in (y, person))
+        slope, intercepts = fit_softmax(_log(np.concatenate(predicted)), *tiled)
+        people = np.bincount(y, group_weights(person), len(self.labels))
+        shares = people / people.sum()
+        return SoftmaxCalibration(slope, tuple(intercepts.tolist()), tuple(shares.tolist()))
+
+    def columns(
+        self,
+        predicted: np.ndarray,
+        uncertainty: SoftmaxCalibration | None = None,
+        prevalence: Prevalence = None,
+    ) -> dict[str, Any]:
+        assumed = {}
+        if uncertainty:
+            shares = self._shares(prevalence) if prevalence is not None else uncertainty.prevalences
+            predicted = uncertainty.apply(
+                predicted, np.log(shares) - np.log(uncertainty.prevalences)
+            )
+            known = np.where(np.isnan(predicted), np.nan, shares).T
+            assumed = {f"prevalence_{label}": known[at] for at, label in enumerate(self.labels)}
+        return (
+            self._summary(predicted, is_calibrated=bool(uncertainty))
+            | {f"probability_{label}": predicted[:, at] for at, label in enumerate(self.labels)}
+            | assumed
+        )
+
+    def explained(self, prediction: object) -> str:
+        return f"probability_{prediction}"
+
+    def _summary(self, predicted: np.ndarray, is_calibrated: bool) -> dict[str, Any]:
+        return {"prediction": self._calls(predicted), "probability": predicted.max(axis=1)}
+
+    def _shares(self, prevalence: Prevalence) -> list[float]:
+        given = prevalence.items() if isinstance(prevalence, Mapping) else ()
+        by_key = {label_key(str(label)).removesuffix(".0"): share for label, share in given}
+        shares = [by_key.pop(label_key(label), 0.0) for label in self.labels]
+        if by_key or not (min(shares) > 0 and abs(sum(shares) - 1) <= 0.011):
+            even = dict.fromkeys(self.labels, round(1 / len(self.labels), 3))
+            raise PhonaraError(
+                f"Give each of the model's {self.kind} a prevalence above 0, adding up to 1, as in "
+                f"{option('prevalence', even)}."
+            )
+        return shares
+
+
+def _log(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities, _LEAST_PROBABILITY))
+
+
+OUTCOME = Classes

@@ -1,0 +1,203 @@
+"""Ordered stages, such as Hoehn & Yahr's or an item rated 0 to 4."""
+
+import re
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import Ridge
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import label_key
+from phonara.cohort.plausibility import usable_numbers
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing, quoted
+from phonara.core.spelling import option
+from phonara.learn import OrdinalClassifier
+from phonara.validate.conformal import LEVEL
+from phonara.validate.metrics import Metric, Values, ratio, weighted_mean
+from phonara.validate.outcomes.classes import MOST_LABELS, Classes, SoftmaxCalibration
+from phonara.validate.outcomes.outcome import Sampling
+
+_SEVERITIES = ("none|normal|absent", "slight|minimal", "mild", "moderate", "marked", "severe")
+_NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
+
+
+class Stages(Classes):
+    """`labels` run from lowest to highest. The prediction is the median of the probabilities."""
+
+    kind, is_ordered = "stages", True
+    metrics = MappingProxyType(
+        {
+            "kappa": Metric("Kappa", "Cohen's, quadratically weighted; 0 is chance", "correlation"),
+            "mae": Metric("MAE", "the mean absolute error, in stages", "error", False),
+            "accuracy": Metric("Accuracy", "the share given the exact stage"),
+            "within_one": Metric("Within one", "the share given the exact stage or a neighbour"),
+            "rps": Metric("RPS", "the ranked probability score; 0 is perfect", "error", False),
+        }
+    )
+    primary, secondary, chance = "kappa", "mae", 0.0
+    loss_title, has_intervals = "ranked probability score", True
+    plots = ("stage_agreement", "stage_calibration")
+    methods = MappingProxyType(
+        {
+            "folds": "Folds were stratified by each person's mean stage.",
+            "scoring": "Kappa's observed and expected disagreement were each summed within folds, "
+            "so that a constant scores exactly 0.",
+            "imbalance": "No rows were resampled, and no stages merged.",
+            "output": "A probability for each stage. Their median is the prediction, and their "
+            f"central {LEVEL:.0%}, once calibrated, its interval.",
+        }
+    )
+
+    @classmethod
+    def of(cls, cohort: Cohort, column: str, order: Sequence[object] | None = None) -> Self:
+        labels = super().of(cohort, column).labels
+        if order is not None:
+            places = {label_key(str(each)).removesuffix(".0"): at for at, each in enumerate(order)}
+            ranks = [places.get(label_key(label)) for label in labels]
+        elif cohort.is_numeric(column) or column in cohort.orders:
+            return cls(column, labels)
+        else:
+            ranks = severity_ranks(labels) or _numbered(labels)
+        if None in ranks or len(set(ranks)) < len(labels):
+            raise PhonaraError(
+                f"{cohort.origin.source}: {quoted(column)} has the stages "
+                f"{listing(map(quoted, labels), MOST_LABELS)}. List them all from lowest to "
+                f"highest with {option('order')}."
+            )
+        return cls(column, tuple(label for _, label in sorted(zip(ranks, labels, strict=True))))
+
+    @property
+    def definition(self) -> str:
+        return f"The stage in {self.column}, from lowest to highest: {', '.join(self.labels)}."
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """The stages' own numbers, so that Hoehn & Yahr's 2.5 is half a stage; else 0, 1, 2..."""
+        return np.arange(len(self.labels), dtype=float) if self._own is None else self._own
+
+    @property
+    def _own(self) -> np.ndarray | None:
+        numbers = pd.to_numeric(list(self.labels), errors="coerce").astype(float)
+        return numbers if np.isfinite(numbers).all() and (np.diff(numbers) > 0).all() else None
+
+    def values(self, cohort: Cohort) -> np.ndarray:
+        codes = super().values(cohort)
+        if not cohort.is_numeric(self.column):
+            return codes
+        return np.where(np.isnan(usable_numbers(cohort, self.column)), np.nan, codes)
+
+    def parts(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        """A rare stage borrows from its neighbours, but not everyone may be at one stage."""
+        mode = np.bincount(y).argmax()
+        return {self.labels[mode]: y == mode, f"not {self.labels[mode]}": y != mode}
+
+    def contrasts(self, y: np.ndarray) -> dict[str | None, np.ndarray]:
+        return {None: y.astype(float)}
+
+    def fold_strata(self, y: np.ndarray, groups: np.ndarray, folds: int) -> np.ndarray:
+        """Bands of people by their mean stage, each large enough to reach every fold."""
+        means = np.bincount(groups, y) / np.bincount(groups)
+        ranks = np.argsort(np.argsort(means, kind="stable"))
+        bands = max(min(len(means) // folds, MOST_LABELS), 1)
+        return np.asarray(ranks * bands // len(means))[groups]
+
+    def sampling(self, y: np.ndarray, groups: np.ndarray) -> Sampling:
+        return Sampling(np.zeros(groups.max() + 1), groups.max() - 1)
+
+    def regression(self) -> BaseEstimator:
+        return OrdinalClassifier(Ridge())
+
+    def called(self, predicted: np.ndarray) -> np.ndarray:
+        return _quantile(predicted, 0.5)
+
+    def score(
+        self,
+        y: np.ndarray,
+        predicted: np.ndarray,
+        folds: np.ndarray,
+        owner: np.ndarray,
+        weights: np.ndarray,
+        inputs: int = 0,
+    ) -> Values:
+        confusions, called = (
+            self._confusions(y, predicted, folds, owner, weights),
+            self.called(predicted),
+        )
+        squares = np.subtract.outer(*[np.arange(len(self.labels))] * 2) ** 2
+        # Chance agreement comes from each fold's own margins, as a constant differs by fold.
+        shares = np.nan_to_num(ratio(confusions.sum(axis=1), confusions.sum(axis=(1, 2))[:, None]))
+        expected = np.einsum("ij,fiw,fjw->w", squares, confusions.sum(axis=2), shares)
+        errors = {
+            "mae": np.abs(self.numbers[called] - self.numbers[y]),
+            "accuracy": called == y,
+            "within_one": np.abs(called - y) <= 1,
+            "rps": self.loss(y, predicted),
+        }
+        kappa = 1 - ratio(np.einsum("ij,fijw->w", squares, confusions), expected)
+        means = {name: weighted_mean(each, owner, weights) for name, each in errors.items()}
+        return {"kappa": kappa.round(12)} | means
+
+    def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        at_most = y[:, None] <= np.arange(len(self.labels) - 1)
+        return np.asarray(((predicted.cumsum(axis=1)[:, :-1] - at_most) ** 2).mean(axis=1))
+
+    def confusion(self, y: np.ndarray, predicted: np.ndarray, folds: np.ndarray) -> np.ndarray:
+        """Pooled, since few folds have the rarest stage."""
+        return super().confusion(y, predicted, np.zeros_like(folds))
+
+    def cover(
+        self, y: np.ndarray, predicted: np.ndarray, uncertainty: SoftmaxCalibration
+    ) -> np.ndarray:
+        low, high = _central(uncertainty.apply(predicted))
+        return np.array([(low <= y) & (y <= high), self.numbers[high] - self.numbers[low]])
+
+    def explained(self, prediction: object) -> str:
+        return "expected"
+
+    def written(self, y: np.ndarray) -> np.ndarray:
+        return super().written(y) if self._own is None else self._own[y]
+
+    def _summary(self, predicted: np.ndarray, is_calibrated: bool) -> dict[str, Any]:
+        summary = {"prediction": self._calls(predicted)}
+        if is_calibrated:
+            ends = zip(("low", "high"), _central(predicted), strict=True)
+            summary |= {name: self._calls(predicted, end) for name, end in ends}
+        own = predicted[np.arange(len(predicted)), self.called(predicted)]
+        return summary | {"expected": (predicted * self.numbers).sum(axis=1), "probability": own}
+
+
+def severity_ranks(labels: Sequence[str]) -> list[Any] | None:
+    """Each label's rank, if all are words such as mild and severe."""
+    ranks = [
+        next((at for at, words in enumerate(_SEVERITIES) if re.fullmatch(words, key)), None)
+        for key in map(label_key, labels)
+    ]
+    return None if None in ranks or len(set(ranks)) < len(ranks) else ranks
+
+
+def _numbered(labels: Sequence[str]) -> list[Any]:
+    """The one number in each label, as in 'stage 2.5', '1 - slight' or 'III'."""
+
+    def number(label: str) -> float | None:
+        words = re.findall(r"\d+(?:[.,]\d+)?|[^\W\d_]+", label.casefold())
+        found = [float(word.replace(",", ".")) for word in words if word[0].isdecimal()]
+        found = found or [_NUMERALS.index(word) for word in words if word in _NUMERALS]
+        return found[0] if len(found) == 1 and not re.search(r"[-−<>≤≥] ?\d", label) else None
+
+    return list(map(number, labels))
+
+
+def _quantile(probabilities: np.ndarray, share: float) -> np.ndarray:
+    return np.asarray((probabilities.cumsum(axis=1)[:, :-1] < share - 1e-9).sum(axis=1))
+
+
+def _central(probabilities: np.ndarray) -> list[np.ndarray]:
+    return [_quantile(probabilities, share) for share in ((1 - LEVEL) / 2, (1 + LEVEL) / 2)]
+
+
+OUTCOME = Stages

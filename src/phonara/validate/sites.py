@@ -1,0 +1,92 @@
+"""Leaving one site, device or corpus out, and the scores at each."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.lookup import match_columns
+from phonara.cohort.roles import Role
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import count_people, listing, quoted
+from phonara.core.spelling import option
+from phonara.validate.comparison import Key, ModelResult, compare
+from phonara.validate.crossval import SPLITS, HeldOut, training_rows
+from phonara.validate.scoring import Scorer
+from phonara.validate.study import FEWEST_IN_A_CLASS, Study
+
+MOST_SITES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class SiteResult:
+    """The models' scores at one site, when trained on the others."""
+
+    rows: int
+    people: int
+    models: Mapping[str, ModelResult]
+
+    def as_dict(self, model: str) -> dict[str, Any]:
+        own = self.models[model]
+        return {
+            "rows": self.rows,
+            "people": self.people,
+            "scores": {name: asdict(score) for name, score in own.scores.items()},
+            "gain": asdict(own.gain) if own.gain else None,
+            "beats_baseline": own.beats_baseline,
+        }
+
+
+def find_split(cohort: Cohort, split: str, target: str) -> str:
+    """'person', 'record', or the column whose values are left out in turn."""
+    if split.casefold() in SPLITS:
+        return split.casefold()
+    column, sites = match_columns([split], cohort.roles).get(split), cohort.site_columns
+    if column is None and split.casefold() == "site" and len(sites) == 1:
+        return sites[0]
+    if column is None or column == target:
+        raise PhonaraError(
+            f"{option('split')} takes person, record, or a column of {cohort.origin.source} other "
+            f"than the outcome{f', such as {listing(map(quoted, sites))}' if sites else ''}; not "
+            f"{quoted(split)}."
+        )
+    column = cohort.find(column)  # it stops at pooled codes that disagree
+    return "person" if cohort.roles[column] == Role.PERSON else column
+
+
+def check_sites(study: Study, column: str) -> None:
+    source, (codes, names) = study.cohort.origin.source, study.levels(column)
+    if not 2 <= len(names) <= MOST_SITES:
+        raise PhonaraError(
+            f"{source}: leaving one out needs 2 to {MOST_SITES} different values of "
+            f"{quoted(column)}, and the usable rows have {len(names):,}. Choose another "
+            f"{option('split')}."
+        )
+    for code, name in enumerate(names):
+        training = training_rows(study.groups, codes == code)
+        start = f"{source}: without the people whose {quoted(column)} is {quoted(name)},"
+        if (people := len(np.unique(study.groups[training]))) < FEWEST_IN_A_CLASS:
+            raise PhonaraError(
+                f"{start} {count_people(people)} would be left to train on. Someone recorded under "
+                "several values is kept out of training for each. If pooled tables only number "
+                f"their people alike, give {option('ids_differ', True)}."
+            )
+        if np.ptp(study.y[training]) == 0:
+            raise PhonaraError(
+                f"{start} everyone has the same {quoted(study.outcome.column)}, so nothing can be "
+                f"trained. The outcome is confounded with {quoted(column)} (site-confound), and no "
+                "split can tell the two apart."
+            )
+
+
+def score_sites(scorer: Scorer, held: Mapping[Key, HeldOut], column: str) -> dict[str, SiteResult]:
+    codes, names = scorer.study.levels(column)
+    results = {}
+    for code, name in enumerate(names):
+        part = scorer.study.subset(codes == code)
+        own = {key: each.subset(codes == code) for key, each in held.items()}
+        models = compare(Scorer(part, scorer.seed, cross_validated=False), own)
+        results[name] = SiteResult(len(part.y), part.people, models)
+    return results
