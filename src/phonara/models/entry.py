@@ -32,9 +32,9 @@ class Model:
         """For stages, its regressor predicts the rank, if it has one."""
         if not (setting.ordered and set(REGRESSION) <= set(self.kinds)):
             return self.build(setting)
-        # The regressor is also fitted to two of three inner folds.
-        score = replace(setting, classes=0, ordered=False, rows=setting.rows * 2 // 3)
-        return OrdinalClassifier(self.build(score), n_splits=3, random_state=setting.seed)
+        # Two folds keep the cost near three fits, and calibrate almost as well as more.
+        regressor = self.build(replace(setting, classes=0))
+        return OrdinalClassifier(regressor, n_splits=2, random_state=setting.seed)
 
     def size_error(self, setting: Setting) -> str | None:
         """Why a table is too large for it, if it is."""

@@ -15,7 +15,7 @@ class Setting:
     classes: int = 0
     """How many the outcome has; 0 for a score."""
     ordered: bool = False
-    """Whether the classes are stages."""
+    """Whether the classes are stages. With no classes, the score is a stage's rank."""
     rows: int
     seed: int = 0
     quick: bool = False

@@ -59,7 +59,9 @@ def random_forest(setting: Setting) -> BaseEstimator:
         RandomForestRegressor(max_features=1 / 3, min_samples_leaf=3),
         RandomForestClassifier(min_samples_leaf=2),
     )
-    rows = _ROWS_PER_TREE if setting.rows > 2 * _ROWS_PER_TREE else None
+    # Stages also fit it to halves of the rows, so they need a fraction.
+    sample = _ROWS_PER_TREE / setting.rows if setting.ordered else _ROWS_PER_TREE
+    rows = sample if setting.rows > 2 * _ROWS_PER_TREE else None
     return make_pipeline(imputer(), forest.set_params(max_samples=rows, random_state=setting.seed))
 
 
@@ -114,7 +116,8 @@ def hslssvr(setting: Setting) -> BaseEstimator:
 
 def knn(setting: Setting) -> BaseEstimator:
     # A fold of the smallest cohort has too few rows for the larger numbers.
-    grid = {"n_neighbors": [k for k in (5, 1, 15, 45) if k == 1 or 4 * k <= setting.rows]}
+    fewest = setting.rows // (8 if setting.ordered else 4)
+    grid = {"n_neighbors": [k for k in (5, 1, 15, 45) if k == 1 or k <= fewest]}
     neighbours = setting.pick(KNeighborsRegressor, KNeighborsClassifier)(algorithm="brute")
     return tuned(setting, neighbours, grid, standardiser())
 
