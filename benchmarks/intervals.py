@@ -31,19 +31,29 @@ from phonara.validate.study import prepare_study
 from phonara.validate.subgroups import subgroup_results
 
 NEW_PEOPLE, TOP_QUARTER = 6000, 35.5
+KINDS, CUTS = (
+    ("score", "binary", "classes", "stages"),
+    {"classes": [26, 34], "stages": [23, 30, 37]},
+)
 CHIEF = ("score", "gain", "subgroups", "second cohort", "beats the baseline")
 
 
 @dataclass(frozen=True)
 class Cell:
-    metric: str
+    kind: str
     people: int
     effect: float
     uneven: bool
     """One recording a person, not five; and a quarter positive, or a skewed score."""
 
     def table(self, people, *seed):
-        entropy = [*seed, self.metric == "auc", self.people, round(100 * self.effect), self.uneven]
+        entropy = [
+            *seed,
+            KINDS.index(self.kind),
+            self.people,
+            round(100 * self.effect),
+            self.uneven,
+        ]
         table = simulate_table(
             people=people,
             recordings=1 if self.uneven else 5,
@@ -51,7 +61,9 @@ class Cell:
             seed=int(np.random.SeedSequence(entropy).generate_state(1)[0]),
         )
         score, group = table.pop("motor_UPDRS"), table.pop("group")
-        if self.metric == "auc":
+        if self.kind in CUTS:
+            return table.assign(outcome=np.digitize(score, CUTS[self.kind]))
+        if self.kind == "binary":
             return table.assign(outcome=1 * (score > TOP_QUARTER if self.uneven else group == "PD"))
         return table.assign(outcome=np.exp(score / 12) if self.uneven else score)
 
@@ -68,11 +80,11 @@ class Cell:
 
 @cache
 def first_study(cell):
-    table = replace(cell, metric="mae").table(cell.people, 0, 1)
-    if cell.metric == "auc":
-        table["outcome"] = table["person"].factorize()[0] % 2
+    table = replace(cell, kind="score").table(cell.people, 0, 1)
+    if cell.kind != "score":
+        table["outcome"] = table["person"].factorize()[0] % (1 + len(CUTS.get(cell.kind, [0])))
     cohort = phonara.read(table, roles={"outcome": "outcome"})
-    return prepare_study(cohort, define_outcome(cohort, "outcome"))
+    return prepare_study(cohort, define_outcome(cohort, "outcome", kind=cell.kind))
 
 
 @cache
@@ -81,16 +93,17 @@ def new_people(cell):
     return table[list(VOICE_MEASURES)].to_numpy(), table["outcome"].to_numpy()
 
 
-def true_scores(cell, said, outcome, prevalence):
+def true_scores(cell, said, study):
     y = new_people(cell)[1]
     one = np.zeros(len(y), int)
-    if cell.metric == "auc":
+    outcome = study.outcome
+    if cell.kind in ("binary", "classes"):
         # Precision and the like hold at the cohort's share of positives, which a study chooses.
-        weights = np.array([[1 - prevalence, prevalence]]) / np.bincount(y)
+        weights = np.bincount(study.y)[None] / np.bincount(y)
         scores = outcome.score(y, said, one, y, weights)
     else:
         scores = outcome.score(y, said, one, one, np.ones((1, 1)))
-        del scores["adjusted_r2"]  # it depends on the number of rows, so it has no true value
+        scores.pop("adjusted_r2", None)  # it depends on the number of rows, so has no truth
     return {name: values[0] for name, values in scores.items()}
 
 
@@ -105,7 +118,7 @@ def fit(study, second, cell, models):
         outside, said = (
             candidate.predict(fitted, X, study.outcome) for X in (second.X, new_people(cell)[0])
         )
-        truth = true_scores(cell, said, study.outcome, study.y.mean())
+        truth = true_scores(cell, said, study)
         fits[key] = astuple(held[key])[:2], outside[None], truth
     return fits
 
@@ -113,7 +126,7 @@ def fit(study, second, cell, models):
 def trial(cell, seed, models, folder):
     """Each interval's kind, and whether it held."""
     study, second = cell.study(seed, 1), cell.study(seed, 2)
-    if not study.can_be_judged:
+    if not study.can_be_judged or 0 in study.class_sizes.values():
         return
     path = folder and folder / f"{'-'.join(map(str, (*models, *astuple(cell), seed)))}.pickle"
     if path and path.exists():
@@ -129,7 +142,7 @@ def trial(cell, seed, models, folder):
     results = compare(Scorer(replace(study, demographics=()), 0), held)
     tested = compare(Scorer(replace(second, demographics=()), 0, cross_validated=False), outside)
     truths = {name: each[2] for (name, _), each in fits.items()}
-    metric, sign = cell.metric, 1 if cell.metric == "auc" else -1
+    metric, sign = study.outcome.primary, -1 if cell.kind == "score" else 1
     constant = max(sign * truths[name][metric] for name in truths.keys() - models)
 
     def holds(kind, pairs):
@@ -151,7 +164,7 @@ def trial(cell, seed, models, folder):
 
 
 def show(tallies):
-    print(f"| metric | people | effect | {' | '.join(CHIEF)} | other metrics |")
+    print(f"| outcome | people | effect | {' | '.join(CHIEF)} | other metrics |")
     for cell, tally in tallies.items():
         chief = [
             f"{np.mean(tally[kind]):.1%} of {len(tally[kind])}" if tally[kind] else "none"
@@ -164,7 +177,8 @@ def show(tallies):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", action="append", help="linear unless given")
-    parser.add_argument("--metric", action="append", choices=["auc", "mae"])
+    parser.add_argument("--kind", action="append", choices=KINDS)
+    parser.add_argument("--people", action="append", type=int)
     parser.add_argument("--cohorts", type=int, default=300)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--uneven", action="store_true", help="unbalanced or skewed, 1 recording")
@@ -174,9 +188,9 @@ def main():
     if options.cache:
         options.cache.mkdir(exist_ok=True)
     tallies = {
-        Cell(metric, people, effect, options.uneven): defaultdict(list)
-        for metric in options.metric or ("auc", "mae")
-        for people in (20, 40, 200)
+        Cell(kind, people, effect, options.uneven): defaultdict(list)
+        for kind in options.kind or KINDS
+        for people in options.people or (20, 40, 200)
         for effect in (0.0, 0.6)
     }
     try:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from types import SimpleNamespace
+from typing import Any
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -190,7 +191,7 @@ def predict(
         One row for each of the data's, with `prediction`, its uncertainty, `verdict` and `reason`.
     """
     trained = model if isinstance(model, TrainedModel) else open_model(model, trusted=trusted)
-    given = data if isinstance(data, list | tuple) else [data]
+    given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if any(isinstance(each, str | os.PathLike) and needs_measuring(each) for each in given):
         from phonara.workflows.measuring import measure_for  # slow to import
 
