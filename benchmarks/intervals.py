@@ -1,6 +1,6 @@
 """How often the 95% intervals hold the truth, in simulated cohorts.
 
-    python benchmarks/intervals.py [--model NAME]... [--cohorts N] [--uneven] [--cache FOLDER]
+    python benchmarks/intervals.py [--model NAME]... [--kind KIND]... [--cohorts N] [--uneven]
 
 The truth is what the model, fitted to the whole cohort, scores on 6,000 new people. Age and sex
 bear on nothing here, so that is each subgroup's truth too, and a second cohort's. With several
@@ -137,7 +137,7 @@ def trial(cell, seed, models, folder):
             path.write_bytes(pickle.dumps(fits))
     held = {key: HeldOut(*each[0]) for key, each in fits.items()}
     outside = {
-        key: HeldOut(each[1], np.zeros_like(each[1], dtype=int)) for key, each in fits.items()
+        key: HeldOut(each[1], np.zeros(each[1].shape[:2], int)) for key, each in fits.items()
     }
     results = compare(Scorer(replace(study, demographics=()), 0), held)
     tested = compare(Scorer(replace(second, demographics=()), 0, cross_validated=False), outside)

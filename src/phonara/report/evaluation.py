@@ -39,7 +39,7 @@ def write_evaluation_report(result: Evaluation | TrainedModel, path: PathLike) -
         study=study,
         outcome=study.outcome,
         best=evaluation.models[evaluation.best],
-        metrics=study.outcome.metrics,
+        metrics=study.outcome.all_metrics,
         primary=study.outcome.primary_title,
         figures=_figures(evaluation),
         exhibits=explain(result.estimator, inputs) if isinstance(result, TrainedModel) else [],

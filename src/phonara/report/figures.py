@@ -46,7 +46,7 @@ def intervals(
         axes.plot([value], [place], "o", color=colour)
     if reference is not None:
         axes.axvline(reference, color=INK, linestyle="--", linewidth=0.8)
-    axes.set_yticks(range(len(rows)), [short(name) for name, _, _ in rows])
+    axes.set_yticks(range(len(rows)), [short(name, 48) for name, _, _ in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     return figure
 

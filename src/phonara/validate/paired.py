@@ -70,7 +70,7 @@ def _compare(
     )
     verdict = (
         f"{first.name} {claim} {second.name}: its gain in "
-        f"{in_sentence(scorer.study.outcome.metrics[metric].title)} is {interval(gain, '95% CI ')}."
+        f"{in_sentence(scorer.study.outcome.all_metrics[metric].title)} is {interval(gain, '95% CI ')}."
     )
     return Comparison(
         first.name, second.name, metric, gain, better.name if better else None, verdict

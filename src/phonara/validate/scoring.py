@@ -82,7 +82,7 @@ class Scorer:
         more_metrics: Mapping[str, Metric] | None = None,
     ) -> None:
         self.study, self.seed, self.primary = study, seed, study.outcome.primary
-        self._metrics = {**study.outcome.metrics, **(more_metrics or {})}
+        self._metrics = {**study.outcome.all_metrics, **(more_metrics or {})}
         self._cross_validated, self._has_intervals = cross_validated, study.has_enough_people
         self._sampling = study.outcome.sampling(study.y, study.groups)
         self.weights = _resample(self._sampling.strata, seed)

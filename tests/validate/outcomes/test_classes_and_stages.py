@@ -62,6 +62,7 @@ def test_the_metrics_of_classes_equal_scikit_learns(seed):
             "mcc": sk.matthews_corrcoef(y, called, **w),
             "brier": sk.brier_score_loss(y, chances, **w),
         }
+        | {f"auc_{c}": sk.roc_auc_score(y == k, chances[:, k], **w) for k, c in enumerate("abcd")}
     )
     assert CLASSES.confusion(y, chances, ONE_FOLD) == pytest.approx(sk.confusion_matrix(y, called))
 

@@ -36,8 +36,9 @@ class Categorical(Outcome):
 
     def sampling(self, y: np.ndarray, groups: np.ndarray) -> Sampling:
         sizes = np.array([max(len(np.unique(groups[rows])), 1) for rows in self.parts(y).values()])
-        pairs = np.mean(1 / (1 / sizes + 1 / (sizes.sum() - sizes)))
-        trials = {"auc": 3 * pairs, "balanced_accuracy": len(sizes) ** 2 / (1 / sizes).sum()}
+        pairs = 1 / (1 / sizes + 1 / (sizes.sum() - sizes))
+        trials = {f"auc_{label}": 3 * own for label, own in zip(self.labels, pairs, strict=True)}
+        trials |= {"auc": 3 * pairs.mean(), "balanced_accuracy": len(sizes) ** 2 / sum(1 / sizes)}
         return Sampling(class_strata(groups, y), groups.max() + 1 - len(sizes), trials)
 
     def constants(self) -> list[BaseEstimator]:

@@ -91,6 +91,11 @@ class Classes(Categorical):
     def definition(self) -> str:
         return f"The class in {self.column}: {listing(self.labels, MOST_LABELS)}."
 
+    @property
+    def all_metrics(self) -> Mapping[str, Metric]:
+        own = {f"auc_{each}": Metric(f"AUC of {each}", "against the rest") for each in self.labels}
+        return {**self.metrics, **own}
+
     def observed(self, cohort: Cohort, rows: np.ndarray) -> Self:
         present = np.unique(self.values(cohort)[rows]).astype(int)
         return replace(self, labels=tuple(self.labels[code] for code in present))
@@ -120,21 +125,23 @@ class Classes(Categorical):
         weights: np.ndarray,
         inputs: int = 0,
     ) -> Values:
-        present = np.unique(y)
-        aucs = [
-            stratified_auc(1 * (y == c), predicted[:, c], folds, owner, weights) for c in present
-        ]
+        aucs = {
+            f"auc_{self.labels[c]}": stratified_auc(
+                1 * (y == c), predicted[:, c], folds, owner, weights
+            )
+            for c in np.unique(y)
+        }
         confusion = stratified_confusion(self._confusions(y, predicted, folds, owner, weights))
         right, true, called = confusion.diagonal().T, confusion.sum(axis=1), confusion.sum(axis=0)
         return {
             # A class that never shares a fold with another, as at a site of its own, has no AUC.
-            "auc": mean_of_known(aucs),
+            "auc": mean_of_known(list(aucs.values())),
             "accuracy": ratio(right.sum(axis=0), true.sum(axis=0)),
             "balanced_accuracy": mean_of_known(ratio(right, true)),
             "f1": mean_of_known(ratio(2 * right, true + called)),
             "mcc": matthews(confusion),
             "brier": weighted_mean(self.loss(y, predicted), owner, weights),
-        }
+        } | aucs
 
     def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return np.asarray(((predicted - np.eye(len(self.labels))[y]) ** 2).sum(axis=1))

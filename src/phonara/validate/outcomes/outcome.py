@@ -65,6 +65,11 @@ class Outcome(ABC):
         return self.column if self.above is None else f"{self.column} > {self.above:g}"
 
     @property
+    def all_metrics(self) -> Mapping[str, Metric]:
+        """With any that depend on the labels."""
+        return self.metrics
+
+    @property
     def primary_title(self) -> str:
         return in_sentence(self.metrics[self.primary].title)
 
