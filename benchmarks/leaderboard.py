@@ -45,7 +45,7 @@ def trials_for(study):
     setting = Setting.of(study, PROTOCOL.seed)
     candidates = build_candidates(study, {})
     for name in suitable_models(setting):
-        candidates[name, OWN] = Candidate(name, CATALOGUE[name].build(setting), study.X)
+        candidates[name, OWN] = Candidate(name, CATALOGUE[name].estimator(setting), study.X)
     return {key: Trial(study, candidate, PROTOCOL) for key, candidate in candidates.items()}
 
 

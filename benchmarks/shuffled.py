@@ -27,7 +27,7 @@ def main():
         study = replace(real, y=np.random.default_rng(seed).permutation(status)[real.groups])
         setting = Setting.of(study, seed, quick=True)
         candidates = {
-            name: Candidate(name, CATALOGUE[name].build(setting), study.X)
+            name: Candidate(name, CATALOGUE[name].estimator(setting), study.X)
             for name in suitable_models(setting)
         }
         held = cross_validate(

@@ -1,5 +1,6 @@
 """Clustering by expectation-maximisation, with the number of clusters chosen by AIC."""
 
+import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -90,11 +92,14 @@ class EMClusters(ClusterMixin, BaseEstimator):
         start = KMeans(size, n_init=1, max_iter=20, random_state=self.random_state).fit(X).labels_
         clusters = [X[start == label] for label in np.unique(start)]
         mixture = GaussianMixture(len(clusters), covariance_type="diag", tol=self.tol)
-        return mixture.set_params(
+        mixture.set_params(
             weights_init=[len(each) / len(X) for each in clusters],
             means_init=[each.mean(axis=0) for each in clusters],
             precisions_init=[1 / (each.var(axis=0) + mixture.reg_covar) for each in clusters],
-        ).fit(X)
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # it stops after 100 steps
+            return mixture.fit(X)
 
     def _fewest_groups(self, X: np.ndarray, mixture: GaussianMixture, codes: np.ndarray) -> int:
         size = mixture.n_components

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import InconsistentVersionWarning
 
 from phonara import learn
+from phonara.core.discovery import modules
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing
 from phonara.core.spelling import option
 from phonara.models.archive import Archive, Damaged
-from phonara.models.catalogue import catalogue_modules
 from phonara.models.skops_records import SCHEMA, read_schema
 
 # Beyond scikit-learn's own estimators, which skops trusts.
@@ -72,7 +72,7 @@ def _catalogue_classes() -> list[str]:
     """An entry that `export` has no steps for is saved as objects, and may bring its own class."""
     return [
         f"{module.__name__}.{name}"
-        for module in catalogue_modules()
+        for module in modules("phonara.models.catalogue")
         for name, value in vars(module).items()
         if isinstance(value, type) and value.__module__ == module.__name__
         if issubclass(value, BaseEstimator)

@@ -4,30 +4,26 @@ Modules are listed by their `POSITION`. Those without one come last, by name.
 """
 
 import math
-import pkgutil
-from importlib import import_module
-from types import ModuleType
 from typing import Any
 
+from phonara.core.discovery import modules
 from phonara.models.entry import CLASSIFICATION, REGRESSION, Model
 from phonara.models.setting import Setting
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 
 BASELINES = {
-    BASELINE: "No inputs: the training people's mean, or their share of positives",
+    BASELINE: "No inputs: the training people's mean, or their share of each class",
     DEMOGRAPHICS: "Age and sex alone, in a linear or logistic regression",
 }
 
 
-def catalogue_modules() -> list[ModuleType]:
-    found = [import_module(each.name) for each in pkgutil.iter_modules(__path__, f"{__name__}.")]
-    return sorted(found, key=lambda each: (getattr(each, "POSITION", math.inf), each.__name__))
-
-
 def find_models() -> dict[str, Model]:
     found: dict[str, Model] = {}
-    for module in catalogue_modules():
-        for model in module.MODELS:
+    ordered = sorted(
+        modules(__name__), key=lambda each: (getattr(each, "POSITION", math.inf), each.__name__)
+    )
+    for module in ordered:
+        for model in getattr(module, "MODELS", ()):
             if model.name in found | BASELINES or model.name != model.name.casefold():
                 raise ValueError(f"{module.__name__}: {model.name} is taken, or not in lower case.")
             found[model.name] = model

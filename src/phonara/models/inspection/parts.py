@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from phonara.learn import (
@@ -53,7 +53,7 @@ class Inputs:
             names = tuple(f"PC{k + 1}" for k in range(X.shape[1]))
         elif hasattr(last, "get_support"):
             names = tuple(np.array(names)[last.get_support()].tolist())
-        elif X.shape[1] != len(names):
+        elif X.shape[1] != len(names) or isinstance(last, ColumnTransformer):  # it may reorder
             names = tuple(f"input {k + 1}" for k in range(X.shape[1]))
         return replace(self, X=X, names=names)
 
