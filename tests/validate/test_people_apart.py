@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -32,7 +33,13 @@ from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.study import prepare_study
 
-TABLE = simulate_table(people=24, recordings=4)
+
+def with_outcomes(table):
+    thirds = pd.qcut(table.groupby("person")["motor_UPDRS"].transform("mean"), 3, labels=False)
+    return table.assign(dx=thirds, stage=thirds, medication=["on", "off"] * (len(table) // 2))
+
+
+TABLE = with_outcomes(simulate_table(people=24, recordings=4))
 PERSON_OF = dict(zip(TABLE["jitter_local"], TABLE["person"], strict=True))
 OVERLAPS = []
 
@@ -62,7 +69,8 @@ class ScoreSpy(RegressorMixin, Spy):
 
 class ClassSpy(ClassifierMixin, Spy):
     def predict_proba(self, X):
-        return np.outer(self.predict(X), [0.4, 0.6])
+        shares = 1 + np.arange(len(self.classes_))
+        return np.outer(self.predict(X), shares / shares.sum())
 
 
 def nestings(spy, tuned, stacking):
@@ -86,14 +94,15 @@ NESTINGS = {
 }
 NESTED = [(kind, name) for kind, some in NESTINGS.items() for name in some]
 TARGETS = {"regression": "motor_UPDRS", "classification": "group"}
+TARGETS |= {"classes": "dx", "stages": "stage", "within people": "medication"}
 
 
-def overlaps(estimator, monkeypatch, **options):
+def overlaps(estimator, monkeypatch, target=None, table=TABLE, **options):
     # The audit of a random split mixes people on purpose, and is tested by its own finding.
     monkeypatch.setattr("phonara.validate.evaluation.measure_split_gaps", lambda *_: ())
     OVERLAPS.clear()
-    target = "group" if is_classifier(estimator) else "motor_UPDRS"
-    phonara.evaluate(TABLE, target, models=estimator, folds=3, repeats=2, **options)
+    target = target or ("group" if is_classifier(estimator) else "motor_UPDRS")
+    phonara.evaluate(table, target, models=estimator, folds=3, repeats=2, **options)
     return list(OVERLAPS)
 
 
@@ -102,6 +111,33 @@ def test_no_model_is_asked_about_someone_it_was_trained_on(kind, name, monkeypat
     found = overlaps(NESTINGS[kind][name], monkeypatch)
     assert len(found) >= (12 if name == "plain" else 36)
     assert not any(found)
+
+
+@pytest.mark.parametrize("name", ["plain", "search inside tuning"])
+@pytest.mark.parametrize(
+    ("spy", "target", "kind"),
+    [
+        ("class", "dx", "classes"),
+        ("class", "stage", "stages"),
+        ("score", "stage", "stages"),
+        ("class", "medication", None),
+    ],
+)
+def test_nor_for_any_other_kind_of_outcome(spy, target, kind, name, monkeypatch):
+    found = overlaps(NESTINGS[spy][name], monkeypatch, target, kind=kind)
+    assert len(found) >= 12
+    assert not any(found)
+    assert any(overlaps(NESTINGS[spy][name], monkeypatch, target, kind=kind, split="record"))
+
+
+@pytest.mark.parametrize("kind", NESTINGS)
+def test_nor_when_sites_are_left_out_and_some_people_went_to_two(kind, monkeypatch):
+    table = TABLE.assign(site=(np.arange(96) + 2) // 32 % 3)
+    found = overlaps(NESTINGS[kind]["tuned"], monkeypatch, table=table, split="site")
+    assert len(found) >= 12
+    assert not any(found)
+    monkeypatch.setattr("phonara.validate.crossval.training_rows", lambda _, test: ~test)
+    assert any(overlaps(NESTINGS[kind]["plain"], monkeypatch, table=table, split="site"))
 
 
 @pytest.mark.parametrize("kind", NESTINGS)
@@ -123,11 +159,19 @@ MODELS = [
     if not name[-1].isdigit()
     for task in model.kinds
 ]
+# The searches differ only in their optimiser, which never sees a row.
+MODELS += [
+    (name, kind)
+    for name, task in MODELS
+    if task == "classification" and (name == "cbo-okelm" or not name.endswith("okelm"))
+    for kind in ("classes", "stages")
+] + [("linear", "within people")]
 
 
 def study_of(table, task):
     cohort = phonara.read(table)
-    return prepare_study(cohort, define_outcome(cohort, TARGETS[task]))
+    kind = "stages" if task == "stages" else None
+    return prepare_study(cohort, define_outcome(cohort, TARGETS[task], kind=kind))
 
 
 @pytest.mark.parametrize(("name", "task"), MODELS)
@@ -142,24 +186,26 @@ def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, task, monk
         LeaveGroupOutRidge, "__init__", lambda s, codes: told.append(codes) or start(s, codes)
     )
     fit_apart(
-        CATALOGUE[name].build(Setting.of(study, 0, quick=True)), study.X, study.y, study.groups
+        CATALOGUE[name].estimator(Setting.of(study, 0, quick=True)), study.X, study.y, study.groups
     )
-    assert bool(told) == (name not in UNTUNED)
+    is_ordinal = task == "stages" and "regression" in CATALOGUE[name].kinds
+    assert bool(told) == (name not in UNTUNED or is_ordinal)
     assert all(len(set(groups)) <= min(24, len(groups) - 1) for groups in told)
 
 
 def before_and_after(name, task, monkeypatch):
     """Held-out predictions, as they are and with another outcome and other rows for person 0."""
-    table = simulate_table(people=40, recordings=4, effect=1).drop(columns=["age", "sex"])
+    table = with_outcomes(simulate_table(people=40, recordings=4, effect=1))
+    table = table.drop(columns=["age", "sex"])
     table.loc[0, "hnr"] = np.nan  # so that imputing matters
     study, resampling = study_of(table, task), Resampling(folds=2, repeats=1)
     X, y = study.X.copy(), study.y.copy()
     X[1:4] *= 1.5
-    y[:4] = y[:4] + 40 if task == "regression" else 1 - y[:4]
+    y[:4] = y[:4] + 40 if task == "regression" else (y[:4] + 1) % (y.max() + 1)
     # Stratified folds would be dealt anew for the changed class.
     folds = resampling.assign(study)
     monkeypatch.setattr(Resampling, "assign", lambda *_: folds)
-    estimator = CATALOGUE[name].build(Setting.of(study, 0, quick=True))
+    estimator = CATALOGUE[name].estimator(Setting.of(study, 0, quick=True))
     return [
         cross_validate({name: Candidate(name, estimator, each.X)}, each, resampling, Workers(), "")[
             name
@@ -171,7 +217,7 @@ def before_and_after(name, task, monkeypatch):
 @pytest.mark.parametrize(("name", "task"), MODELS)
 def test_a_persons_own_outcome_and_other_rows_never_reach_their_prediction(name, task, monkeypatch):
     before, after = before_and_after(name, task, monkeypatch)
-    assert before[0] == after[0]
+    assert np.array_equal(before[0], after[0])
     assert (before[4:] != after[4:]).any()
 
 
@@ -185,12 +231,12 @@ def test_a_planted_leak_of_the_outcome_alone_does_reach_it(task, monkeypatch):
 
     monkeypatch.setattr(Candidate, "fit", on_everyone)
     before, after = before_and_after("linear", task, monkeypatch)
-    assert before[0] != after[0]
+    assert not np.array_equal(before[0], after[0])
 
 
 def test_ids_that_may_be_one_person_stay_together():
     table = TABLE.copy()
-    table.iloc[4, 7:] = table.iloc[0, 7:]
+    table.iloc[4, 7:-3] = table.iloc[0, 7:-3]
     table.loc[8, "person"] = "sim-3"
     cohort = phonara.read(table)
     groups = prepare_study(cohort, define_outcome(cohort, "motor_UPDRS")).groups
@@ -210,7 +256,7 @@ def test_an_estimator_whose_splits_cannot_be_reached_is_refused(estimator):
 
 
 def test_calibration_sees_only_held_out_people():
-    X, people = TABLE.iloc[:, 7:].to_numpy(), TABLE["person"].to_numpy()
+    X, people = TABLE.iloc[:, 7:-3].to_numpy(), TABLE["person"].to_numpy()
     X = StandardScaler().fit_transform(X)
     coin = np.repeat(np.random.default_rng(0).permutation(24) % 2, 4)
     memoriser = PersonTunedClassifier(SVC(C=100, gamma=0.3))

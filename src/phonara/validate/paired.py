@@ -68,10 +68,8 @@ def _compare(
         if better
         else "does not differ significantly from"
     )
-    verdict = (
-        f"{first.name} {claim} {second.name}: its gain in "
-        f"{in_sentence(scorer.study.outcome.all_metrics[metric].title)} is {interval(gain, '95% CI ')}."
-    )
+    title, found = scorer.study.outcome.all_metrics[metric].title, interval(gain, "95% CI ")
+    verdict = f"{first.name} {claim} {second.name}: its gain in {in_sentence(title)} is {found}."
     return Comparison(
         first.name, second.name, metric, gain, better.name if better else None, verdict
     )
