@@ -1,6 +1,8 @@
 """Fixtures for the tests and the docstrings' examples."""
 
+import importlib
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,3 +53,18 @@ def save(tmp_path):
         return tmp_path / name
 
     return write
+
+
+@pytest.fixture
+def add_module(monkeypatch, tmp_path):
+    """Put one more module in a package of Phonara, from a folder outside the source."""
+
+    def add(package, source):
+        (folder := tmp_path / package).mkdir()
+        (folder / "added.py").write_text(source, encoding="utf-8")
+        module = importlib.import_module(package)
+        monkeypatch.setattr(module, "__path__", [*module.__path__, str(folder)])
+
+    yield add
+    for name in [name for name in sys.modules if name.endswith(".added")]:
+        del sys.modules[name]

@@ -57,17 +57,14 @@ def claps(rate_hz, seconds=3):
 
 
 @pytest.fixture
-def with_claps(tmp_path, monkeypatch):
+def with_claps(add_module):
     def forget():
         for each in vars(tasks).values():
             getattr(each, "cache_clear", lambda: None)()
 
-    (tmp_path / "plugin").mkdir()
-    (tmp_path / "plugin/claps.py").write_text(CLAPS)
-    monkeypatch.setattr(tasks, "__path__", [*tasks.__path__, str(tmp_path / "plugin")])
+    add_module("phonara.tasks", CLAPS)
     forget()
     yield
-    del sys.modules["phonara.tasks.claps"]
     forget()
 
 

@@ -6,6 +6,7 @@ import re
 from functools import cache
 
 from phonara.core.collection import Medium
+from phonara.core.discovery import members
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import listing, quoted, suggestion
@@ -19,11 +20,7 @@ _LOG_SCALE = re.compile("jitter|shimmer|nhr", re.IGNORECASE)
 @cache
 def all_tasks() -> tuple[Task, ...]:
     """Speech tasks, then drawings."""
-    modules = [
-        importlib.import_module(f"{__name__}.{each.name}")
-        for each in pkgutil.iter_modules(__path__)
-    ]
-    tasks = [module.TASK for module in modules if hasattr(module, "TASK")]
+    tasks = members(__name__, "TASK")
     return tuple(sorted(tasks, key=lambda task: task.medium != "audio"))
 
 
