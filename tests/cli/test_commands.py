@@ -35,6 +35,15 @@ def test_inspect_gives_roles_and_means(phonara):
     assert result["means"]["hnr"] == pytest.approx(TABLE["hnr"].mean())
 
 
+def test_inspect_pools_tables_and_joins_features(phonara, save):
+    save(simulate_table(people=5, recordings=1, seed=1), "pilot.csv")
+    save(TABLE[["person", "day"]].assign(source="table", emb_0=TABLE["hnr"] ** 2), "emb.csv")
+    result = phonara("inspect table.csv pilot.csv --features emb.csv --ids-differ --json").json()
+    assert (result["rows"], result["people"], result["roles"]["emb_0"]) == (65, 25, "measure")
+    codes = {finding["code"] for finding in result["findings"]}
+    assert ("unmatched-features" in codes, "ids-in-several-tables" in codes) == (True, False)
+
+
 def test_a_tables_text_is_not_markup_or_control_codes(phonara, save):
     save(TABLE.rename(columns={"hnr": "[/bold]\x1b[2Jx"}))
     shown = phonara("inspect table.csv")

@@ -149,6 +149,12 @@ def test_an_id_of_two_pooled_tables_needs_its_source():
     np.testing.assert_array_equal(cohort.table["emb_0"], [*[np.nan] * 24, *BY_PERSON["emb_0"]])
 
 
+def test_files_settle_an_id_of_two_pooled_tables():
+    tables = {"a": TABLE, "b": simulate_table(people=4, recordings=1, seed=1)}
+    cohort = phonara.read(tables, features=FILES["names"])
+    np.testing.assert_array_equal(cohort.table["emb_0"], [*EMB["emb_0"], *[np.nan] * 4])
+
+
 def test_simulated_features_never_join_real_people():
     with pytest.raises(PhonaraError, match="simulated"):
         phonara.read(TABLE.drop(columns="simulated"), features=BY_PERSON.assign(simulated="yes"))

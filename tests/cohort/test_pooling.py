@@ -116,6 +116,12 @@ def test_unclear_codes_stop_only_their_own_target(no_audits):
     assert evaluate(cohort, "motor_UPDRS", above=30).study.people == 22
 
 
+def test_a_class_that_one_table_lacks_is_named():
+    message = findings(pool(b=B.replace({"PD": "RBD"})))["classes-not-shared"]
+    assert "a has no 'RBD'" in message
+    assert "classes-not-shared" not in findings(pool())
+
+
 def test_sex_codes_are_not_matched_with_words():
     coded = B.assign(sex=(B["sex"] == "F") * 1)
     cohort = pool(b=coded)

@@ -223,6 +223,10 @@ class Harmoniser:
                 taken = listing(f"{quoted(each)} for {quoted(pooled[each])}" for each in changed)
                 advice = "If that is wrong, label the classes alike."
                 self._report(column, "classes-matched", f"in {source}, took {taken}", advice)
+            if lacking := set(pooled.values()) - {pooled[each] for each in own}:
+                advice = "The table then predicts the class. Check the labels' spelling too."
+                detail = f"{source} has no {_quoted(sorted(lacking))}"
+                self._report(column, "classes-not-shared", detail, advice)
         return parts if is_numeric == {True} else _relabelled(parts, pooled.__getitem__)
 
 

@@ -40,7 +40,10 @@ def find_keys(cohort: Cohort, features: Cohort) -> Keys:
     names = ids if their_files is None and person.isna().all() else their_files
     # P1_2.png is not the drawing that belongs to P1_2.wav alone.
     if our_files is not None and names is not None and not _media_differ(our_files, names):
-        keys = _by_file(cohort, features, our_files, names, person)
+        # A file of someone whom the cohort lacks must match none of its files.
+        has_ids = features.person is not None and person.notna().any()
+        owner = person.fillna(features.person).mask(is_ambiguous) if has_ids else person
+        keys = _by_file(cohort, features, our_files, names, owner)
         if (keys.theirs >= 0).any():
             return keys
     if is_ambiguous.any():
@@ -129,21 +132,14 @@ def _by_file(
     cohort: Cohort, features: Cohort, ours: pd.Series, theirs: pd.Series, person: pd.Series
 ) -> Keys:
     """Two people's files may have one name, so a file is its name with its person."""
-    own = pd.Series("", ours.index) if cohort.person is None else cohort.person.fillna("")
-    their_person = person.fillna("")
-    if person.notna().any() and features.person is not None:
-        their_person = person.fillna(features.person).fillna("")  # someone whom the cohort lacks
-    our_codes, our_files = pd.MultiIndex.from_arrays([ours.fillna(""), own]).factorize()
-    their_codes, their_files = pd.MultiIndex.from_arrays(
-        [theirs.fillna(""), their_person]
-    ).factorize()
-    (our_paths, our_people), (paths, people) = (
-        zip(*each, strict=True) for each in (our_files, their_files)
-    )
+    our_codes, our_paths, our_people = _distinct(ours, cohort.person)
+    their_codes, their_paths, their_people = _distinct(theirs, person)
+
+    def agree(our: int, their: int) -> bool:
+        return their_people[their] in ("", our_people[our])
+
     try:
-        matched = match_paths(
-            our_paths, paths, lambda our, their: people[their] in ("", our_people[our])
-        )
+        matched = match_paths(our_paths, their_paths, agree)
     except AmbiguousFileError as error:
         raise PhonaraError(
             f"{features.origin.source} cannot be joined to {cohort.origin.source}: the name "
@@ -155,6 +151,16 @@ def _by_file(
         np.where(np.isin(their_codes, list(matched.values())), their_codes, -1),
         "file",
     )
+
+
+def _distinct(
+    files: pd.Series, person: pd.Series | None
+) -> tuple[np.ndarray, list[str], list[str]]:
+    """Each row's number among the distinct pairs of file and person, and those pairs."""
+    pairs = pd.DataFrame({"file": files, "person": person}, dtype="str").fillna("")
+    codes = pairs.groupby(["file", "person"], sort=False).ngroup().to_numpy()
+    distinct = pairs.drop_duplicates()
+    return codes, list(distinct["file"]), list(distinct["person"])
 
 
 def _by_person(cohort: Cohort, features: Cohort, person: pd.Series) -> Keys:
