@@ -7,6 +7,7 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.roles import role_from_name
 from phonara.cohort.simulate import simulate_table
+from phonara.validate.outcomes.definition import define_outcome
 
 NAMES = {
     "person": ["subject#", "SubjectNo", "PATIENT ID", "participant_id", "Speaker", "ID"],
@@ -112,8 +113,7 @@ def test_numbers_added_to_our_own_table_are_used_or_named():
 def test_coded_diagnoses_are_never_regressed(name):
     table = items_and_noise().assign(**{name: np.arange(120) // 40})
     assert phonara.read(table).roles[name] == "outcome"
-    with pytest.raises(PhonaraError, match=r"3 classes.*positive="):
-        evaluate(table, name)
+    assert define_outcome(phonara.read(table), name).kind == "classes"
     scored = evaluate(table.rename(columns={name: f"{name} score"}), f"{name} score")
     assert scored.metric == "mae"
 
