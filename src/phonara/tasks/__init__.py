@@ -1,7 +1,5 @@
 """What a person is asked to do. Each module here that has a `TASK` is one task."""
 
-import importlib
-import pkgutil
 import re
 from functools import cache
 
