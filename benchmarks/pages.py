@@ -31,11 +31,7 @@ def main(folder):
     )
     # As many measures as a real recording has.
     table = table.assign(
-        **{
-            each.name: 100 * table["ppe"] + 30
-            for each in VOWEL.measures[19:]
-            if "mfcc" in each.name
-        }
+        **{each.name: 100 * table["ppe"] + 30 for each in VOWEL.measures if "mfcc" in each.name}
     )
     store, cohort = Store(folder), phonara.read(table)
     with store.writing() as connection:

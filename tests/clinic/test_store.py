@@ -37,7 +37,7 @@ def test_a_store_of_every_version_opens_whole(version, tmp_path):
         )
         last = recordings.recordings_of(connection, 1, 0, 1)[0]
         assert recordings.digest_of(recordings.sound_of(connection, last.id)) == last.digest
-        assert len(Monitor(store).outlooks(1)[2]["motor_UPDRS"].timeline.visits) == 2
+        assert len(Monitor(store).tracks(1)[2]["motor_UPDRS"].timeline.visits) == 2
 
 
 def rows(file):
@@ -83,15 +83,15 @@ def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
     def add(table):
         with store.writing() as connection:
             import_table(connection, phonara.read(table), "nurse", "motor_UPDRS", "motor_UPDRS")
-        outlook = monitor.outlooks(1)[2]["motor_UPDRS"]
-        return outlook.rule.threshold, outlook.rule.spread.tobytes(), outlook.upcoming
+        track = monitor.tracks(1)[2]["motor_UPDRS"]
+        return track.rule.threshold, track.rule.within_sd.tobytes(), track.upcoming
 
     labelled, other = (phonara.simulate_course(people=8, seed=seed) for seed in (0, 1))
     unlabelled = other.drop(columns="simulated").assign(person="R" + other["person"])
     with closing(Store(tmp_path / "s")) as store:
         monitor = Monitor(store)
         assert add(unlabelled) == add(labelled)
-        assert sum(each.patient.is_simulated for each in monitor.everyone().values()) == 8
+        assert sum(each.patient.is_simulated for each in monitor.statuses().values()) == 8
 
 
 def test_each_imported_person_is_simulated_or_real_as_their_rows_say(tmp_path):

@@ -10,7 +10,7 @@ from phonara import PhonaraError
 from phonara.cohort.build import cohort_and_cells
 from phonara.cohort.options import ReadOptions
 from phonara.tables.frames import table_from_frame
-from phonara.tracking.timelines import gather
+from phonara.tracking.timelines import build_timelines
 
 LABELS = {
     "study_no": "Study number",
@@ -57,7 +57,7 @@ IS_VOICE = EXPORT["jitter"].notna()
 
 
 def visits_of(cohort, target=SCORE):
-    return {each.person: each.visits for each in gather(cohort, target).timelines}
+    return {each.person: each.visits for each in build_timelines(cohort, target)[0]}
 
 
 def labelled(table):

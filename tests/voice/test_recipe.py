@@ -73,5 +73,5 @@ def test_the_new_recipe_is_no_change_of_device(first, changes, tmp_path):
     with closing(Store(tmp_path / "store")) as store:
         with store.writing() as connection:
             import_table(connection, phonara.read(table), "nurse")
-        for each in Monitor(store).everyone().values():
-            assert len(set(each.heard.voice.device)) == 1 + changes
+        for each in Monitor(store).statuses().values():
+            assert len(set(each.timeline.voice.device)) == 1 + changes

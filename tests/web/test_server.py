@@ -215,26 +215,44 @@ def test_an_imported_table_comes_out_as_it_went_in_and_as_valid_fhir(server):
     assert "Secret" not in text
 
 
+def drop(server, table, name="t.csv"):
+    upload = {"table": (name, table.to_csv(index=False))}
+    return server.staff.submit("/evaluate", upload).headers["location"]
+
+
+def answer(server, job, **question):
+    server.staff.submit(job, **question)
+    while (state := server.staff.get(f"{job}/state").json())["stage"] == "running":
+        assert state["done"] <= state["total"]
+        time.sleep(0.1)
+    return state
+
+
 def test_a_dropped_table_is_evaluated_with_progress(server):
-    table = phonara.simulate(people=20, recordings=3).table.to_csv(index=False)
-    job = server.staff.submit("/evaluate", {"table": ("../my study.csv", table)}).headers[
-        "location"
-    ]
+    job = drop(server, phonara.simulate(people=20, recordings=3).table, "../my study.csv")
     assert "60 rows, 20 people" in server.staff.get(job).text
-
-    def outcome(**question):
-        server.staff.submit(job, model="mlr", **question)
-        while (state := server.staff.get(f"{job}/state").json())["stage"] == "running":
-            assert state["done"] <= state["total"]
-            time.sleep(0.1)
-        return state
-
-    failed = outcome(target="nothing")
+    failed = answer(server, job, target="nothing")
     assert failed["stage"] == "failed"
     assert failed["words"].startswith("_my_study.csv has no column")
-    assert outcome(target="motor_UPDRS")["words"] in server.staff.get(f"{job}/report").text
+    done = answer(server, job, target="motor_UPDRS", model="mlr")
+    assert done["words"] in server.staff.get(f"{job}/report").text
     server.staff.submit(f"{job}/delete")
     assert not list(server.store.rglob("*.csv"))
+
+
+def test_a_pages_errors_name_its_fields_also_from_the_background(server):
+    course = phonara.simulate_course(people=6, weeks=2)
+    weekly = course.drop(columns="date").assign(week=course.index % 2)
+    assert "the field “Date of day 0”" in server.staff.import_table(weekly).text
+    refusal = server.staff.import_table(course.drop(columns="person")).text
+    assert "the field “Column of patients&#39; codes”" in refusal
+    table = phonara.simulate(people=12, recordings=1).table.assign(kind=["x", "y"] * 6)
+    job = drop(server, table)
+    assert (
+        "the field “The class that counts as positive”"
+        in answer(server, job, target="kind")["words"]
+    )
+    server.staff.submit(f"{job}/delete")
 
 
 @pytest.mark.xdist_group("own server")

@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 import phonara
-from phonara.cli.options import Jobs
+from phonara.cli.options import Jobs, Trusted
 from phonara.cli.terminal import show, tell
 from phonara.core.extras import require_extra
 from phonara.core.files import check_outputs, write_atomically
@@ -58,6 +58,7 @@ def serve(
     port: Annotated[int, Option(metavar="N", help="0 takes any that is free.")] = 8000,
     folder: Folder = None,
     model: ModelFile = None,
+    trusted: Trusted = None,
     public_url: Annotated[
         str | None, Option(metavar="URL", help="The https address of a proxy in front.")
     ] = None,
@@ -72,7 +73,7 @@ def serve(
     from phonara.web.app import create_app, listen, run
 
     processes = jobs if jobs > 0 else min(os.cpu_count() or 1, 4)
-    trained = phonara.open_model(model) if model else None
+    trained = phonara.open_model(model, trusted=trusted or ()) if model else None
     with (
         listen(host, port, public_url) as listening,
         _opened(folder, create=True) as opened,
@@ -141,6 +142,7 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="FILE")],
     folder: Folder = None,
     model: ModelFile = None,
+    trusted: Trusted = None,
 ) -> None:
     """Write the recordings' measures, the visits, or everything as FHIR. Names are left out."""
     with _opened(folder) as opened:
@@ -149,7 +151,9 @@ def export(
         check_outputs([output], [*opened.folder.iterdir(), model])
         write_atomically(
             output,
-            export_text(opened, kind, phonara.open_model(model) if model else None),
+            export_text(
+                opened, kind, phonara.open_model(model, trusted=trusted or ()) if model else None
+            ),
             private=True,
         )
     tell(f"Wrote {output}")

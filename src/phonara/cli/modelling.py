@@ -17,6 +17,7 @@ from phonara.cli.options import (
     People,
     Report,
     Scheduler,
+    Trusted,
     Seed,
     Tables,
     question_options,
@@ -104,10 +105,7 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Add the three inputs that moved each prediction most.")
     ] = False,
-    trusted: Annotated[
-        list[str] | None,
-        Option(metavar="MODULE.CLASS", help="A class of your own that the model file may hold."),
-    ] = None,
+    trusted: Trusted = None,
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:

@@ -16,6 +16,10 @@ Tables = Annotated[
     list[str],
     Argument(metavar="DATA...", help="Table files or public data sets. Several are pooled."),
 ]
+Trusted = Annotated[
+    list[str] | None,
+    Option(metavar="MODULE.CLASS", help="A class of your own that the model file may hold."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Report = Annotated[Path | None, Option(metavar="HTML", help="Also write a report to this file.")]
 CsvOutput = Annotated[

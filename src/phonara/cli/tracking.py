@@ -1,6 +1,5 @@
 """The command that follows people over time."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,7 +76,7 @@ def track(
             jobs=jobs,
             scheduler=scheduler,
             progress=progress,
-            **asdict(reading),
+            **{name: value for name, value in vars(reading).items() if name != "where_present"},
         )
     for path, table in ((output, result.table), (history, result.history)):
         if path:
@@ -101,8 +100,8 @@ def _show(result: "Tracking") -> None:
     if result.skill:
         errors = result.skill.overall
         show(
-            f"The 90% intervals were {figure(errors.width)} wide, and held {errors.coverage:.0%} "
-            "of the scores."
+            f"The 90% intervals were {figure(errors.width)} wide, and covered "
+            f"{errors.coverage:.0%} of the scores."
         )
     show(result.change_summary + "\n")
     table = result.table.sort_values("change_is_current", ascending=False, kind="stable")

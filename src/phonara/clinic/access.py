@@ -1,4 +1,4 @@
-"""Who may come in: staff with their passwords and sign-ins. Only hashes of secrets are kept."""
+"""Authentication: staff, their passwords and their sessions. Only hashes of secrets are kept."""
 
 import hashlib
 import secrets
@@ -13,9 +13,10 @@ from sqlalchemy import Connection, delete, insert, select
 from phonara.clinic.schema import sessions, staff
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
+from phonara.core.spelling import command
 
 SHORTEST_PASSWORD = 12
-SIGNED_IN_FOR = timedelta(hours=12)
+SESSION_LIFETIME = timedelta(hours=12)
 
 _HASHER = PasswordHasher()
 
@@ -35,7 +36,7 @@ def staff_key(name: str) -> str:
 def set_password(connection: Connection, name: str, password: str) -> None:
     """Add a member of staff, or give them a new password, which signs them out."""
     if not 0 < len(staff_key(name)) <= 64:
-        raise PhonaraError("A name for signing in has 1 to 64 letters.")
+        raise PhonaraError("A name for sign_in in has 1 to 64 letters.")
     if len(password) < SHORTEST_PASSWORD:
         raise PhonaraError(
             f"A password needs {SHORTEST_PASSWORD} characters or more. A few words will do."
@@ -49,7 +50,7 @@ def set_password(connection: Connection, name: str, password: str) -> None:
 def remove_staff(connection: Connection, name: str) -> None:
     if not connection.execute(delete(staff).where(staff.c.name == staff_key(name))).rowcount:
         raise PhonaraError(
-            f"There is no member of staff {quoted(name)}. `phonara staff list` names them."
+            f"There is no member of staff {quoted(name)}. {command('staff list')} names them."
         )
 
 
@@ -58,16 +59,16 @@ def staff_names(connection: Connection) -> list[str]:
 
 
 def is_password(connection: Connection, name: str, password: str) -> bool:
-    """It takes as long for a name that is unknown."""
+    """An unknown name takes as long, so that timing does not reveal who is staff."""
     stored = connection.scalar(select(staff.c.password_hash).where(staff.c.name == staff_key(name)))
     try:
-        return _HASHER.verify(stored or _hash_of_nothing(), password) and stored is not None
+        return _HASHER.verify(stored or _dummy_hash(), password) and stored is not None
     except VerificationError:
         return False
 
 
 @cache
-def _hash_of_nothing() -> str:
+def _dummy_hash() -> str:
     return _HASHER.hash(new_token())
 
 
@@ -79,7 +80,7 @@ def start_session(connection: Connection, name: str) -> str:
             token_hash=token_hash(token),
             staff_name=staff_key(name),
             form_token=new_token(),
-            expires_at=now + SIGNED_IN_FOR,
+            expires_at=now + SESSION_LIFETIME,
         )
     )
     return token

@@ -17,11 +17,12 @@ from sqlalchemy.exc import DatabaseError
 
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike, check_outputs, make_folder, replacing
+from phonara.core.spelling import option
 
 FILE_NAME = "phonara.sqlite"
 
 _SCRATCH, _LOCK = "phonara-scratch", "phonara-server.lock"
-_PATIENCE_S = 60
+_BUSY_TIMEOUT_S = 60
 # A commit is on the disk before it is acknowledged, and what is deleted is overwritten.
 _PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
 
@@ -33,8 +34,10 @@ class Store:
         self.folder, self.file = Path(folder), Path(folder) / FILE_NAME
         if not self.file.is_file():
             if not create:
-                raise PhonaraError(f"There is no store in {folder}. Give its folder with --store.")
-            _claim(self.folder)
+                raise PhonaraError(
+                    f"There is no store in {folder}. Give its folder with {option('store')}."
+                )
+            _make_private_folder(self.folder)
             self.file.touch(0o600)
         self.is_read_only = not all(os.access(each, os.W_OK) for each in (self.folder, self.file))
         self._address = self.file.resolve().as_uri()
@@ -58,7 +61,7 @@ class Store:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A folder for files in passing, as private as the store."""
+        """A temporary folder, as private as the store."""
         (self.folder / _SCRATCH).mkdir(0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(
             dir=self.folder / _SCRATCH, ignore_cleanup_errors=True
@@ -76,7 +79,8 @@ class Store:
                 lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
             except sqlite3.OperationalError:
                 raise PhonaraError(
-                    f"Another server is using {self.folder}. Stop it, or give another --store."
+                    f"Another server is using {self.folder}. Stop it, or give another "
+                    f"{option('store')}."
                 ) from None
             shutil.rmtree(self.folder / _SCRATCH, ignore_errors=True)
             yield
@@ -90,7 +94,7 @@ class Store:
 
     def purge_log(self) -> bool:
         """Empty the write-ahead log of deleted rows. False if a long read was in the way."""
-        with closing(sqlite3.connect(self.file, timeout=_PATIENCE_S)) as database:
+        with closing(sqlite3.connect(self.file, timeout=_BUSY_TIMEOUT_S)) as database:
             return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
     def back_up(self, path: PathLike) -> None:
@@ -99,7 +103,7 @@ class Store:
         with replacing(path, private=True) as draft, closing(sqlite3.connect(draft)) as copy:
             try:
                 with closing(
-                    sqlite3.connect(self._address, timeout=_PATIENCE_S, uri=True)
+                    sqlite3.connect(self._address, timeout=_BUSY_TIMEOUT_S, uri=True)
                 ) as database:
                     copy.execute("PRAGMA journal_mode=OFF")  # a draft needs no rollback
                     database.backup(copy)
@@ -120,9 +124,9 @@ def restore(backup: PathLike, folder: PathLike) -> None:
         raise PhonaraError(f"There is no file {backup}. Check the name.")
     if target.exists():
         raise PhonaraError(
-            f"{folder} already holds a store. Restore into a new folder with --store."
+            f"{folder} already holds a store. Restore into a new folder with {option('store')}."
         )
-    _claim(Path(folder))
+    _make_private_folder(Path(folder))
     with replacing(target, private=True) as draft:
         shutil.copyfile(backup, draft)
         try:
@@ -140,9 +144,9 @@ def restore(backup: PathLike, folder: PathLike) -> None:
         _open(draft.as_uri(), str(backup)).dispose()
 
 
-def _claim(folder: Path) -> None:
+def _make_private_folder(folder: Path) -> None:
     make_folder(folder)
-    if not any(folder.iterdir()):  # a folder that holds other things is not ours to close
+    if not any(folder.iterdir()):  # a folder that holds other things keeps its permissions
         folder.chmod(0o700)
 
 
@@ -151,7 +155,7 @@ def _open(address: str, source: str) -> Engine:
     engine = create_engine(
         "sqlite://",
         creator=lambda: sqlite3.connect(
-            address, timeout=_PATIENCE_S, check_same_thread=False, uri=True
+            address, timeout=_BUSY_TIMEOUT_S, check_same_thread=False, uri=True
         ),
         poolclass=QueuePool,
         hide_parameters=True,

@@ -1,6 +1,5 @@
 """The store as tables that `evaluate` and `track` read. They hold study codes, and no names."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,11 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from phonara.clinic.schema import patients, recordings, visits
-from phonara.clinic.visits import STANDING
+from phonara.clinic.visits import NOT_WITHDRAWN
 from phonara.cohort.scales import SCALES
 from phonara.tasks.vowel import TASK as VOWEL
 
-NEAR_A_VISIT_DAYS = 14
+VISIT_WINDOW_DAYS = 14
 
 _MEASURED = (
     "flags",
@@ -35,14 +34,14 @@ def patient_table(connection: Connection) -> pd.DataFrame:
     )
 
 
-def visit_entries(connection: Connection) -> pd.DataFrame:
+def visit_entries(connection: Connection, *where: Any) -> pd.DataFrame:
     columns = visits.c["id", "patient_id", "day", "scale", "score", "medication", "is_approximate"]
     return _frame(
         connection,
-        select(*columns, patients.c.code)
+        select(*columns, visits.c.entered_at, patients.c.code)
         .join(patients)
-        .where(STANDING)
-        .order_by(visits.c.patient_id, visits.c.day),
+        .where(NOT_WITHDRAWN, *where)
+        .order_by(visits.c.patient_id, visits.c.day, visits.c.id),
     )
 
 
@@ -53,17 +52,19 @@ def visit_table(connection: Connection) -> pd.DataFrame:
     return wide.reset_index().rename_axis(columns=None)
 
 
-def recording_table(connection: Connection, only: Sequence[int] | None = None) -> pd.DataFrame:
-    """A row a recording, indexed by its id. A score is that of a visit within two weeks of it."""
+def recording_table(connection: Connection, *where: Any) -> pd.DataFrame:
+    """A row a recording, indexed by its id.
+
+    Without conditions it is the export, and has the scores of visits within two weeks too.
+    """
     columns = recordings.c[
         "id", "patient_id", "recorded_at", "device", "medication", "is_good", "reason", "measures"
     ]
     query = select(*columns, *patients.c["code", "birth_year", "sex", "is_simulated"]).join(
         patients
     )
-    query = query if only is None else query.where(recordings.c.id.in_(only))
     stored = _frame(
-        connection, query.order_by(recordings.c.patient_id, recordings.c.recorded_at)
+        connection, query.where(*where).order_by(*recordings.c["patient_id", "recorded_at", "id"])
     ).set_index("id")
     when = pd.to_datetime(stored["recorded_at"]).dt.as_unit("s")
     table = pd.DataFrame(
@@ -80,7 +81,7 @@ def recording_table(connection: Connection, only: Sequence[int] | None = None) -
     )
     if stored["is_simulated"].any():
         table.insert(1, "simulated", np.where(stored["is_simulated"], "yes", "no"))
-    if only is None:
+    if not where:
         table = table.assign(
             **_nearby_scores(stored.assign(day=when.dt.normalize()), visit_entries(connection))
         )
@@ -95,7 +96,7 @@ def _nearby_scores(stored: pd.DataFrame, entries: pd.DataFrame) -> dict[str, pd.
     pairs["apart"] = (pairs["day"] - pd.to_datetime(pairs["day_seen"])).dt.days.abs()
     states = pairs[["medication", "medication_seen"]]
     differ = states.eq("on").any(axis=1) & states.eq("off").any(axis=1)
-    pairs = pairs[(pairs["apart"] <= NEAR_A_VISIT_DAYS) & ~differ].sort_values(
+    pairs = pairs[(pairs["apart"] <= VISIT_WINDOW_DAYS) & ~differ].sort_values(
         "apart", kind="stable"
     )
     return {

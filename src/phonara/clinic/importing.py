@@ -1,4 +1,4 @@
-"""A table of dated measures or scores into the store, whole or not at all."""
+"""A table of dated measures or scores into the store, in one transaction."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, listing, quoted
+from phonara.core.spelling import option
 from phonara.tasks import find_measure
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tracking.timelines import days_of, device_columns, medication_states, read_visits
@@ -25,7 +26,7 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 @dataclass
-class Imported:
+class ImportSummary:
     patients: int = 0
     recordings: int = 0
     visits: int = 0
@@ -47,12 +48,12 @@ def import_table(
     target: str | None = None,
     scale: str = "",
     day_zero: date | None = None,
-) -> Imported:
-    """Rows that the store already has are passed over. `target` holds scores on `scale`."""
+) -> ImportSummary:
+    """Rows that the store already has are skipped. `target` holds scores on `scale`."""
     day, is_dated = days_of(cohort)
     assert cohort.person is not None
     if not is_dated and day_zero is None:
-        raise PhonaraError("The table counts days, and has no dates. Give the date of day 0.")
+        raise PhonaraError(f"The table counts days, and has no dates. Use {option('day_zero')}.")
     zero = (
         _EPOCH if is_dated or day_zero is None else datetime.combine(day_zero, datetime.min.time())
     )
@@ -65,24 +66,24 @@ def import_table(
             f"missing, or the date is in the future ({count(len(unplaced), 'such row')}). Nothing "
             "was added."
         )
-    done, when = Imported(), (pd.Timestamp(zero) + pd.to_timedelta(day, "D")).round("s")
-    done.notes += [each.message for each in check_table(cohort) if each.level == "warning"]
-    ids = _patient_ids(connection, cohort, when, done)
-    _add_recordings(connection, cohort, ids, when, done)
+    summary, when = ImportSummary(), (pd.Timestamp(zero) + pd.to_timedelta(day, "D")).round("s")
+    summary.notes += [each.message for each in check_table(cohort) if each.level == "warning"]
+    ids = _patient_ids(connection, cohort, when, summary)
+    _add_recordings(connection, cohort, ids, when, summary)
     if target:
-        _add_visits(connection, cohort, ids, zero, cohort.find(target), scale, by, done)
+        _add_visits(connection, cohort, ids, zero, cohort.find(target), scale, by, summary)
     if unused := [
         name for name in cohort.columns(Role.OUTCOME) if not target or name != cohort.find(target)
     ]:
-        done.notes.append(
-            f"Not taken: {listing(unused)}. To add a score, import the table again and name its "
+        summary.notes.append(
+            f"Not imported: {listing(unused)}. To add a score, import the table again and name its "
             "column."
         )
-    return done
+    return summary
 
 
 def _patient_ids(
-    connection: Connection, cohort: Cohort, when: pd.DatetimeIndex, done: Imported
+    connection: Connection, cohort: Cohort, when: pd.DatetimeIndex, summary: ImportSummary
 ) -> dict[str, int]:
     assert cohort.person is not None
     age = cohort.column(Role.AGE)
@@ -106,7 +107,7 @@ def _patient_ids(
         ids[code] = patients.save_patient(
             connection, code, "", year, sex, is_simulated=True in kinds[code]
         )
-        done.patients += 1
+        summary.patients += 1
     return ids
 
 
@@ -115,7 +116,7 @@ def _add_recordings(
     cohort: Cohort,
     ids: dict[str, int],
     when: pd.DatetimeIndex,
-    done: Imported,
+    summary: ImportSummary,
 ) -> None:
     assert cohort.person is not None
     names = {
@@ -124,7 +125,9 @@ def _add_recordings(
         if (measure := find_measure(name)) and measure in VOWEL.known_measures
     }
     if unknown := [name for name in cohort.measures if name not in names]:
-        done.notes.append(f"Not taken, being no measure that Phonara knows: {listing(unknown)}.")
+        summary.notes.append(
+            f"Not imported, because Phonara does not know these measures: {listing(unknown)}."
+        )
     values = pd.DataFrame(
         {known: usable_numbers(cohort, name) for name, known in names.items()}, cohort.table.index
     )
@@ -138,7 +141,7 @@ def _add_recordings(
     states, seen, rows = medication_states(cohort).fillna("unknown"), Counter[str](), []
     kept = values.notna().any(axis=1).to_numpy() & ~cohort.rejected
     if left := int(cohort.rejected.sum()):
-        done.notes.append(f"Not taken: {count(left, 'rejected recording')}.")
+        summary.notes.append(f"Not imported: {count(left, 'rejected recording')}.")
     own = zip(
         cohort.person[kept], when[kept].to_pydatetime(), devices[kept], states[kept], strict=True
     )
@@ -153,11 +156,11 @@ def _add_recordings(
         digest = digest_of(f"{key.removeprefix(person)} {seen[key]}".encode())
         rows.append(Take(at, "import", device, state).row(ids[person], digest, made | measures))
     if rows:
-        done.recordings = connection.execute(
+        summary.recordings = connection.execute(
             insert(recordings).prefix_with("OR IGNORE"), rows
         ).rowcount
     for patient_id in ids.values():
-        patients.touch(connection, patient_id)
+        patients.mark_changed(connection, patient_id)
 
 
 def _add_visits(
@@ -168,10 +171,10 @@ def _add_visits(
     target: str,
     scale: str,
     by: str,
-    done: Imported,
+    summary: ImportSummary,
 ) -> None:
     found, findings = read_visits(cohort, target, on_recordings=bool(cohort.measures))
-    done.notes += [each.message for each in findings]
+    summary.notes += [each.message for each in findings]
     for person, own in found.items():
         # Withdrawn ones too, or importing again would undo a correction.
         entries = visits.visits_of(connection, ids[person])
@@ -189,6 +192,6 @@ def _add_visits(
                 )
                 if (visit.day, scale, visit.score, visit.medication) not in known:
                     visits.add_visit(connection, ids[person], visit, by)
-                    done.visits += 1
+                    summary.visits += 1
             except PhonaraError as error:
                 raise PhonaraError(f"{quoted(person)}: {error} Nothing was added.") from None

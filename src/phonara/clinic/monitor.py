@@ -1,231 +1,201 @@
-"""Every patient's timeline, kept in memory and in step with the store, and who needs a look."""
+"""Every patient's timeline and alerts, cached in memory and kept in step with the store.
+
+The timelines, folds, models and change rule are those that `track` gives for the store's export.
+Simulated and real patients are separate cohorts.
+"""
 
 import threading
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
-from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, select
 
+from phonara.clinic.cohorts import recording_cohort, visit_cohort
 from phonara.clinic.database import Store
-from phonara.clinic.schema import consents, patients, recordings, visits
-from phonara.clinic.visits import STANDING
+from phonara.clinic.exporting import recording_table, visit_entries
+from phonara.clinic.schema import consents, patients, recordings
 from phonara.cohort.scales import SCALES
-from phonara.tasks import comparable
-from phonara.tracking.change import ChangeRule, fit_change_rule
-from phonara.tracking.forecast import Outlook, next_visit_day, usual_gap
-from phonara.tracking.state_space import Course, fit_personal_model
-from phonara.tracking.timeline import EPOCH, Timeline, Visits, Voice, additive, as_date, as_day
+from phonara.tracking.forecast import Track, assign_folds, median_gap, next_visit_day
+from phonara.tracking.reliable_change import ChangeRule, describe_changes, fit_change_rule
+from phonara.tracking.state_space import VisitSeries, fit_local_level
+from phonara.tracking.timeline import Timeline, as_date, as_day
+from phonara.tracking.timelines import natural_order, visits_by_person, voice_timelines
 
-FOLLOWED = ["jitter_local", "shimmer_local", "hnr", "nhr", "rpde", "dfa", "ppe", "cpps"]
-QUIET_DAYS, REJECTED_RUNNING = 14, 3
+SILENT_DAYS, CONSECUTIVE_REJECTIONS = 14, 3
 
 _PATIENTS_AT_ONCE = 500
 _GROWTH_BEFORE_REFITTING = 0.1
 
 
-@dataclass(eq=False)
-class Followed:
-    """One patient."""
+class Alert(NamedTuple):
+    known_at: datetime
+    message: str
 
+
+@dataclass(eq=False)
+class PatientStatus:
     patient: Any
-    heard: Timeline
+    timeline: Timeline
     """With no visits."""
-    by_scale: dict[str, tuple[Timeline, Course]]
-    recordings: int
-    last_recorded: datetime | None
-    concerns: list[tuple[datetime, str]]
-    """Each with when it became known."""
-    flagged: list[tuple[datetime, str]] = field(default_factory=list)
-    received: dict[float, datetime] = field(default_factory=dict, repr=False)
-    """For each day of recording, when its first recording came."""
+    series: dict[str, VisitSeries]
+    """By scale."""
+    recordings: list[Any] = field(repr=False)
+    record_alerts: list[Alert]
+    voice_alerts: list[Alert] = field(default_factory=list)
+
+    @property
+    def last_recorded(self) -> datetime | None:
+        return self.recordings[-1].recorded_at if self.recordings else None
 
     @property
     def last_visit(self) -> date | None:
-        days = [timeline.visits.day[-1] for timeline, _ in self.by_scale.values()]
-        return as_date(max(days)) if days else None
+        return max((as_date(each.visits.day[-1]) for each in self.series.values()), default=None)
 
-    def reasons(self, now: datetime) -> list[str]:
-        """Why to look, leaving out what was known when the patient was last marked as seen."""
-        known, made = [*self.flagged, *self.concerns], self.patient.link_made_at
-        if (
-            made
-            and (due := max(made, self.last_recorded or made) + timedelta(days=QUIET_DAYS)) < now
-        ):
-            known.append((due, f"No recording for {QUIET_DAYS + (now - due).days} days"))
-        return [
-            words for since, words in known if since > (self.patient.reviewed_at or datetime.min)
-        ]
+    def open_alerts(self, now: datetime) -> list[str]:
+        """Those that became known after the patient was last marked as seen."""
+        alerts, made = [*self.voice_alerts, *self.record_alerts], self.patient.link_made_at
+        last = max(made, self.last_recorded or made) if made else now
+        if (due := last + timedelta(days=SILENT_DAYS)) < now:
+            alerts.append(Alert(due, f"No recording for {(now - last).days} days"))
+        seen = self.patient.reviewed_at or datetime.min
+        return [each.message for each in alerts if each.known_at > seen]
 
 
 class Monitor:
     def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.Lock()
-        self._followed: dict[int, Followed] = {}
-        # By whether a patient is simulated: those never teach the rule or model of a real one.
-        self._rules: dict[bool, ChangeRule | None] = dict.fromkeys((False, True))
-        self._recordings_at_fit = dict.fromkeys((False, True), 0)
+        self._store, self._lock = store, threading.RLock()
+        self._statuses: dict[int, PatientStatus] = {}
+        # Each by whether its patients are simulated.
+        self._rules: dict[bool, ChangeRule | None] = {False: None, True: None}
+        self._fitted_to: dict[bool, list[list[Any]]] = {False: [], True: []}
 
-    def everyone(self) -> dict[int, Followed]:
-        """By patient id. Only those who have changed are read again."""
+    def statuses(self) -> dict[int, PatientStatus]:
+        """By patient id, in the order of their codes. Only those who changed are read again."""
         with self._lock, self._store.reading() as connection:
-            listed, old = connection.execute(select(patients)).all(), self._followed
+            listed, old = connection.execute(select(patients)).all(), self._statuses
             stale = [
                 each
                 for each in listed
                 if each.id not in old or old[each.id].patient.revision != each.revision
             ]
-            fresh: dict[int, Followed] = {}
+            if not stale and len(listed) == len(old):
+                return old
+            fresh: dict[int, PatientStatus] = {}
             for start in range(0, len(stale), _PATIENTS_AT_ONCE):
                 fresh |= _read(connection, stale[start : start + _PATIENTS_AT_ONCE])
-            followed = {each.id: fresh.get(each.id) or old[each.id] for each in listed}
-            if fresh or len(followed) < len(old):
-                fresh |= self._refit(followed, False) | self._refit(followed, True)
-            for each in fresh.values():
-                each.flagged = self._flagged(each)
-            self._followed = followed
-            return followed
+            for status in fresh.values():
+                status.voice_alerts = _voice_alerts(status, self._rule(status))
+            listed = sorted(listed, key=lambda each: natural_order(each.code))
+            self._statuses = {each.id: fresh.get(each.id) or old[each.id] for each in listed}
+            for is_simulated, fitted_to in self._fitted_to.items():
+                before = sum(map(len, fitted_to))
+                growth = sum(len(each.recordings) for each in self._cohort(is_simulated)) - before
+                if not self._rules[is_simulated] or abs(growth) > _GROWTH_BEFORE_REFITTING * before:
+                    self._refit_rule(is_simulated)
+            return self._statuses
 
-    def outlooks(self, patient_id: int) -> tuple[Followed, Outlook, dict[str, Outlook]] | None:
+    def catch_up(self) -> None:
+        """Fit the change rule to every recording. It takes seconds, so pages do not wait for it."""
+        self.statuses()
+        for is_simulated, fitted_to in self._fitted_to.items():
+            if [each.recordings for each in self._cohort(is_simulated)] != fitted_to:
+                self._refit_rule(is_simulated)
+
+    def tracks(self, patient_id: int) -> tuple[PatientStatus, Track, dict[str, Track]] | None:
         """The patient's voice alone, and with a forecast on each scale they were scored on."""
-        everyone = self.everyone()
-        if (own := everyone.get(patient_id)) is None:
-            return None
-        alike = [
-            each
-            for each in everyone.values()
-            if each is not own and each.patient.is_simulated == own.patient.is_simulated
-        ]
-        found = {}
-        for scale, (timeline, course) in own.by_scale.items():
-            others = [each.by_scale[scale][1] for each in alike if scale in each.by_scale]
-            day = next_visit_day(timeline, usual_gap(others))
-            day = day and max(day, as_day(date.today()))
-            found[scale] = Outlook(
-                timeline, course, fit_personal_model(others), self._rule(own), FOLLOWED, day, 0
-            )
-        return own, self._of_voice(own), found
+        with self._lock:
+            if (own := self.statuses().get(patient_id)) is None:
+                return None
+            cohort, rule, by_scale = self._cohort(own.patient.is_simulated), self._rule(own), {}
+        for scale, series in own.series.items():
+            people = [each for each in cohort if scale in each.series or len(each.timeline.voice)]
+            folds = assign_folds([each.timeline.person for each in people])
+            others = (people[index] for index in np.flatnonzero(folds != folds[people.index(own)]))
+            training = [each.series[scale] for each in others if scale in each.series]
+            timeline = replace(own.timeline, visits=series.visits)
+            # An overdue visit is forecast for today.
+            day = max(next_visit_day(timeline, median_gap(training)), as_day(date.today()))
+            by_scale[scale] = Track(timeline, rule, scale, series, fit_local_level(training), day)
+        return own, Track(own.timeline, rule), by_scale
 
-    def _refit(self, followed: dict[int, Followed], is_simulated: bool) -> dict[int, Followed]:
-        """Those whose rule was fitted again."""
-        alike = {
-            key: each for key, each in followed.items() if each.patient.is_simulated == is_simulated
-        }
-        total = sum(len(each.heard.voice) for each in alike.values())
-        before = self._recordings_at_fit[is_simulated]
-        if self._rules[is_simulated] and abs(total - before) <= _GROWTH_BEFORE_REFITTING * before:
-            return {}
-        self._rules[is_simulated] = fit_change_rule([each.heard.days for each in alike.values()])
-        self._recordings_at_fit[is_simulated] = total
-        return alike
+    def _cohort(self, is_simulated: bool) -> list[PatientStatus]:
+        return [s for s in self._statuses.values() if s.patient.is_simulated == is_simulated]
 
-    def _rule(self, own: Followed) -> ChangeRule | None:
-        return self._rules[own.patient.is_simulated]
+    def _rule(self, status: PatientStatus) -> ChangeRule | None:
+        return self._rules[status.patient.is_simulated]
 
-    def _of_voice(self, own: Followed) -> Outlook:
-        return Outlook(own.heard, Course.of(own.heard), None, self._rule(own), FOLLOWED, None)
-
-    def _flagged(self, own: Followed) -> list[tuple[datetime, str]]:
-        outlook = self._of_voice(own)
-        if not (current := [each for each in outlook.changes if each.is_current]):
-            return []
-        return [
-            (
-                max(own.received[each.flagged] for each in current),
-                f"Voice changed: {outlook.describe(current)}",
-            )
-        ]
+    def _refit_rule(self, is_simulated: bool) -> None:
+        cohort = self._cohort(is_simulated)
+        rule = fit_change_rule([each.timeline.days for each in cohort])
+        alerts = {each: _voice_alerts(each, rule) for each in cohort}
+        with self._lock:
+            self._rules[is_simulated] = rule
+            self._fitted_to[is_simulated] = [each.recordings for each in cohort]
+            for each in self._cohort(is_simulated):  # some may have changed meanwhile
+                each.voice_alerts = alerts[each] if each in alerts else _voice_alerts(each, rule)
 
 
-def _by_patient(
-    connection: Connection,
-    table: Any,
-    columns: list[Any],
-    ids: list[int],
-    *order: Any,
-    only: Any = True,
-) -> dict[int, list[Any]]:
-    query = select(table.c.patient_id, *columns).where(table.c.patient_id.in_(ids), only)
-    rows = connection.execute(query.order_by(table.c.patient_id, *order, table.c.id))
-    return {patient_id: list(own) for patient_id, own in groupby(rows, key=lambda row: row[0])}
-
-
-def _read(connection: Connection, listed: list[Any]) -> dict[int, Followed]:
-    ids, stored = [each.id for each in listed], recordings.c.measures
-    columns = [
-        *recordings.c["recorded_at", "received_at", "is_good", "device"],
-        stored["recipe"].as_string().label("recipe"),
-    ]
-    columns += [
-        stored["codec"].as_string().label("codec"),
-        *(stored[name].as_float() for name in FOLLOWED),
-    ]
-    heard = _by_patient(connection, recordings, columns, ids, recordings.c.recorded_at)
-    columns = list(visits.c["day", "scale", "score", "medication", "is_approximate", "entered_at"])
-    seen = _by_patient(connection, visits, columns, ids, visits.c.day, only=STANDING)
-    answers = _by_patient(connection, consents, list(consents.c["agreed", "answered_at"]), ids)
-    return {
-        each.id: _follow(
-            each, heard.get(each.id, []), seen.get(each.id, []), answers.get(each.id, [])
-        )
-        for each in listed
+def _read(connection: Connection, listed: list[Any]) -> dict[int, PatientStatus]:
+    ids = [each.id for each in listed]
+    voices = recording_cohort(recording_table(connection, recordings.c.patient_id.in_(ids)))
+    timelines = voice_timelines(voices, voices.table[voices.measures], [e.code for e in listed])
+    entries = visit_entries(connection, patients.c.id.in_(ids))
+    visits = {
+        name: visits_by_person(visit_cohort(own), "score", own["is_approximate"].to_numpy(bool))
+        for name in SCALES
+        if len(own := entries[entries["scale"] == name])
     }
+    scores = defaultdict[int, list[Any]](list)
+    for entry in entries.itertuples():
+        scores[entry.patient_id].append(entry)
+    columns = recordings.c["patient_id", "id", "recorded_at", "received_at", "is_good"]
+    takes = _by_patient(connection, select(*columns).order_by(columns.recorded_at, columns.id), ids)
+    answers = _by_patient(connection, select(consents).order_by(consents.c.id), ids)
+
+    statuses = {}
+    for patient in listed:
+        timeline, own = timelines[patient.code], takes[patient.id]
+        series = {
+            name: VisitSeries.of(replace(timeline, visits=scored[patient.code]))
+            for name, scored in visits.items()
+            if patient.code in scored
+        }
+        alerts = _record_alerts(scores[patient.id], own, answers[patient.id])
+        statuses[patient.id] = PatientStatus(patient, timeline, series, own, alerts)
+    return statuses
 
 
-def _days(moments: list[Any]) -> np.ndarray:
-    return (np.array(moments, "datetime64[s]") - np.datetime64(EPOCH)) / np.timedelta64(1, "D")
+def _by_patient(connection: Connection, query: Select[Any], ids: list[int]) -> dict[int, list[Any]]:
+    rows = defaultdict[int, list[Any]](list)
+    for row in connection.execute(query.where(query.selected_columns.patient_id.in_(ids))):
+        rows[row.patient_id].append(row)
+    return rows
 
 
-def _follow(patient: Any, heard: list[Any], seen: list[Any], answers: list[Any]) -> Followed:
-    good = [each for each in heard if each.is_good]
-    values = np.array([each[-len(FOLLOWED) :] for each in good], dtype=float).reshape(
-        -1, len(FOLLOWED)
-    )
-    devices = pd.factorize(
-        np.array([f"{each.device} {comparable(each.recipe)} {each.codec}" for each in good], object)
-    )[0]
-    voice = Voice(_days([each.recorded_at for each in good]), additive(values, FOLLOWED), devices)
-    by_scale, concerns = {}, []
+def _record_alerts(scores: list[Any], takes: list[Any], answers: list[Any]) -> list[Alert]:
+    alerts = []
     for name, scale in SCALES.items():
-        if own := [each for each in seen if each.scale == name]:
-            _, day, _, score, medication, is_approximate, _ = zip(*own, strict=True)
-            timeline = Timeline(
-                patient.code,
-                voice,
-                Visits(_days(list(day)), *map(np.array, (score, medication, is_approximate))),
-                True,
-            )
-            by_scale[name] = timeline, Course.of(timeline)
+        if own := [each for each in scores if each.scale == name]:
             alike = [each.score for each in own if each.medication == own[-1].medication][-2:]
             if (rise := alike[-1] - alike[0]) >= (scale.important_difference or np.inf):
-                concerns.append(
-                    (own[-1].entered_at, f"{scale.title} rose by {rise:.3g} at the last visit")
-                )
-    if len(heard) >= REJECTED_RUNNING and not any(
-        each.is_good for each in heard[-REJECTED_RUNNING:]
-    ):
-        concerns.append(
-            (heard[-1].received_at, f"The last {REJECTED_RUNNING} recordings could not be measured")
-        )
+                message = f"{scale.title} rose by {rise:.3g} at the last visit"
+                alerts.append(Alert(own[-1].entered_at, message))
+    if sum(not each.is_good for each in takes[-CONSECUTIVE_REJECTIONS:]) == CONSECUTIVE_REJECTIONS:
+        message = f"The last {CONSECUTIVE_REJECTIONS} recordings could not be measured"
+        alerts.append(Alert(takes[-1].received_at, message))
     if answers and not answers[-1].agreed:
-        concerns.append((answers[-1].answered_at, "Said no to the consent text"))
-    received = dict(
-        zip(
-            np.floor(voice.day[::-1]).tolist(),
-            (each.received_at for each in good[::-1]),
-            strict=True,
-        )
-    )
-    alone = Timeline(patient.code, voice, Visits.exact([], []), True)
-    return Followed(
-        patient,
-        alone,
-        by_scale,
-        len(heard),
-        heard[-1].recorded_at if heard else None,
-        concerns,
-        received=received,
-    )
+        alerts.append(Alert(answers[-1].answered_at, "Said no to the consent text"))
+    return alerts
+
+
+def _voice_alerts(status: PatientStatus, rule: ChangeRule | None) -> list[Alert]:
+    current = [each for each in Track(status.timeline, rule).changes if each.is_current]
+    if not current:
+        return []
+    good = (each for each in reversed(status.recordings) if each.is_good)
+    first_received = {each.recorded_at.date(): each.received_at for each in good}
+    known_at = max(first_received[as_date(each.flagged)] for each in current)
+    return [Alert(known_at, f"Voice changed: {describe_changes(current, status.timeline)}")]

@@ -48,14 +48,14 @@ def save_patient(
         "sex": sex,
     }
     if patient_id is not None:
-        touch(connection, patient_id, **about)
+        mark_changed(connection, patient_id, **about)
         return patient_id
     added = insert(patients).values(**about, is_simulated=is_simulated, revision=0)
     return int(connection.execute(added.returning(patients.c.id)).scalar_one())
 
 
-def touch(connection: Connection, patient_id: int, **changes: Any) -> None:
-    """Note that something of this patient's has changed, so that what was worked out is stale."""
+def mark_changed(connection: Connection, patient_id: int, **changes: Any) -> None:
+    """Raise the patient's revision, which invalidates their cached timeline."""
     changed = update(patients).where(patients.c.id == patient_id)
     if not connection.execute(changed.values(revision=patients.c.revision + 1, **changes)).rowcount:
         raise PhonaraError("That patient has been erased.")
@@ -79,12 +79,12 @@ def erase_patient(connection: Connection, patient_id: int) -> None:
 def make_link(connection: Connection, patient_id: int) -> str:
     """A new secret, which ends any earlier link. It cannot be looked up again."""
     token = new_token()
-    touch(connection, patient_id, link_hash=token_hash(token), link_made_at=datetime.now())
+    mark_changed(connection, patient_id, link_hash=token_hash(token), link_made_at=datetime.now())
     return token
 
 
 def revoke_link(connection: Connection, patient_id: int) -> None:
-    touch(connection, patient_id, link_hash=None, link_made_at=None)
+    mark_changed(connection, patient_id, link_hash=None, link_made_at=None)
 
 
 def patient_with_link(connection: Connection, token: str) -> int | None:
@@ -111,7 +111,7 @@ def answer_consent(connection: Connection, patient_id: int, agreed: bool) -> Non
     """Each answer is kept with the words that it was given to."""
     wording, last = consent_wording(connection), last_consent(connection, patient_id)
     if not (last and (last.wording, last.agreed) == (wording, agreed)):
-        touch(connection, patient_id)
+        mark_changed(connection, patient_id)
         answer = {"wording": wording, "agreed": agreed, "answered_at": datetime.now()}
         connection.execute(insert(consents).values(patient_id=patient_id, **answer))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from phonara.clinic.patients import touch
+from phonara.clinic.patients import mark_changed
 from phonara.clinic.schema import recordings, sounds
 from phonara.cohort.scales import MEDICATION
 from phonara.core.errors import PhonaraError
@@ -50,7 +50,7 @@ def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def same_recording(connection: Connection, patient_id: int, content: bytes) -> Any:
+def find_same_recording(connection: Connection, patient_id: int, content: bytes) -> Any:
     return connection.execute(
         select(recordings).filter_by(patient_id=patient_id, digest=digest_of(content))
     ).first()
@@ -60,9 +60,9 @@ def add_recording(
     connection: Connection, patient_id: int, take: Take, content: bytes, measured: Mapping[str, Any]
 ) -> Any:
     """The same sound is the same recording, however often it is sent."""
-    if same := same_recording(connection, patient_id, content):
+    if same := find_same_recording(connection, patient_id, content):
         return same
-    touch(connection, patient_id)
+    mark_changed(connection, patient_id)
     added = insert(recordings).values(take.row(patient_id, digest_of(content), measured))
     stored = connection.execute(added.returning(recordings)).one()
     connection.execute(insert(sounds).values(recording_id=stored.id, content=content))
@@ -79,7 +79,7 @@ def sound_of(connection: Connection, recording_id: int) -> bytes | None:
 
 def delete_recording(connection: Connection, recording: Any) -> None:
     connection.execute(delete(recordings).where(recordings.c.id == recording.id))
-    touch(connection, recording.patient_id)
+    mark_changed(connection, recording.patient_id)
 
 
 def recordings_of(connection: Connection, patient_id: int, start: int, most: int) -> list[Any]:

@@ -20,7 +20,7 @@ from sqlalchemy import (
 metadata = MetaData()
 
 
-def _of_a_patient() -> Column[int]:
+def _patient_key() -> Column[int]:
     return Column(
         "patient_id", ForeignKey("patients.id", ondelete="CASCADE"), nullable=False, index=True
     )
@@ -71,7 +71,7 @@ consents = Table(
     "consents",
     metadata,
     Column("id", Integer, primary_key=True),
-    _of_a_patient(),
+    _patient_key(),
     Column("wording", Text, nullable=False),
     Column("agreed", Boolean, nullable=False),
     Column("answered_at", DateTime, nullable=False),
@@ -82,7 +82,7 @@ visits = Table(
     "visits",
     metadata,
     Column("id", Integer, primary_key=True),
-    _of_a_patient(),
+    _patient_key(),
     Column("day", Date, nullable=False),
     Column("scale", Text, nullable=False),
     Column("score", Float, nullable=False),
@@ -99,7 +99,7 @@ recordings = Table(
     "recordings",
     metadata,
     Column("id", Integer, primary_key=True),
-    _of_a_patient(),
+    _patient_key(),
     Column("digest", Text, nullable=False),
     Column("recorded_at", DateTime, nullable=False),
     Column("received_at", DateTime, nullable=False),

@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
-from phonara.clinic.patients import touch
+from phonara.clinic.patients import mark_changed
 from phonara.clinic.schema import visits
 from phonara.cohort.scales import MEDICATION, SCALES
 from phonara.core.errors import PhonaraError
 
 EARLIEST_DAY = date(1970, 1, 1)
-STANDING = visits.c.withdrawn_at.is_(None)
+NOT_WITHDRAWN = visits.c.withdrawn_at.is_(None)
 
 
 @dataclass(frozen=True)
@@ -35,20 +35,20 @@ class Visit:
             raise PhonaraError(f"A visit cannot have been on {self.day}. Check the date.")
 
 
-def same_sitting(connection: Connection, patient_id: int, visit: Visit) -> Any:
-    """The entry that stands for that day, scale and state of medication, if there is one."""
+def find_same_visit(connection: Connection, patient_id: int, visit: Visit) -> Any:
+    """The current entry for that day, scale and state of medication, if there is one."""
     alike = select(visits).filter_by(
         patient_id=patient_id, day=visit.day, scale=visit.scale, medication=visit.medication
     )
-    return connection.execute(alike.where(STANDING)).first()
+    return connection.execute(alike.where(NOT_WITHDRAWN)).first()
 
 
 def add_visit(connection: Connection, patient_id: int, visit: Visit, by: str) -> None:
-    if same := same_sitting(connection, patient_id, visit):
+    if same := find_same_visit(connection, patient_id, visit):
         raise PhonaraError(
             f"{visit.day} already has a score of {same.score:g} on that scale. Correct that entry."
         )
-    touch(connection, patient_id)
+    mark_changed(connection, patient_id)
     connection.execute(
         insert(visits).values(
             patient_id=patient_id, entered_by=by, entered_at=datetime.now(), **asdict(visit)
@@ -57,12 +57,14 @@ def add_visit(connection: Connection, patient_id: int, visit: Visit, by: str) ->
 
 
 def withdraw_visit(connection: Connection, patient_id: int, visit_id: int, by: str) -> None:
-    own = update(visits).where(visits.c.id == visit_id, visits.c.patient_id == patient_id, STANDING)
+    own = update(visits).where(
+        visits.c.id == visit_id, visits.c.patient_id == patient_id, NOT_WITHDRAWN
+    )
     if not connection.execute(own.values(withdrawn_by=by, withdrawn_at=datetime.now())).rowcount:
         raise PhonaraError(
             "That entry has already been corrected. Go back to the patient, and reload."
         )
-    touch(connection, patient_id)
+    mark_changed(connection, patient_id)
 
 
 def visits_of(connection: Connection, patient_id: int) -> list[Any]:

@@ -1,6 +1,6 @@
 """A joblib backend on a Dask cluster that someone else has started.
 
-joblib's own waits for ever if a task kills its workers, or if the scheduler is lost.
+joblib's own waits for ever if a job kills its workers, or if the scheduler is lost.
 """
 
 import logging
@@ -19,19 +19,19 @@ from threadpoolctl import threadpool_limits
 from phonara.core.errors import PhonaraError, WorkerLost
 
 _CONNECT_S, _FIRST_WORKER_S = 4, 10
-_FEWEST_IN_FLIGHT = 4
-_SAME_EVERYWHERE = (
+_MIN_IN_FLIGHT = 4
+_MUST_MATCH = (
     *("phonara", "numpy", "scipy", "numba", "scikit-learn", "mtkahypar"),
     *("av", "soxr", "praat-parselmouth", "pillow", "pillow-heif", "scikit-image"),
 )
-_AGAIN = "Run the command again: measure and reproduce keep what is finished."
+_REMEDY = "Run the command again: measure and reproduce keep what is finished."
 
-_ONE_TASK = threading.Lock()
+_PROCESS_LOCK = threading.Lock()
 
 
-def _alone(batch: Callable[[], Any]) -> Any:
+def _run_exclusively(batch: Callable[[], Any]) -> Any:
     """Praat, the graph cuts and the limit on threads belong to a whole process."""
-    with _ONE_TASK, threadpool_limits(1):
+    with _PROCESS_LOCK, threadpool_limits(1):
         return batch()
 
 
@@ -43,10 +43,10 @@ class DaskBackend(ParallelBackendBase):
         self._client = client
 
     def effective_n_jobs(self, n_jobs: int) -> int:
-        return max(len(self._client.nthreads()), _FEWEST_IN_FLIGHT)
+        return max(len(self._client.nthreads()), _MIN_IN_FLIGHT)
 
     def submit(self, func: Callable[[], Any], callback: Any = None) -> Future:
-        future = self._client.submit(_alone, func, pure=False)
+        future = self._client.submit(_run_exclusively, func, pure=False)
         future.add_done_callback(callback)
         return future
 
@@ -71,10 +71,10 @@ def dask_backend(address: str) -> Iterator[DaskBackend]:
             yield DaskBackend(client)
         except KilledWorker:
             raise WorkerLost(
-                f"One task stopped several workers at {address}. Give them more memory. {_AGAIN}"
+                f"One job stopped several workers at {address}. Give them more memory. {_REMEDY}"
             ) from None
         except (FutureCancelledError, CommClosedError):
-            raise PhonaraError(f"The scheduler at {address} was lost. {_AGAIN}") from None
+            raise PhonaraError(f"The scheduler at {address} was lost. {_REMEDY}") from None
 
 
 def _check_workers(client: Client, address: str) -> None:
@@ -84,11 +84,10 @@ def _check_workers(client: Client, address: str) -> None:
         raise PhonaraError(
             f"The scheduler at {address} has no workers. Start some, or wait for them."
         ) from None
-    for name in _SAME_EVERYWHERE:
+    for name in _MUST_MATCH:
         for worker, theirs in client.run(version, name, on_error="return").items():
-            if theirs != version(name) and not isinstance(
-                theirs, OSError
-            ):  # that one has just gone
+            has_left = isinstance(theirs, OSError)
+            if theirs != version(name) and not has_left:
                 raise PhonaraError(
                     f"The worker {worker} lacks {name} {version(name)}, so its results could "
                     "differ. Install the same versions on every machine."

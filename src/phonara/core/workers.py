@@ -24,12 +24,12 @@ from phonara.core.spelling import current_spelling, option, spelled
 Result = TypeVar("Result")
 
 Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, the tasks done and the tasks in all."""
+"""Called with a stage's name, the calls done and their total."""
 
 
 @dataclass(frozen=True)
 class Workers:
-    """How many processes to use (-1: one a core) or which Dask cluster, and whom to tell."""
+    """How many processes to use (-1: one a core) or which Dask cluster, and a progress callback."""
 
     jobs: int = 1
     progress: Progress | None = None
@@ -43,23 +43,23 @@ class Workers:
         if self.scheduler is not None:
             require_extra("cluster")
 
-    def run(self, stage: str, tasks: Sequence[Callable[[], Result]]) -> list[Result]:
-        """The tasks' results, in the tasks' order."""
-        return list(self.stream(stage, tasks, len(tasks)))
+    def run(self, stage: str, calls: Sequence[Callable[[], Result]]) -> list[Result]:
+        """The calls' results, in order."""
+        return list(self.stream(stage, calls, len(calls)))
 
     def resume(
         self,
         stage: str,
         keys: Sequence[str],
-        task_for: Callable[[int], Callable[[], Any]],
+        call_for: Callable[[int], Callable[[], Any]],
         journal: Path | None,
         if_fatal: Any = None,
     ) -> Iterator[tuple[int, Any]]:
         """Each key's index and result, in no set order. Results must be fit for JSON.
 
-        Those in the journal are not worked out again, and each new one is added to it at once.
+        Those in the journal are not computed again, and each new one is added to it at once.
         The caller deletes the journal when the results are safe. With `if_fatal`, that is the
-        result of a task that kills its process even when it runs alone, and the others go on.
+        result of a call that kills its process even when it runs alone, and the others go on.
         """
         waiting = {key: index for index, key in enumerate(keys)}
         for line in read_journal(journal) if journal else ():
@@ -71,61 +71,66 @@ class Workers:
                 yield waiting.pop(key), result
         if done := len(keys) - len(waiting):
             stage = f"{stage}, resumed after {done:,} steps"
-        results = self._surviving(stage, list(waiting.values()), task_for, if_fatal)
+        results = self._stream_isolating_crashes(stage, list(waiting.values()), call_for, if_fatal)
         for (key, index), result in zip(waiting.items(), results, strict=True):
             if journal:
                 add_to_journal(journal, json.dumps([key, result]))
             yield index, result
 
-    def _surviving(
+    def _stream_isolating_crashes(
         self,
         stage: str,
         indices: Sequence[int],
-        task_for: Callable[[int], Callable[[], Any]],
+        call_for: Callable[[int], Callable[[], Any]],
         if_fatal: Any,
     ) -> Iterator[Any]:
-        left = deque(indices)
-        while left:
+        pending = deque(indices)
+        while pending:
             try:
-                for result in self.stream(stage, map(task_for, list(left)), len(left)):
-                    left.popleft()
+                for result in self.stream(stage, map(call_for, list(pending)), len(pending)):
+                    pending.popleft()
                     yield result
             except WorkerLost:
                 if if_fatal is None:
                     raise
-                # The pool cannot say which task it was, so the likely ones run one at a time.
-                for _ in range(min(len(left), 2 * effective_n_jobs(self.jobs))):
-                    yield self._alone(task_for(left.popleft()), if_fatal)
+                # The pool cannot say which call it was, so the likely ones run one at a time.
+                for _ in range(min(len(pending), 2 * effective_n_jobs(self.jobs))):
+                    yield self._run_alone(call_for(pending.popleft()), if_fatal)
 
-    def _alone(self, task: Callable[[], Any], if_fatal: Any) -> Any:
+    def _run_alone(self, call: Callable[[], Any], if_fatal: Any) -> Any:
         try:
             with self._pool(self.jobs) as pool:
-                return list(pool([_call(task, current_spelling())]))[0]  # noqa: RUF015 (drain it)
+                [result] = pool([delayed(call_spelled)(call, current_spelling())])
+                return result
         except WorkerLost:
             return if_fatal
 
     def stream(
-        self, stage: str, tasks: Iterable[Callable[[], Result]], total: int
+        self, stage: str, calls: Iterable[Callable[[], Result]], total: int
     ) -> Iterator[Result]:
         """Like `run`, but each result as soon as it and those before it are ready."""
         if not total:
             return
-        tell, spelling = self.progress or (lambda *_: None), current_spelling()
-        tell(stage, 0, total)
-        # One thread a task, in this process too: sums then round the same way everywhere.
+        report, spelling = self.progress or (lambda *_: None), current_spelling()
+        report(stage, 0, total)
+        batch = (delayed(call_spelled)(call, spelling) for call in calls)
+        # One thread a call, in this process too: sums then round the same way everywhere.
         with threadpool_limits(1), self._pool(self.jobs if total > 1 else 1) as pool:
-            for done, result in enumerate(pool(_call(task, spelling) for task in tasks), 1):
-                tell(stage, done, total)
+            for done, result in enumerate(pool(batch), 1):
+                report(stage, done, total)
                 yield result
 
     @contextmanager
     def _pool(self, jobs: int) -> Iterator[Parallel]:
-        # Batches sized on quick tasks would hold back slow ones' progress and journal entries.
+        # Batches sized on quick calls would hold back slow ones' progress and journal entries.
         in_order: dict[str, Any] = {"return_as": "generator", "batch_size": 1}
         if self.scheduler is None:
             try:
                 with parallel_config(
-                    "loky", inner_max_num_threads=1, initializer=_end_with, initargs=(os.getpid(),)
+                    "loky",
+                    inner_max_num_threads=1,
+                    initializer=end_with_parent,
+                    initargs=(os.getpid(),),
                 ):
                     yield Parallel(jobs, **in_order)
             except TerminatedWorkerError:
@@ -140,14 +145,14 @@ class Workers:
                 yield Parallel(-1, backend, **in_order)
 
 
-@delayed
-def _call(task: Callable[[], Any], spelling: dict[str, Any]) -> Any:
+def call_spelled(call: Callable[[], Result], spelling: dict[str, Any]) -> Result:
+    """In a worker, so that its messages name options as its parent's would."""
     with spelled(**spelling):
-        return task()
+        return call()
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers."""
+def end_with_parent(parent: int) -> None:
+    """A worker's initializer. loky's workers outlive a parent that is killed outright."""
 
     def watch() -> None:
         while parent in (each.pid for each in psutil.Process().parents()):

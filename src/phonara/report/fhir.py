@@ -13,6 +13,7 @@ import pandas as pd
 
 from phonara.cohort.scales import SCALES
 from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tracking.timelines import is_own_recipe
 
 Resource = dict[str, Any]
 
@@ -32,19 +33,19 @@ def bundle_text(
     estimates: pd.DataFrame | None = None,
 ) -> Iterator[str]:
     """The bundle's JSON, a piece at a time. `estimates` has a model's for each recording."""
-    space = uuid.uuid4()
+    namespace = uuid.uuid4()
 
-    def address(key: str) -> str:
-        return uuid.uuid5(space, key).urn
+    def full_url(key: str) -> str:
+        return uuid.uuid5(namespace, key).urn
 
     simulated = set(patients.loc[patients["is_simulated"].astype(bool), "code"])
 
     def entry(key: str, code: str, resource: Resource) -> str:
         if resource["resourceType"] != "Patient":
-            resource["subject"] = {"reference": address(f"patient {code}")}
+            resource["subject"] = {"reference": full_url(f"patient {code}")}
         if code in simulated:
             resource["meta"] = {"security": [_TEST_DATA]}
-        return json.dumps({"fullUrl": address(key), "resource": resource}, allow_nan=False)
+        return json.dumps({"fullUrl": full_url(key), "resource": resource}, allow_nan=False)
 
     def entries() -> Iterator[str]:
         for row in patients.itertuples():
@@ -61,9 +62,11 @@ def bundle_text(
             }
             if own["quality"] == "ok":
                 yield entry(f"recording {number}", own["person"], _recording(own))
-            if estimates is not None and pd.notna((said := estimates.loc[number])["prediction"]):
-                source = {"derivedFrom": [{"reference": address(f"recording {number}")}]}
-                yield entry(f"estimate {number}", own["person"], _estimate(own, said) | source)
+            if estimates is not None and pd.notna(
+                (estimate := estimates.loc[number])["prediction"]
+            ):
+                source = {"derivedFrom": [{"reference": full_url(f"recording {number}")}]}
+                yield entry(f"estimate {number}", own["person"], _estimate(own, estimate) | source)
 
     head = {"resourceType": "Bundle", "type": "collection", "timestamp": _instant(datetime.now())}
     yield json.dumps(head)[:-1]
@@ -76,8 +79,8 @@ def _instant(moment: datetime) -> str:
     return moment.astimezone().isoformat(timespec="seconds")
 
 
-def _concept(code: str, words: str) -> Resource:
-    return {"coding": [{"system": _CODES, "code": code, "display": words}], "text": words}
+def _concept(code: str, text: str) -> Resource:
+    return {"coding": [{"system": _CODES, "code": code, "display": text}], "text": text}
 
 
 def _quantity(value: float, unit: str) -> Resource:
@@ -127,7 +130,7 @@ def _visit(row: Any) -> Resource:
 
 def _recording(row: dict[str, Any]) -> Resource:
     # Another recipe's units are not known: tables give jitter as a fraction or as percent.
-    is_ours = str(row.get("recipe", "")).startswith("phonara-")
+    is_ours = is_own_recipe(row.get("recipe"))
     measures = [
         {
             "code": _concept(each.name, each.meaning),
@@ -147,19 +150,21 @@ def _recording(row: dict[str, Any]) -> Resource:
     }
 
 
-def _estimate(row: dict[str, Any], said: pd.Series) -> Resource:
-    code = _concept("estimate", f"Estimate of {said['target']} from voice, not a clinical finding")
+def _estimate(row: dict[str, Any], estimate: pd.Series) -> Resource:
+    code = _concept(
+        "estimate", f"Estimate of {estimate['target']} from voice, not a clinical finding"
+    )
     numbers = {"low": "Lower end of the 90% interval", "high": "Upper end of the 90% interval"}
     numbers |= {
-        "probability": f"Probability of {said.get('positive')}",
+        "probability": f"Probability of {estimate.get('positive')}",
         "prevalence": "Prevalence assumed",
     }
     parts = [
-        {"code": _concept(name, words), "valueQuantity": {"value": float(said[name])}}
-        for name, words in numbers.items()
-        if name in said
+        {"code": _concept(name, text), "valueQuantity": {"value": float(estimate[name])}}
+        for name, text in numbers.items()
+        if name in estimate
     ]
-    answer = said["prediction"]
+    answer = estimate["prediction"]
     value = (
         {"valueString": answer}
         if isinstance(answer, str)
@@ -168,4 +173,4 @@ def _estimate(row: dict[str, Any], said: pd.Series) -> Resource:
     observation = _observation(
         "preliminary", code, _instant(row["recorded_at"].to_pydatetime()), *parts
     )
-    return observation | value | {"note": [{"text": said["verdict"]}]}
+    return observation | value | {"note": [{"text": estimate["verdict"]}]}

@@ -4,17 +4,18 @@ The web app shows these too, so they are drawn without matplotlib's cost and its
 """
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from phonara.tasks import find_measure
-from phonara.tracking.change import BASELINE_DAYS
-from phonara.tracking.forecast import Outlook
-from phonara.tracking.timeline import Timeline, as_date, as_day, is_ratio
+from phonara.tasks import describe_column
+from phonara.tracking.forecast import Track
+from phonara.tracking.reliable_change import BASELINE_DAYS
+from phonara.tracking.timeline import Timeline, as_date, as_day
 
 _LEFT, _RIGHT, _TOP, _BELOW = 46, 36, 8, 22
-_USUAL_TRENDS = ("jitter_local", "shimmer_local", "hnr", "ppe")
+_DEFAULT_TRENDS = ("jitter_local", "shimmer_local", "hnr", "ppe")
 _MOST_TRENDS = 6
 
 
@@ -26,6 +27,8 @@ class Chart:
     days: tuple[float, float]
     values: tuple[float, float]
     is_log: bool = False
+    unit_factor: int = 1
+    note: str = ""
     is_flagged: bool = False
     x_ticks: list[tuple[float, str]] = field(default_factory=list)
     shapes: list[tuple[str, str]] = field(default_factory=list)
@@ -49,11 +52,11 @@ class Chart:
 
     @property
     def y_ticks(self) -> list[tuple[float, str]]:
-        low, high = np.exp(self.values) if self.is_log else self.values
+        low, high = self.unit_factor * (np.exp if self.is_log else np.array)(self.values)
         marks = [each for each in MaxNLocator(4).tick_values(low, high) if low <= each <= high]
-        return [
-            (float(self.y(np.log(each) if self.is_log else each)), f"{each:.3g}") for each in marks
-        ]
+        stored = np.divide(marks, self.unit_factor)
+        heights = self.y(np.log(stored) if self.is_log else stored).tolist()
+        return [(y, f"{each:.4g}") for y, each in zip(heights, marks, strict=True)]
 
     def line(self, kind: str, day: object, value: object) -> None:
         pairs = zip(self.x(day).tolist(), self.y(value).tolist(), strict=True)
@@ -73,7 +76,7 @@ def _padded(values: np.ndarray, least: float) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _time_marks(
+def _time_ticks(
     timeline: Timeline, first: float, last: float, most: int
 ) -> list[tuple[float, str]]:
     ends = [np.datetime64(as_date(day * timeline.is_dated), "M") for day in (first, last)]
@@ -81,32 +84,30 @@ def _time_marks(
         starts = months[:: -(-len(months) // most)].tolist()
         return [(as_day(each), f"{each:%b %Y}") for each in starts]
     marks = MaxNLocator(most, integer=True).tick_values(first, last)
-    return [(day, timeline.in_words(day)) for day in marks if first <= day <= last]
+    return [(day, timeline.day_label(day)) for day in marks if first <= day <= last]
 
 
-def _chart(
-    outlook: Outlook, title: str, size: tuple[int, int], values: tuple[float, float]
-) -> Chart:
-    timeline = outlook.timeline
-    ahead = [outlook.next_day] if outlook.model and outlook.next_day is not None else []
+def _chart(track: Track, title: str, size: tuple[int, int], values: tuple[float, float]) -> Chart:
+    timeline = track.timeline
+    ahead = [track.next_day] if track.model and track.next_day is not None else []
     chart = Chart(
         title, *size, _padded(np.r_[timeline.voice.day, timeline.visits.day, ahead], 14), values
     )
     chart.x_ticks = [
         (float(chart.x(day)), words)
-        for day, words in _time_marks(timeline, *chart.days, size[0] // 100)
+        for day, words in _time_ticks(timeline, *chart.days, size[0] // 100)
     ]
     for day in timeline.new_devices:
         chart.line("device", [day - 0.5] * 2, values)
     return chart
 
 
-def score_chart(outlook: Outlook, target: str, width: int = 700) -> Chart | None:
-    visits, bands = outlook.timeline.visits, outlook.bands
+def score_chart(track: Track, target: str, width: int = 700) -> Chart | None:
+    visits, bands = track.timeline.visits, track.bands
     if not len(visits):
         return None
     shown = np.concatenate([visits.score, *(band[:, 2:].ravel() for band in bands)])
-    chart = _chart(outlook, target, (width, 210), _padded(shown, 0.2 * np.abs(shown).max()))
+    chart = _chart(track, target, (width, 210), _padded(shown, 0.2 * np.abs(shown).max()))
     for band in bands:
         chart.band("band", band[:, 0], band[:, 2], band[:, 3])
         chart.line("forecast", band[:, 0], band[:, 1])
@@ -118,33 +119,30 @@ def score_chart(outlook: Outlook, target: str, width: int = 700) -> Chart | None
     return chart
 
 
-def trend_charts(outlook: Outlook) -> list[Chart]:
-    """The measures that changed, then the usual ones."""
-    days, changes = outlook.timeline.days, outlook.changes
-    known = [getattr(find_measure(name), "name", None) for name in outlook.measures]
-    usual = [known.index(name) for name in _USUAL_TRENDS if name in known] or range(len(known))[:4]
-    wanted = dict.fromkeys([*[each.measure for each in changes][: _MOST_TRENDS - 2], *usual])
+def trend_charts(track: Track) -> list[Chart]:
+    """The measures that changed, then the default ones."""
+    days, measures, changes = track.timeline.days, track.timeline.measures, track.changes
+    known = {describe_column(each.name).name: each for each in reversed(measures)}
+    measured = list(compress(measures, np.isfinite(days.values).any(axis=0)))
+    default = [known[name] for name in _DEFAULT_TRENDS if known.get(name) in measured]
+    changed = [each.measure for each in changes][: _MOST_TRENDS - 2]
     charts = []
-    for column in [each for each in wanted if np.isfinite(days.values[:, each]).any()][
-        :_MOST_TRENDS
-    ]:
-        name, values, ranges = outlook.measures[column], days.values[:, column], []
+    for measure in list(dict.fromkeys(changed + (default or measured[:4])))[:_MOST_TRENDS]:
+        column = measures.index(measure)
+        values, ranges = days.values[:, column], []
         for own in (days.device == device for device in np.unique(days.device)):
-            if outlook.rule and own.sum() > BASELINE_DAYS:
-                low, high = outlook.rule.usual_range(days.values[own])
-                ranges.append((days.day[own][BASELINE_DAYS:], low[:, column], high[:, column]))
+            if track.rule and own.sum() > BASELINE_DAYS:
+                limits = track.rule.control_limits(values[own], column)
+                ranges.append((days.day[own][BASELINE_DAYS:], *limits))
         shown = np.concatenate([values, *(ends for each in ranges for ends in each[1:])])
-        chart = _chart(
-            outlook,
-            name,
-            (350, 130),
-            _padded(shown, 0.3 if is_ratio(name) else 0.1 * np.nanmax(np.abs(shown))),
-        )
-        chart.is_log = is_ratio(name)
+        least = 0.3 if measure.log_scale else 0.1 * np.nanmax(np.abs(shown))
+        chart = _chart(track, measure.title, (350, 130), _padded(shown, least))
+        chart.is_log, chart.unit_factor = measure.log_scale, measure.shown_factor
+        chart.note = f"{measure.direction} is worse" if measure.direction else ""
         for each in ranges:
             chart.band("usual", *each)
         chart.mark("day", days.day, values)
-        for change in (each for each in changes if each.measure == column):
+        for change in (each for each in changes if each.measure == measure):
             run = (days.day >= change.start) & (days.day <= change.flagged)
             chart.mark("changed", days.day[run], values[run])
             chart.is_flagged = True

@@ -1,10 +1,11 @@
-"""A followed cohort as a report, and each person's own page."""
+"""A tracked cohort as a report, and each person's own page."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from phonara.core.files import PathLike, make_folder, write_atomically
+from phonara.core.spelling import current_spelling, option
 from phonara.models.inspection.plot_data import Plot, Series
 from phonara.report.exhibits import draw_panels
 from phonara.report.page import render
@@ -21,14 +22,18 @@ def write_tracking_report(result: Tracking, path: PathLike) -> None:
     )
     history, changes = result.history, None
     if result.skill:
-        seen, said = (history[name] - history["last_score"] for name in ("score", "forecast"))
-        diagonal = Series("", [seen.min(), seen.max()], [seen.min(), seen.max()], "guide")
+        observed, forecast = (
+            history[name] - history["last_score"] for name in ("score", "forecast")
+        )
+        diagonal = Series(
+            "", [observed.min(), observed.max()], [observed.min(), observed.max()], "guide"
+        )
         changes = draw_panels(
             [
                 Plot(
                     "Change since the last visit",
                     "Forecast change",
-                    [Series("", seen, said, "dots"), diagonal],
+                    [Series("", observed, forecast, "dots"), diagonal],
                 )
             ]
         )
@@ -39,7 +44,21 @@ def write_tracking_report(result: Tracking, path: PathLike) -> None:
 
 
 def write_person_reports(result: Tracking, folder: PathLike) -> None:
-    """One page a person, which shows nobody else."""
+    """Write one HTML page a person, which shows nobody else.
+
+    Parameters
+    ----------
+    result : Tracking
+        What `track` returned.
+    folder : path
+        Made if need be. The pages are named ``person-ID.html``.
+
+    Examples
+    --------
+    >>> import phonara
+    >>> result = phonara.track("telemonitoring", "motor_UPDRS")  # doctest: +SKIP
+    >>> write_person_reports(result, "people")  # doctest: +SKIP
+    """
     make_folder(folder)
     taken: set[str] = set()
     for index, person in enumerate(result.table["person"]):
@@ -52,12 +71,15 @@ def write_person_reports(result: Tracking, folder: PathLike) -> None:
 
 
 def _page(result: Tracking, indices: Iterable[int], title: str, **context: object) -> str:
-    people = [(result.outlooks[index], result.table.loc[index].to_dict()) for index in indices]
+    people = [(result.tracks[index], result.table.loc[index].to_dict()) for index in indices]
+    is_cli = current_spelling()["interface"] != "python"
     return render(
         "tracking.html",
         result=result,
         people=people,
         title=title,
+        measures={each.name: each for each in result.tracks[0].timeline.measures},
+        all_pages=option("person_reports") if is_cli else "phonara.write_person_reports()",
         score_chart=score_chart,
         trend_charts=trend_charts,
         **context,

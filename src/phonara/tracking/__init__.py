@@ -1,1 +1,1 @@
-"""One person over time: visits, forecasts and lasting changes of voice; and the store."""
+"""One person over time: visits, score forecasts and reliable changes of voice."""

@@ -1,51 +1,47 @@
-"""A cohort followed over time, and how good its forecasts were. The outputs are views of this."""
+"""Backtesting a cohort's forecasts, and the result of which every output is a view."""
 
-import zlib
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
 from phonara.core.prose import count_people
 from phonara.core.workers import Workers
-from phonara.tracking.change import (
-    FALSE_ALARMS,
+from phonara.tracking.forecast import Track, assign_folds, median_gap, next_visit_day
+from phonara.tracking.forecast_metrics import Skill, score_forecasts
+from phonara.tracking.reliable_change import (
+    FALSE_ALARM_RATE,
     WITHIN_DAYS,
     ChangeRule,
+    describe_changes,
     fit_change_rule,
-    measure_false_alarms,
+    permutation_false_alarm_rate,
 )
-from phonara.tracking.forecast import Outlook, next_visit_day, usual_gap
-from phonara.tracking.forecast_metrics import Skill, score_forecasts
-from phonara.tracking.state_space import FEWEST_OTHERS, Course, PersonalModel, fit_personal_model
-from phonara.tracking.timeline import is_ratio
-from phonara.tracking.timelines import Gathered
+from phonara.tracking.state_space import (
+    MIN_TRAINING_PEOPLE,
+    LocalLevelModel,
+    VisitSeries,
+    fit_local_level,
+)
+from phonara.tracking.timeline import Timeline
 from phonara.validate.conformal import LEVEL
 
-_MOST_LEFT_OUT_SINGLY, _FOLDS = 100, 10
-_HISTORY = (
-    "person",
-    "time",
-    "score",
-    "approximate",
-    "forecast",
-    "low",
-    "high",
-    "without_voice",
-    "last_score",
-)
+_HISTORY = "person time score approximate forecast low high without_voice last_score"
 
 
 @dataclass(frozen=True, eq=False)
 class Tracking:
+    """Each person's forecast and changes of voice, and the backtest of past forecasts."""
+
     target: str
     source: str
     is_simulated: bool
-    outlooks: Sequence[Outlook] = field(repr=False)
+    tracks: Sequence[Track] = field(repr=False)
     history: pd.DataFrame = field(repr=False)
     """Each past visit after a person's first, with what would have been forecast for it."""
     skill: Skill | None
@@ -57,19 +53,23 @@ class Tracking:
     def verdict(self) -> str:
         if self.skill is None:
             return (
-                f"No forecast of {self.target} could be checked: that needs {FEWEST_OTHERS + 1} "
-                "people with two visits each."
+                f"No forecast of {self.target} could be backtested: that needs "
+                f"{MIN_TRAINING_PEOPLE + 1} people with two visits each."
             )
         return self.skill.verdict(self.target)
 
     @property
+    def flagged(self) -> int:
+        """The people with a sustained change of voice, past or current."""
+        return sum(bool(each.changes) for each in self.tracks)
+
+    @property
     def change_summary(self) -> str:
         if self.measured_false_alarms is None:
-            return "Nobody has recorded on enough days to judge a change of voice."
-        flagged = int((self.table["change"] != "").sum())
+            return "Nobody has recorded on enough days to test for a change of voice."
         return (
-            f"A sustained change of voice was flagged in {flagged:,} of "
-            f"{count_people(len(self.outlooks))}. The rule is set to flag {FALSE_ALARMS:.0%} of "
+            f"A sustained change of voice was flagged in {self.flagged:,} of "
+            f"{count_people(len(self.tracks))}. The rule is set to flag {FALSE_ALARM_RATE:.0%} of "
             f"stable people in {WITHIN_DAYS} days of recording; with each person's days shuffled, "
             f"it flags {self.measured_false_alarms:.1%}."
         )
@@ -77,26 +77,23 @@ class Tracking:
     @cached_property
     def table(self) -> pd.DataFrame:
         """Each person's forecast for the next visit."""
-        return pd.DataFrame([self._row(each) for each in self.outlooks])
+        return pd.DataFrame([self._row(each) for each in self.tracks])
 
     @property
     def repeatability(self) -> list[dict[str, Any]]:
-        """Each measure's day-to-day spread within a person, and the change that the rule needs."""
+        """Each measure's day-to-day SD within a person, and the typical reliable change."""
         if self.rule is None:
             return []
-        return [
-            {
-                "measure": name,
-                "is_relative": is_ratio(name),
-                "spread": float(np.expm1(spread) if is_ratio(name) else spread),
-                "reliable_change": float(np.expm1(needed) if is_ratio(name) else needed),
-            }
-            for name, spread in zip(self.outlooks[0].measures, self.rule.spread, strict=True)
-            if np.isfinite(needed := spread * self.rule.threshold)
-        ]
+        rows = []
+        for measure, sd in zip(self.tracks[0].timeline.measures, self.rule.within_sd, strict=True):
+            sizes = np.array([sd, sd * self.rule.threshold])
+            spread, reliable = (np.expm1(sizes) if measure.log_scale else sizes).tolist()
+            about = {"measure": measure.name, "is_relative": measure.log_scale}
+            rows.append(about | {"spread": spread, "reliable_change": reliable})
+        return [row for row in rows if np.isfinite(row["reliable_change"])]
 
     def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Everything as plain values, fit for JSON."""
         scores = (
             self.skill.as_dict()
             if self.skill
@@ -104,16 +101,16 @@ class Tracking:
         )
         return {
             "target": self.target,
-            "people": len(self.outlooks),
-            "visits": sum(len(each.timeline.visits) for each in self.outlooks),
+            "people": len(self.tracks),
+            "visits": sum(len(each.timeline.visits) for each in self.tracks),
             "forecasts": len(self.history),
             "simulated": self.is_simulated,
             "level": LEVEL,
             **scores,
             "verdict": self.verdict,
-            "flagged": int((self.table["change"] != "").sum()),
+            "flagged": self.flagged,
             "false_alarms": {
-                "stated": FALSE_ALARMS,
+                "stated": FALSE_ALARM_RATE,
                 "within_days": WITHIN_DAYS,
                 "measured": self.measured_false_alarms,
             },
@@ -123,14 +120,14 @@ class Tracking:
             "upcoming": _records(self.table),
         }
 
-    def _row(self, outlook: Outlook) -> dict[str, Any]:
-        timeline, visits, forecast = outlook.timeline, outlook.timeline.visits, outlook.upcoming
-        changes, reason = outlook.changes, ""
+    def _row(self, track: Track) -> dict[str, Any]:
+        timeline, visits, forecast = track.timeline, track.timeline.visits, track.upcoming
+        changes, reason = track.changes, ""
         if forecast is None:
             reason = (
                 "no earlier visit"
-                if outlook.model
-                else f"under {FEWEST_OTHERS} other people have two visits"
+                if track.model
+                else f"under {MIN_TRAINING_PEOPLE} other people have two visits"
             )
         return {
             "person": timeline.person,
@@ -138,10 +135,10 @@ class Tracking:
             "recordings": len(timeline.voice),
             "last_visit": timeline.when(visits.day[-1]) if len(visits) else None,
             "last_score": visits.score[-1] if len(visits) else np.nan,
-            "time": None if outlook.next_day is None else timeline.when(outlook.next_day),
+            "time": None if track.next_day is None else timeline.when(track.next_day),
             **dict(zip(("forecast", "low", "high"), forecast or [np.nan] * 3, strict=True)),
             "reason": reason,
-            "change": outlook.describe(changes),
+            "change": describe_changes(changes, timeline),
             "change_is_current": any(each.is_current for each in changes),
             "new_devices": len(timeline.new_devices),
             "verdict": "Simulated data. " * self.is_simulated + self.verdict,
@@ -153,88 +150,57 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return list(rows.astype(object).where(rows.notna(), None).to_dict("records"))
 
 
-def follow(
-    gathered: Gathered,
-    source: str,
-    is_simulated: bool,
+def backtest(
+    timelines: Sequence[Timeline],
+    findings: Sequence[Finding],
+    cohort: Cohort,
+    target: str,
     on: float | None,
     seed: int,
     workers: Workers,
 ) -> Tracking:
-    timelines = gathered.timelines
-    courses = [Course.of(each) for each in timelines]
-    # By name alone, so that nothing in a person's data can change who they are learned from.
-    folds = np.arange(len(timelines))
-    if len(timelines) > _MOST_LEFT_OUT_SINGLY:
-        folds = np.array(
-            [zlib.crc32(f"{seed} {each.person}".encode()) % _FOLDS for each in timelines]
-        )
-    others = {
-        fold: [c for c, own in zip(courses, folds, strict=True) if own != fold]
+    series = [VisitSeries.of(each) for each in timelines]
+    folds = assign_folds([each.person for each in timelines], seed)
+    jobs = {
+        fold: partial(_fit, [series[index] for index in np.flatnonzero(folds != fold)])
         for fold in np.unique(folds)
     }
-    learned = dict(
-        zip(
-            others,
-            workers.run(
-                "Learning from the others", [partial(_learn, each) for each in others.values()]
-            ),
-            strict=True,
-        )
-    )
-
+    fitted = dict(zip(jobs, workers.run("Fitting the models", list(jobs.values())), strict=True))
     days = [each.days for each in timelines]
-    rule, floor = (
-        fit_change_rule(days, seed),
-        0 if "updrs" in gathered.target.casefold() else -np.inf,
-    )
-    outlooks, rows = [], []
-    for timeline, course, fold in zip(timelines, courses, folds, strict=True):
-        model, without_voice, gap = learned[fold]
-        next_day = on if on is not None and len(timeline.visits) else next_visit_day(timeline, gap)
-        outlooks.append(Outlook(timeline, course, model, rule, gathered.measures, next_day, floor))
-        rows += _past_forecasts(outlooks[-1], without_voice)
-    history = pd.DataFrame(rows, columns=_HISTORY)
+    rule, tracks, rows = fit_change_rule(days, seed), [], list[tuple[Any, ...]]()
+    for timeline, own, fold in zip(timelines, series, folds, strict=True):
+        (model, without_voice, gap), day = fitted[fold], None
+        if len(timeline.visits):
+            day = next_visit_day(timeline, gap) if on is None else on
+        tracks.append(Track(timeline, rule, target, own, model, day))
+        rows += _past_forecasts(tracks[-1], replace(tracks[-1], model=without_voice))
+    history = pd.DataFrame(rows, columns=_HISTORY.split())
     return Tracking(
-        gathered.target,
-        source,
-        is_simulated,
-        outlooks,
+        target,
+        cohort.origin.source,
+        cohort.is_simulated,
+        tracks,
         history,
-        score_forecasts(history) if rows else None,
+        score_forecasts(history, seed) if rows else None,
         rule,
-        measure_false_alarms(rule, days, seed) if rule else None,
-        tuple(gathered.findings),
+        permutation_false_alarm_rate(rule, days, seed) if rule else None,
+        tuple(findings),
     )
 
 
-def _learn(
-    others: Sequence[Course],
-) -> tuple[PersonalModel | None, PersonalModel | None, float | None]:
-    return (
-        fit_personal_model(others),
-        fit_personal_model(others, with_voice=False),
-        usual_gap(others),
-    )
+def _fit(
+    training: Sequence[VisitSeries],
+) -> tuple[LocalLevelModel | None, LocalLevelModel | None, int]:
+    without_voice = fit_local_level(training, with_voice=False)
+    return fit_local_level(training), without_voice, median_gap(training)
 
 
-def _past_forecasts(outlook: Outlook, without_voice: PersonalModel | None) -> list[tuple[Any, ...]]:
-    timeline, visits, rows = outlook.timeline, outlook.timeline.visits, []
+def _past_forecasts(track: Track, without_voice: Track) -> Iterator[tuple[Any, ...]]:
+    timeline, visits = track.timeline, track.timeline.visits
     for day, score, is_off, is_approximate in zip(
         visits.day, visits.score, visits.is_off, visits.is_approximate, strict=True
     ):
-        forecast, plain = (outlook.forecast(day, is_off, model) for model in (None, without_voice))
+        forecast, plain = (each.forecast(day, is_off) for each in (track, without_voice))
         if forecast and plain:
-            last = visits.score[visits.day < day][-1]
-            rows.append(
-                (
-                    timeline.person,
-                    timeline.when(day),
-                    score,
-                    is_approximate,
-                    *forecast,
-                    plain.value,
-                    last,
-                )
-            )
-    return rows
+            visit = timeline.person, timeline.when(day), score, is_approximate
+            yield *visit, *forecast, plain.value, visits.score[visits.day < day][-1]

@@ -1,5 +1,6 @@
-"""One person's forecasts and changes, given what was learned from the others."""
+"""One person's forecasts and reliable changes, from models fitted to the cohort."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,38 +8,40 @@ from itertools import pairwise
 
 import numpy as np
 
-from phonara.core.prose import listing
-from phonara.tracking.change import Change, ChangeRule
-from phonara.tracking.drift import voice_change
-from phonara.tracking.state_space import Course, Forecast, PersonalModel
-from phonara.tracking.timeline import Timeline, is_ratio
+from phonara.cohort.scales import find_scale
+from phonara.tracking.reliable_change import Change, ChangeRule
+from phonara.tracking.state_space import Forecast, LocalLevelModel, VisitSeries
+from phonara.tracking.timeline import Timeline
+from phonara.tracking.voice_change import voice_change
 
-_USUAL_GAP_DAYS = 91
+_MOST_FOR_LEAVE_ONE_OUT, _FOLDS = 100, 10
+_DEFAULT_GAP_DAYS = 91
 _POINTS_OF_A_BAND = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class Track:
     timeline: Timeline
-    course: Course = field(repr=False)
-    model: PersonalModel | None = field(repr=False)
-    """Fitted to other people only."""
     rule: ChangeRule | None = field(repr=False)
-    measures: Sequence[str] = field(repr=False)
-    next_day: float | None
-    floor: float = -np.inf
+    target: str = ""
+    series: VisitSeries | None = field(default=None, repr=False)
+    model: LocalLevelModel | None = field(default=None, repr=False)
+    """Fitted to other people only."""
+    next_day: float | None = None
 
-    def forecast(
-        self, day: float, is_off: bool | None = None, model: PersonalModel | None = None
-    ) -> Forecast | None:
-        """From earlier visits and recordings up to that day; by default, as medicated last."""
-        visits, model = self.timeline.visits, model or self.model
+    def forecast(self, day: float, is_off: bool | None = None) -> Forecast | None:
+        """From earlier visits and recordings up to `day`; by default in the last visit's state."""
+        visits = self.timeline.visits
         earlier = np.flatnonzero(visits.day < day)
-        if model is None or not len(earlier):
+        if self.model is None or self.series is None or not len(earlier):
             return None
         state = visits.is_off[earlier[-1]] if is_off is None else is_off
-        found = model.forecast(self.course, day, voice_change(self.timeline, day), bool(state))
-        return Forecast(*(max(each, self.floor) for each in found))
+        found = self.model.forecast(self.series, day, voice_change(self.timeline, day), bool(state))
+        return Forecast(*(max(each, self._lowest_score) for each in found))
+
+    @cached_property
+    def _lowest_score(self) -> float:
+        return scale.lowest if (scale := find_scale(self.target)) else -np.inf
 
     @property
     def upcoming(self) -> Forecast | None:
@@ -62,32 +65,25 @@ class Outlook:
 
     @cached_property
     def changes(self) -> list[Change]:
-        return self.rule.changes(self.timeline.days) if self.rule else []
-
-    def describe(self, changes: Sequence[Change]) -> str:
-        """Such as 'hnr down 3.1 and jitter_local up 42%, from 2026-03-02'."""
-
-        def size(change: Change) -> str:
-            name, way = self.measures[change.measure], "up" if change.size > 0 else "down"
-            amount = (
-                f"{abs(np.expm1(change.size)):.0%}" if is_ratio(name) else f"{abs(change.size):.2g}"
-            )
-            return f"{name} {way} {amount}"
-
-        if not changes:
-            return ""
-        start = self.timeline.in_words(min(each.start for each in changes))
-        return f"{listing(map(size, changes), 3)}, from {start}"
+        return self.rule.changes(self.timeline) if self.rule else []
 
 
-def next_visit_day(timeline: Timeline, others_gap: float | None) -> float | None:
-    """The last visit plus the others' usual gap, or the last recording if that is later."""
-    if not len(timeline.visits):
-        return None
-    due = timeline.visits.day[-1] + round(others_gap or _USUAL_GAP_DAYS)
-    return float(max([due, *timeline.voice.day[-1:]]))
+def assign_folds(people: Sequence[str], seed: int = 0) -> np.ndarray:
+    """Each person's model is fitted to the other folds: leave-one-out, or 10-fold if many.
+
+    Folds go by id alone, so that a person's data cannot influence their own training set.
+    """
+    if len(people) <= _MOST_FOR_LEAVE_ONE_OUT:
+        return np.arange(len(people))
+    return np.array([zlib.crc32(f"{seed} {person}".encode()) % _FOLDS for person in people])
 
 
-def usual_gap(courses: Sequence[Course]) -> float | None:
-    gaps = np.concatenate([[], *(np.diff(each.visits.day) for each in courses)])
-    return max(float(np.median(gaps[gaps > 0])), 1) if (gaps > 0).any() else None
+def median_gap(training: Sequence[VisitSeries]) -> int:
+    """The days between visits."""
+    gaps = np.concatenate([[], *(np.diff(each.visits.day) for each in training)])
+    return max(round(float(np.median(gaps[gaps > 0]))), 1) if gaps.any() else _DEFAULT_GAP_DAYS
+
+
+def next_visit_day(timeline: Timeline, gap: int) -> float:
+    """The last visit plus `gap`, or the last recording if that is later."""
+    return float(max([timeline.visits.day[-1] + gap, *timeline.voice.day[-1:]]))

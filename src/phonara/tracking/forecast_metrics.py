@@ -1,15 +1,19 @@
-"""How good past forecasts were, beside the last score and beside the same model without voice."""
+"""Forecast skill: the backtest's errors against the last score and a model without voice."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from phonara.cohort.cohort import Cohort
 from phonara.core.prose import count, figure, interval
-from phonara.validate.scoring import Estimate
-from phonara.validate.study import PEOPLE_FOR_AN_INTERVAL
+from phonara.validate.crossval import HeldOut
+from phonara.validate.outcomes.score import Score
+from phonara.validate.scoring import Estimate, Scorer
+from phonara.validate.study import Study
+
+_FORECASTS = ("forecast", "last_score", "without_voice")
 
 
 @dataclass(frozen=True)
@@ -23,20 +27,10 @@ class Errors:
 
     @classmethod
     def of(cls, history: pd.DataFrame) -> "Errors":
-        score = history["score"]
-        maes = (
-            float((history[name] - score).abs().mean())
-            for name in ("forecast", "last_score", "without_voice")
-        )
-        covered = score.between(history["low"], history["high"]).mean()
-        return cls(
-            len(history),
-            next(maes),
-            next(maes),
-            next(maes),
-            float(covered),
-            float((history["high"] - history["low"]).mean()),
-        )
+        score, low, high = history["score"], history["low"], history["high"]
+        maes = [(history[name] - score).abs().mean() for name in _FORECASTS]
+        means = *maes, score.between(low, high).mean(), (high - low).mean()
+        return cls(len(history), *map(float, means))
 
 
 @dataclass(frozen=True)
@@ -44,36 +38,36 @@ class Skill:
     overall: Errors
     by_kind: dict[str, Errors]
     """For exact and for approximate visits, if there are both."""
-    difference: Estimate
-    """The forecast's MAE less the last score's."""
-    voice_difference: Estimate
-    """The MAE with voice less that without."""
-    people: int
-
-    def _is_sure_gain(self, difference: Estimate) -> bool:
-        return (
-            self.people >= PEOPLE_FOR_AN_INTERVAL
-            and difference.high is not None
-            and difference.high < 0
-        )
+    gain: Estimate
+    """The reduction in MAE from the last score's."""
+    voice_gain: Estimate
+    """The reduction in MAE from that of the model without voice."""
 
     @property
     def beats_last_score(self) -> bool:
-        return self._is_sure_gain(self.difference)
+        return self.gain.is_above_zero
 
     @property
     def voice_helped(self) -> bool:
-        return self._is_sure_gain(self.voice_difference)
+        return self.voice_gain.is_above_zero
+
+    @property
+    def difference(self) -> Estimate:
+        return _negated(self.gain)
+
+    @property
+    def voice_difference(self) -> Estimate:
+        return _negated(self.voice_gain)
 
     def verdict(self, target: str) -> str:
         errors = self.overall
         return (
             f"The forecast of {target} {'beats' if self.beats_last_score else 'does not beat'} the "
-            f"last score: over {count(errors.forecasts, 'visit')} its mean error is "
+            f"last score: over {count(errors.forecasts, 'visit')} its MAE is "
             f"{figure(errors.mae)} against {figure(errors.last_score_mae)}, a difference of "
-            f"{interval(self.difference)}. Voice "
-            f"{'helped' if self.voice_helped else 'gave no sure help'}: without it the error is "
-            f"{figure(errors.without_voice_mae)}."
+            f"{interval(self.difference, '95% CI ')}. Voice "
+            f"{'helped' if self.voice_helped else 'gave no significant improvement'}: without it "
+            f"the MAE is {figure(errors.without_voice_mae)}."
         )
 
     def as_dict(self) -> dict[str, Any]:
@@ -86,29 +80,38 @@ class Skill:
         }
 
 
-def score_forecasts(history: pd.DataFrame) -> Skill:
+def score_forecasts(history: pd.DataFrame, seed: int) -> Skill:
     kinds = {
         "approximate" if key else "exact": Errors.of(own)
         for key, own in history.groupby("approximate")
     }
-    difference, voice = (_paired(history, rival) for rival in ("last_score", "without_voice"))
-    return Skill(
-        Errors.of(history),
-        kinds if len(kinds) > 1 else {},
-        difference,
-        voice,
-        history["person"].nunique(),
+    scorer = Scorer(_as_study(history), seed, cross_validated=False)
+    one_fold = np.zeros((1, len(history)), int)
+    own, *rivals = (
+        scorer.draws(HeldOut(history[name].to_numpy()[None], one_fold)) for name in _FORECASTS
+    )
+    gains = (scorer.gain(own, [rival]) for rival in rivals)
+    return Skill(Errors.of(history), kinds if len(kinds) > 1 else {}, *gains)
+
+
+def _as_study(history: pd.DataFrame) -> Study:
+    """The forecast visits as a test set."""
+    person, no_inputs = pd.factorize(history["person"])[0], np.empty((len(history), 0))
+    return Study(
+        cohort=Cohort.from_frame(history, {}, source="the backtest"),
+        outcome=Score("score"),
+        inputs=(),
+        demographics=(),
+        rows=np.arange(len(history)),
+        X=no_inputs,
+        age_and_sex=no_inputs,
+        y=history["score"].to_numpy(),
+        person=person,
+        groups=person,
+        exclusions={},
+        findings=(),
     )
 
 
-def _paired(history: pd.DataFrame, rival: str) -> Estimate:
-    """With a 95% interval from Student's t, in which each person's visits are one cluster."""
-    gaps = (history["forecast"] - history["score"]).abs() - (
-        history[rival] - history["score"]
-    ).abs()
-    sums = (gaps - gaps.mean()).groupby(history["person"]).sum()
-    if len(sums) < 2:
-        return Estimate.of(gaps.mean(), np.nan, np.nan)
-    error = np.sqrt((sums**2).sum() * len(sums) / (len(sums) - 1)) / len(gaps)
-    reach = stats.t.ppf(0.975, len(sums) - 1) * error
-    return Estimate.of(gaps.mean(), gaps.mean() - reach, gaps.mean() + reach)
+def _negated(gain: Estimate) -> Estimate:
+    return Estimate.of(*-np.array([gain.value, gain.high, gain.low], dtype=float))

@@ -1,42 +1,43 @@
-"""The personal model: a state-space model of each person's score, learned from other people.
+"""A local-level state-space model of each person's score, with covariates.
 
-    score = cohort's level + drift × time + medication + weights · voice change + own level + noise
+    score = intercept + drift × time + medication + coefficients · voice change + level + noise
 
-A person's own level starts at random and then walks at random; each visit updates it by Kalman's
-filter. The variances are found by restricted maximum likelihood. So is the spread of the voice's
-weights, which therefore shrink to nothing where the voice says nothing.
+A person's level has a random start and follows a random walk; the Kalman filter updates it at each
+visit. The variances are estimated by restricted maximum likelihood (REML). So is the prior variance
+of the voice coefficients, which therefore shrink to zero where the voice is uninformative.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy import optimize, stats
 
-from phonara.tracking.drift import voice_change
 from phonara.tracking.timeline import Timeline, Visits
+from phonara.tracking.voice_change import voice_change
 from phonara.validate.conformal import LEVEL
 
-FEWEST_OTHERS = 5
-"""People with two visits or more, to learn from."""
+MIN_TRAINING_PEOPLE = 5
+"""Each with two visits or more."""
 
 _YEAR = 365.25
-_MOST_DIRECTIONS = 30
+_MAX_COMPONENTS = 30
 _FIXED_TERMS = 3
-_VAGUE = 1e-4
+_DIFFUSE_PRECISION = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
-    """A person's visits, with how their voice had changed by each."""
+class VisitSeries:
+    """A person's visits, with the voice change at each."""
 
     visits: Visits
     change: np.ndarray
 
     @classmethod
-    def of(cls, timeline: Timeline) -> "Course":
+    def of(cls, timeline: Timeline) -> "VisitSeries":
         changes = [voice_change(timeline, day) for day in timeline.visits.day]
         return cls(
             timeline.visits, np.reshape(changes, (len(changes), timeline.voice.values.shape[1]))
@@ -50,116 +51,129 @@ class Forecast(NamedTuple):
 
 
 @njit(cache=True)
-def _filter(
-    columns: np.ndarray, years: np.ndarray, is_first: np.ndarray, level: float, walk: float
+def _kalman_filter(
+    columns: np.ndarray, years: np.ndarray, is_first: np.ndarray, initial: float, walk: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """What each row's earlier rows predict of each column, and that prediction's variance.
+    """Each column's one-step predictions, and the innovation variances.
 
-    Variances are multiples of the noise's.
+    All variances are relative to the noise variance.
     """
     predicted, variances = np.zeros_like(columns), np.empty(len(years))
-    doubt = level
+    state_variance = initial
     for row in range(len(years)):
         if is_first[row]:
-            doubt = level
+            state_variance = initial
         else:
-            gain = doubt / (doubt + 1)
+            gain = state_variance / (state_variance + 1)
             for k in range(columns.shape[1]):
                 predicted[row, k] = (1 - gain) * predicted[row - 1, k] + gain * columns[row - 1, k]
-            doubt = gain + walk * (years[row] - years[row - 1])
-        variances[row] = doubt + 1
+            state_variance = gain + walk * (years[row] - years[row - 1])
+        variances[row] = state_variance + 1
     return predicted, variances
 
 
-def _terms(day: np.ndarray, is_off: np.ndarray, heard: np.ndarray) -> np.ndarray:
-    return np.c_[np.ones(len(day)), (day - day[0]) / _YEAR, is_off, heard]
+def _design(day: np.ndarray, is_off: np.ndarray, voice_terms: np.ndarray) -> np.ndarray:
+    return np.c_[np.ones(len(day)), (day - day[0]) / _YEAR, is_off, voice_terms]
 
 
 @dataclass(frozen=True, eq=False)
-class PersonalModel:
-    directions: np.ndarray
-    """From changes in the measures to the model's voice terms."""
-    weights: np.ndarray
+class LocalLevelModel:
+    projection: np.ndarray
+    """From changes in the measures to their standardised principal components."""
+    coefficients: np.ndarray
     covariance: np.ndarray
-    """The weights', as a multiple of `noise`."""
-    level: float
-    walk: float
-    """The variances of a person's start and of a year's walk, as multiples of `noise`."""
-    noise: float
-    reach: float
+    """Of the coefficients. It and the next two are relative to `noise_variance`."""
+    initial_variance: float
+    walk_variance: float
+    """Per year."""
+    noise_variance: float
+    t_quantile: float
 
-    def forecast(self, course: Course, day: float, change: np.ndarray, is_off: bool) -> Forecast:
-        """From the course's visits before `day`, of which there must be one."""
-        seen, earlier = course.visits, course.visits.day < day
-        heard = np.vstack([course.change[earlier], change]) @ self.directions
-        terms = _terms(np.r_[seen.day[earlier], day], np.r_[seen.is_off[earlier], is_off], heard)
-        columns = np.ascontiguousarray(np.c_[terms, np.r_[seen.score[earlier], 0]])
-        is_first = np.arange(len(terms)) == 0
-        predicted, variances = _filter(columns, terms[:, 1].copy(), is_first, self.level, self.walk)
-        novel = terms[-1] - predicted[-1, :-1]
-        value = float(predicted[-1, -1] + novel @ self.weights)
-        half = float(
-            self.reach * np.sqrt(self.noise * (variances[-1] + novel @ self.covariance @ novel))
+    def forecast(
+        self, series: VisitSeries, day: float, change: np.ndarray, is_off: bool
+    ) -> Forecast:
+        """From the series' visits before `day`, of which there must be one."""
+        visits, earlier = series.visits, series.visits.day < day
+        voice_terms = np.vstack([series.change[earlier], change]) @ self.projection
+        design = _design(
+            np.r_[visits.day[earlier], day], np.r_[visits.is_off[earlier], is_off], voice_terms
         )
-        return Forecast(value, value - half, value + half)
+        columns = np.ascontiguousarray(np.c_[design, np.r_[visits.score[earlier], 0]])
+        is_first = np.arange(len(design)) == 0
+        predicted, variances = _kalman_filter(
+            columns, design[:, 1].copy(), is_first, self.initial_variance, self.walk_variance
+        )
+        innovation = design[-1] - predicted[-1, :-1]
+        value = float(predicted[-1, -1] + innovation @ self.coefficients)
+        variance = self.noise_variance * (variances[-1] + innovation @ self.covariance @ innovation)
+        margin = float(self.t_quantile * np.sqrt(variance))
+        return Forecast(value, value - margin, value + margin)
 
 
-def fit_personal_model(courses: Sequence[Course], with_voice: bool = True) -> PersonalModel | None:
-    """None if too few of these people have been seen twice."""
-    courses = [each for each in courses if len(each.visits)]
-    if sum(np.ptp(each.visits.day) > 0 for each in courses) < FEWEST_OTHERS:
+def fit_local_level(
+    training: Sequence[VisitSeries], with_voice: bool = True
+) -> LocalLevelModel | None:
+    """None if too few of these people have two visits."""
+    training = [each for each in training if len(each.visits)]
+    if sum(np.ptp(each.visits.day) > 0 for each in training) < MIN_TRAINING_PEOPLE:
         return None
-    change = np.vstack([each.change for each in courses])
-    directions = _directions(change) if with_voice else np.zeros((change.shape[1], 0))
+    change = np.vstack([each.change for each in training])
+    projection = _principal_axes(change) if with_voice else np.zeros((change.shape[1], 0))
     day, score, is_off = (
-        np.concatenate([getattr(each.visits, name) for each in courses])
+        np.concatenate([getattr(each.visits, name) for each in training])
         for name in ("day", "score", "is_off")
     )
-    sizes = np.array([len(each.visits) for each in courses])
+    sizes = np.array([len(each.visits) for each in training])
     starts = sizes.cumsum() - sizes
-    terms = _terms(day, is_off, change @ directions)
-    terms[:, 1] -= terms[starts, 1].repeat(sizes)
-    columns, years = np.ascontiguousarray(np.c_[terms, score - score.mean()]), terms[:, 1].copy()
+    design = _design(day, is_off, change @ projection)
+    design[:, 1] -= design[starts, 1].repeat(sizes)
+    columns, years = np.ascontiguousarray(np.c_[design, score - score.mean()]), design[:, 1].copy()
     is_first = np.isin(np.arange(len(day)), starts)
-    # A state that nobody was seen in gets no weight and no doubt.
-    is_used = np.r_[True, True, np.ptp(terms[:, 2]) > 0]
-    freedom = len(day) - is_used.sum()
+    # A state that nobody was visits in gets a coefficient fixed at zero.
+    is_used = np.r_[True, True, np.ptp(design[:, 2]) > 0]
+    residual_df = len(day) - is_used.sum()
 
-    def solve(logs: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:
-        level, walk, spread = np.exp(logs)
-        predicted, variances = _filter(columns, years, is_first, level, walk)
-        white = (columns - predicted) / np.sqrt(variances)[:, None]
-        moments = white.T @ white
+    @cache  # a step in the prior variance alone needs no new filtering
+    def innovations(initial: float, walk: float) -> tuple[np.ndarray, float]:
+        predicted, variances = _kalman_filter(columns, years, is_first, initial, walk)
+        whitened = np.subtract(columns, predicted, out=predicted)
+        whitened /= np.sqrt(variances)[:, None]
+        return whitened.T @ whitened, np.log(variances).sum()
+
+    def reml(logs: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:
+        initial, walk, prior_variance = np.exp(logs)
+        moments, log_variances = innovations(initial, walk)
         prior = np.r_[
-            np.where(is_used, _VAGUE / level, 1e9), np.full(directions.shape[1], 1 / spread)
+            np.where(is_used, _DIFFUSE_PRECISION / initial, 1e9),
+            np.full(projection.shape[1], 1 / prior_variance),
         ]
         precision = moments[:-1, :-1] + np.diag(prior)
-        weights = np.linalg.solve(precision, moments[:-1, -1])
-        noise = max((moments[-1, -1] - weights @ moments[:-1, -1]) / freedom, 1e-12)
-        sizes_of = (
-            np.log(variances).sum()
-            + np.linalg.slogdet(precision)[1]
-            - np.log(prior[_FIXED_TERMS:]).sum()
-        )
-        return freedom * np.log(noise) + sizes_of, weights, precision, noise
+        coefficients = np.linalg.solve(precision, moments[:-1, -1])
+        noise = max((moments[-1, -1] - coefficients @ moments[:-1, -1]) / residual_df, 1e-12)
+        log_det = log_variances + np.linalg.slogdet(precision)[1]
+        log_det -= np.log(prior[_FIXED_TERMS:]).sum()
+        return residual_df * np.log(noise) + log_det, coefficients, precision, noise
 
     best = optimize.minimize(
-        lambda logs: solve(logs)[0],
+        lambda logs: reml(logs)[0],
         [1.5, 0, -2],
         method="L-BFGS-B",
         bounds=[(-6, 9), (-8, 9), (-12, 6)],
     ).x
-    _, weights, precision, noise = solve(best)
-    weights[0] += score.mean()
-    reach = stats.t.ppf((1 + LEVEL) / 2, max(len(day) - len(courses) - 1, 1))
-    level, walk, _ = np.exp(best)
-    return PersonalModel(directions, weights, np.linalg.inv(precision), level, walk, noise, reach)
+    _, coefficients, precision, noise = reml(best)
+    coefficients[0] += score.mean()
+    t_quantile = stats.t.ppf((1 + LEVEL) / 2, max(len(day) - len(training) - 1, 1))
+    initial, walk, _ = np.exp(best)
+    return LocalLevelModel(
+        projection, coefficients, np.linalg.inv(precision), initial, walk, noise, t_quantile
+    )
 
 
-def _directions(change: np.ndarray) -> np.ndarray:
-    """Standardised changes, on their principal axes."""
+def _principal_axes(change: np.ndarray) -> np.ndarray:
+    """The principal axes of the standardised changes. Constant measures get no weight."""
     size = np.sqrt((change**2).mean(axis=0))
-    scale = 1 / np.where(size > 1e-12, size, np.inf)
-    standard = change * scale
-    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, :_MOST_DIRECTIONS]
-    return scale[:, None] * axes
+    varies = size > 1e-12
+    scaling = np.eye(len(size))[:, varies] / size[varies]
+    standard = change[:, varies] / size[varies]
+    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, :_MAX_COMPONENTS]
+    return scaling @ axes

@@ -1,11 +1,14 @@
 """One person's recordings and visits. Times are in days."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
+
+from phonara.core.measure import Measure
 
 EPOCH = date(1970, 1, 1)
 
@@ -42,32 +45,36 @@ class Visits:
         return cls(days, np.asarray(score, dtype=float), states, np.zeros(len(days), bool))
 
 
+NO_VISITS = Visits.exact([], [])
+
+
 @dataclass(frozen=True, eq=False)
-class Voice:
-    """Recordings, or days' means of them, in order of time."""
+class VoiceSeries:
+    """Recordings, or their daily means, in order of time."""
 
     day: np.ndarray
     values: np.ndarray
-    """Of shape (times, measures), on the scale of `additive`."""
+    """Of shape (times, measures), with log-scale measures as logarithms."""
     device: np.ndarray
     """Numbered in order of first use."""
 
     def __len__(self) -> int:
         return len(self.day)
 
-    def until(self, day: float) -> "Voice":
+    def until(self, day: float) -> "VoiceSeries":
         end = int(np.searchsorted(self.day, day, side="right"))
-        return Voice(self.day[:end], self.values[:end], self.device[:end])
+        return VoiceSeries(self.day[:end], self.values[:end], self.device[:end])
 
-    def by_day(self) -> "Voice":
-        """Takes of one sitting are not separate evidence, so each day and device gives one mean."""
+    def by_day(self) -> "VoiceSeries":
+        """Takes of one session are not independent, so each day and device gives one mean."""
         keys, session = np.unique(
             np.c_[np.floor(self.day), self.device], axis=0, return_inverse=True
         )
-        sums, counts = np.zeros((2, len(keys), self.values.shape[1]))
-        np.add.at(sums, session, np.nan_to_num(self.values))
-        np.add.at(counts, session, np.isfinite(self.values))
-        return Voice(
+        order, is_known = np.argsort(session, kind="stable"), np.isfinite(self.values)
+        starts = np.searchsorted(session[order], np.arange(len(keys)))
+        sums = np.add.reduceat(np.where(is_known, self.values, 0)[order], starts)
+        counts = np.add.reduceat(is_known[order], starts, dtype=int)
+        return VoiceSeries(
             keys[:, 0], sums / np.where(counts > 0, counts, np.nan), keys[:, 1].astype(int)
         )
 
@@ -75,13 +82,15 @@ class Voice:
 @dataclass(frozen=True, eq=False)
 class Timeline:
     person: str
-    voice: Voice = field(repr=False)
+    voice: VoiceSeries = field(repr=False)
     visits: Visits = field(repr=False)
     is_dated: bool
     """Whether days count from 1970, and not from the person's own start."""
+    measures: Sequence[Measure] = field(repr=False)
+    """One for each column of the voice's values, named for its column in the table."""
 
     @cached_property
-    def days(self) -> Voice:
+    def days(self) -> VoiceSeries:
         return self.voice.by_day()
 
     @property
@@ -89,35 +98,19 @@ class Timeline:
         """The days on which the device was not the one before."""
         return np.unique(self.days.day[1:][np.diff(self.days.device) != 0])
 
-    def heard_by(self, day: float) -> Voice:
-        """A date takes in the whole of its day."""
+    def recorded_by(self, day: float) -> VoiceSeries:
+        """A date includes the whole of its day."""
         return self.voice.until(np.nextafter(np.floor(day) + 1, -np.inf) if self.is_dated else day)
 
     def when(self, day: float) -> str | float:
         """A day as outputs give it: a date, or a number."""
         return str(as_date(day)) if self.is_dated else round(float(day), 2)
 
-    def in_words(self, day: float) -> str:
+    def day_label(self, day: float) -> str:
         return str(self.when(day)) if self.is_dated else f"day {day:.0f}"
 
 
-def is_ratio(measure: str) -> bool:
-    """Jitter, shimmer and noise vary in proportion to their size."""
-    return any(
-        word in measure.casefold()
-        for word in ("jitter", "shimmer", "nhr", "mdvp:rap", "mdvp:ppq", "mdvp:apq")
-    )
-
-
-def additive(values: np.ndarray, measures: list[str]) -> np.ndarray:
-    """Logarithms of the ratio measures. It goes by name, so that no later value can sway it."""
-    ratios = np.array([is_ratio(name) for name in measures], dtype=bool)
-    scaled = np.array(values, dtype=float)
-    scaled[:, ratios] = np.log(np.where(scaled[:, ratios] > 0, scaled[:, ratios], np.nan))
-    return scaled
-
-
-def known_mean(values: np.ndarray) -> np.ndarray:
-    """Each column's mean over the cells that it has, and NaN if it has none."""
+def nanmean(values: np.ndarray) -> np.ndarray:
+    """Column means as by `np.nanmean`, without its warning for an empty column."""
     counts = np.isfinite(values).sum(axis=0)
     return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)

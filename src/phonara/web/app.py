@@ -1,5 +1,6 @@
 """The application, and running it."""
 
+import asyncio
 import ipaddress
 import logging
 import os
@@ -21,15 +22,17 @@ from threadpoolctl import threadpool_limits
 from phonara.clinic.database import Store
 from phonara.clinic.monitor import Monitor
 from phonara.core.errors import PhonaraError
+from phonara.core.spelling import option
 from phonara.models.trained import TrainedModel
 from phonara.web import background
 from phonara.web.evaluations import Evaluations
-from phonara.web.guard import Guard, check_form_token, problem
-from phonara.web.routes import link, patients, recordings, signing, study, tables, visits
+from phonara.web.guard import Guard, check_form_token, log_error, problem
+from phonara.web.routes import link, patients, recordings, sign_in, study, tables, visits
 from phonara.web.site import TEMPLATES, Site
-from phonara.workflows.clinic import check_hears
+from phonara.workflows.clinic import check_model_inputs
 
 _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
+_SOUND_TIMEOUT_S, _CATCH_UP_S = 300, 5
 
 
 def create_app(
@@ -38,40 +41,56 @@ def create_app(
     """`public_url` is the https address of a proxy in front. `jobs` processes measure sound."""
     origin = _origin(public_url) if public_url else None
     if model:
-        check_hears(model)
+        check_model_inputs(model)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # Requests are the threads here; BLAS's own only get in each other's way on small matrices.
         with store.scratch() as folder, threadpool_limits(1):
             site = app.state.site = Site(
-                store, Monitor(store), background.Pool(jobs), Evaluations(folder), model, origin
+                store,
+                Monitor(store),
+                background.Pool(jobs, _SOUND_TIMEOUT_S),
+                Evaluations(folder),
+                model,
+                origin,
             )
+            catching_up = asyncio.create_task(_catch_up(site.monitor))
             try:
                 site.pool.submit(background.warm_up)
-                await run_in_threadpool(site.monitor.everyone)
+                await run_in_threadpool(site.monitor.statuses)
                 yield
             finally:
+                catching_up.cancel()
                 site.pool.close()
                 site.evaluations.close()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
-    app.include_router(signing.open_router)
+    app.include_router(sign_in.open_router)
     app.include_router(link.router)
-    for module in (signing, patients, visits, recordings, tables, study):
+    for module in (sign_in, patients, visits, recordings, tables, study):
         app.include_router(module.router, dependencies=[Depends(check_form_token)])
     styles = "".join(TEMPLATES.get_template(name).render() for name in ("app.css", "timeline.css"))
     app.add_api_route("/static/app.css", lambda: Response(styles, media_type="text/css"))
     app.mount("/static", StaticFiles(packages=[("phonara.web", "static")]))
     for kind in (PhonaraError, HTTPException, RequestValidationError):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_response)
     app.add_middleware(Guard)
     hosts = [*_LOOPBACK, *([urlsplit(origin).hostname or ""] if origin else [])]
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     return app
 
 
-def _explain(request: Request, error: Exception) -> Response:
+async def _catch_up(monitor: Monitor) -> None:
+    while True:
+        await asyncio.sleep(_CATCH_UP_S)
+        try:
+            await run_in_threadpool(monitor.catch_up)
+        except Exception as error:
+            log_error(error)
+
+
+def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return problem(request, error.status_code, error.detail)
     words = (
@@ -91,21 +110,22 @@ def _origin(public_url: str) -> str:
         or "*" in parts.netloc
     ):
         raise PhonaraError(
-            "--public-url takes an https address with no path, such as https://voice.example.org."
+            f"{option('public_url')} takes an https address with no path, such as "
+            "https://voice.example.org."
         )
     return f"https://{parts.netloc.removesuffix(':443')}"
 
 
 def listen(host: str, port: int, public_url: str | None) -> socket.socket:
-    """Beyond loopback only behind a proxy with TLS: passwords and voices must not travel bare."""
+    """Beyond loopback only behind a proxy with TLS: passwords and voices must be encrypted."""
     try:
         address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
     except ValueError:
-        raise PhonaraError("--host takes an IP address, such as 127.0.0.1.") from None
+        raise PhonaraError(f"{option('host')} takes an IP address, such as 127.0.0.1.") from None
     if not (address.is_loopback or public_url):
         raise PhonaraError(
             "Other machines must come through TLS. Put a proxy in front, and give its address with "
-            "--public-url."
+            f"{option('public_url')}."
         )
     try:
         return socket.create_server(
@@ -113,7 +133,7 @@ def listen(host: str, port: int, public_url: str | None) -> socket.socket:
         )
     except (OSError, OverflowError) as error:
         raise PhonaraError(
-            f"Cannot listen on port {port} ({error}). Choose another with --port."
+            f"Cannot listen on port {port} ({error}). Choose another with {option('port')}."
         ) from None
 
 

@@ -1,61 +1,79 @@
 """Work in other processes: Praat holds the interpreter's lock, and a decoder may crash."""
 
-import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from multiprocessing.connection import wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from queue import LifoQueue
 from typing import Any, TypeVar
 
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from phonara.core.errors import Rejection
+from phonara.core.errors import Rejection, WorkerLost
+from phonara.core.spelling import current_spelling
+from phonara.core.workers import call_spelled, end_with_parent
 
 Result = TypeVar("Result")
 
 
 class Pool:
-    """Processes that end with the server, however it ends, and are replaced if one of them dies."""
+    """A loky executor for each process, so that a crash or a hang fails only its own call.
 
-    def __init__(self, size: int) -> None:
-        self._size, self._lock = size, threading.Lock()
-        self._start()
+    When a worker dies, one shared executor fails every running and queued call, and it cannot
+    stop a single worker. So calls queue here, where they can also be cancelled.
+    """
 
-    def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._lifeline, self._held = context.Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(self._size, context, _serve_until, (self._lifeline,))
+    def __init__(self, size: int, timeout_s: float | None = None) -> None:
+        self.timeout_s, self._queue = timeout_s, ThreadPoolExecutor(size)
+        self._executors = [_start() for _ in range(size)]
+        self._idle = LifoQueue[int]()  # the last one used is warm
+        for slot in range(size):
+            self._idle.put(slot)
 
-    def submit(self, work: Callable[..., Result], *arguments: Any) -> "Future[Result]":
-        with self._lock:
+    def submit(self, work: Callable[..., Result], *arguments: Any) -> Future[Result]:
+        return self._queue.submit(self._run, partial(work, *arguments), current_spelling())
+
+    def _run(self, *call: Any) -> Any:
+        slot = self._idle.get()
+        try:
             try:
-                return self._executor.submit(_on_one_thread, work, *arguments)
-            except BrokenProcessPool:
-                self._start()
-                return self._executor.submit(_on_one_thread, work, *arguments)
+                running = self._executors[slot].submit(_on_one_thread, *call)
+            except BrokenProcessPool:  # it died while idle
+                running = self._restart(slot).submit(_on_one_thread, *call)
+            return running.result(self.timeout_s)
+        except (BrokenProcessPool, TimeoutError):
+            self._restart(slot)
+            raise WorkerLost("It stopped unexpectedly. Try again.") from None
+        finally:
+            self._idle.put(slot)
+
+    def _restart(self, slot: int) -> ProcessPoolExecutor:
+        self._executors[slot].shutdown(kill_workers=True)
+        self._executors[slot] = _start()
+        return self._executors[slot]
 
     def close(self) -> None:
         """At once, whatever is running."""
-        self._held.close()
-        self._executor.shutdown(cancel_futures=True)
+        self._queue.shutdown(wait=False, cancel_futures=True)
+        for executor in self._executors:
+            executor.shutdown(kill_workers=True)
 
 
-def _serve_until(lifeline: Any) -> None:
-    def watch() -> None:
-        wait([lifeline])
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+def _start() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, initializer=_initialise, initargs=(os.getpid(),))
 
 
-def _on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+def _initialise(server: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server finishes its requests first
+    end_with_parent(server)
+
+
+def _on_one_thread(*call: Any) -> Any:
     with threadpool_limits(1):
-        return work(*arguments)
+        return call_spelled(*call)
 
 
 def warm_up() -> None:

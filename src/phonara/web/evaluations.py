@@ -13,7 +13,7 @@ from phonara.core.errors import PhonaraError
 from phonara.core.files import write_atomically
 from phonara.web.background import Pool
 
-MOST_TABLES = 20
+MAX_JOBS = 20
 
 
 @dataclass(eq=False)
@@ -59,8 +59,8 @@ class Evaluations:
         self.jobs: dict[str, Job] = {}
 
     def add(self, name: str) -> Job:
-        if len(self.jobs) >= MOST_TABLES:
-            raise PhonaraError(f"There are already {MOST_TABLES} tables here. Delete one.")
+        if len(self.jobs) >= MAX_JOBS:
+            raise PhonaraError(f"There are already {MAX_JOBS} tables here. Delete one.")
         key = secrets.token_hex(8)
         (self._folder / key / "in").mkdir(0o700, parents=True)
         self.jobs[key] = Job(key, name, self._folder / key / "in" / name)

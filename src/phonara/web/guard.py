@@ -1,4 +1,4 @@
-"""What every request passes before its body is read: origin, sign-in and size. And the log."""
+"""Middleware: origin, sign-in and size are checked before a body is read. It also logs."""
 
 import logging
 import secrets
@@ -14,7 +14,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from phonara.clinic.access import find_session
-from phonara.web.site import Site, go_to, page
+from phonara.core.spelling import spelled
+from phonara.web.site import Site, page, redirect
 
 COOKIE = "phonara_session"
 FORM_BYTES, LINK_BYTES, STAFF_BYTES = 2**18, 10 * 2**20, 100 * 2**20
@@ -31,7 +32,7 @@ _HEADERS = {
     "X-Robots-Tag": "noindex",
     "Cache-Control": "no-store",
 }
-_OUR_FAULT = "Something went wrong in Phonara, through no fault of yours. Try again later."
+_INTERNAL_ERROR = "Something went wrong in Phonara, through no fault of yours. Try again later."
 _log = logging.getLogger("phonara.web")
 
 
@@ -56,18 +57,14 @@ class Guard:
 
         try:
             app = await _refusal(request) or RequestBodyLimitMiddleware(
-                self._app, _most_bytes(scope["path"])
+                self._app, _body_limit(scope["path"])
             )
-            await app(scope, receive, send_with_headers)
+            with spelled(interface="page"):
+                await app(scope, receive, send_with_headers)
         except Exception as error:
-            # An error's message may quote a patient's data, so only its kind and place are logged.
-            places = " ".join(
-                f"{Path(each.filename).name}:{each.lineno}"
-                for each in traceback.extract_tb(error.__traceback__)[-6:]
-            )
-            _log.error("%s at %s", type(error).__name__, places)
+            log_error(error)
             if not status:
-                await problem(request, 500, _OUR_FAULT)(scope, receive, send_with_headers)
+                await problem(request, 500, _INTERNAL_ERROR)(scope, receive, send_with_headers)
         # The route's pattern, never the path: that may hold a link's secret.
         route = getattr(scope.get("route"), "path", "-")
         _log.info(
@@ -80,13 +77,20 @@ class Guard:
         return None
 
 
+def log_error(error: Exception) -> None:
+    """Its message may quote a patient's data, so only its type and place are logged."""
+    frames = traceback.extract_tb(error.__traceback__)[-6:]
+    places = " ".join(f"{Path(each.filename).name}:{each.lineno}" for each in frames)
+    _log.error("%s at %s", type(error).__name__, places)
+
+
 def problem(request: Request, status: int, message: str) -> Response:
     if request.headers.get("accept") == "application/json":
         return JSONResponse({"problem": message}, status)
     return page(request, "problem.html", status, message=message)
 
 
-def _most_bytes(path: str) -> int:
+def _body_limit(path: str) -> int:
     if not path.endswith(_UPLOADS):
         return FORM_BYTES
     return LINK_BYTES if path.startswith(("/r/", "/static/")) else STAFF_BYTES
@@ -112,14 +116,14 @@ async def _refusal(request: Request) -> Response | None:
     if request.state.session:
         return None
     return (
-        go_to("/sign-in")
+        redirect("/sign-in")
         if request.method == "GET"
         else problem(request, 401, "You are signed out. Sign in, and try again.")
     )
 
 
 async def check_form_token(request: Request) -> None:
-    """A second lock against other sites' forms, for browsers that send no origin."""
+    """A second defence against cross-site request forgery, for browsers that send no origin."""
     if request.method == "POST":
         given = request.headers.get("x-form-token") or (await request.form()).get("form_token")
         if not secrets.compare_digest(

@@ -1,7 +1,6 @@
-"""Taking in one recording: measured first, then stored, and only then acknowledged."""
+"""Receiving one recording: measured first, then stored, and only then acknowledged."""
 
 from collections.abc import Callable
-from concurrent.futures.process import BrokenProcessPool
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -10,21 +9,22 @@ from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from phonara.clinic.recordings import Take, add_recording, same_recording
+from phonara.clinic.recordings import Take, add_recording, find_same_recording
+from phonara.core.errors import WorkerLost
 from phonara.web import background
 from phonara.web.site import Site
 
-_LONGEST_UNSENT = timedelta(days=30)
+_MAX_UPLOAD_DELAY = timedelta(days=30)
 
 
 async def receive(
     site: Site, patient_id: int, take: Take, content: bytes, check: Callable[[Connection], object]
 ) -> Any:
-    """`check` raises if the recording may not be added. It is asked as it is stored."""
+    """`check` raises if the recording may not be added. It runs in the storing transaction."""
 
     def known() -> Any:
         with site.store.reading() as connection:
-            return same_recording(connection, patient_id, content)
+            return find_same_recording(connection, patient_id, content)
 
     def keep(measured: dict[str, Any]) -> Any:
         with site.store.writing() as connection:
@@ -34,8 +34,8 @@ async def receive(
     if stored := await run_in_threadpool(known):
         return stored
     try:
-        measured = await site.with_sound(content, background.measure)
-    except BrokenProcessPool:
+        measured = await site.run_on_sound(content, background.measure)
+    except WorkerLost:
         raise HTTPException(503, "It could not be measured just now. Send it again.") from None
     return await run_in_threadpool(keep, measured)
 
@@ -70,4 +70,4 @@ def _when(age_s: str) -> datetime:
         if age_s.isascii() and age_s.isdigit() and len(age_s) < 9
         else timedelta()
     )
-    return (datetime.now() - min(age, _LONGEST_UNSENT)).replace(microsecond=0)
+    return (datetime.now() - min(age, _MAX_UPLOAD_DELAY)).replace(microsecond=0)

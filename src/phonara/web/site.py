@@ -1,9 +1,10 @@
-"""What every page draws on: the store, the workers, the templates, and reading what was typed."""
+"""What the routes share: the store, the workers, the templates, and parsing of form fields."""
 
 import asyncio
 import math
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import fastapi
-from fastapi import Depends, Form, HTTPException, Request, UploadFile
+from fastapi import Depends, HTTPException, Request, UploadFile
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
 from jinja2 import ChoiceLoader, PackageLoader
 from starlette.concurrency import run_in_threadpool
@@ -59,7 +60,7 @@ class Site:
         with self.store.reading() as connection:
             return found(find_patient(connection, patient_id))
 
-    async def with_sound(self, content: bytes, work: Callable[..., Result], *more: Any) -> Result:
+    async def run_on_sound(self, content: bytes, work: Callable[..., Result], *more: Any) -> Result:
         """Run `work` in another process, on a file that holds `content`."""
         with self.store.scratch() as folder:
             await run_in_threadpool((folder / "sound").write_bytes, content)
@@ -70,12 +71,19 @@ async def _site(request: Request) -> Site:
     return request.app.state.site
 
 
-TheSite = Annotated[Site, Depends(_site)]
-Typed = Annotated[str, Form()]
+async def _form(request: Request) -> dict[str, str]:
+    """The text fields, with "" for any that was not sent."""
+    fields = (await request.form()).items()
+    return defaultdict(str, {name: text for name, text in fields if isinstance(text, str)})
+
+
+CurrentSite = Annotated[Site, Depends(_site)]
+FormText = Annotated[str, fastapi.Form()]
+Form = Annotated[dict[str, str], Depends(_form)]
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**63)]
 
 
-class PassingFile(Response):
+class TemporaryFileResponse(Response):
     """A file that `write` makes in the store's scratch folder, and that is gone once it is sent."""
 
     def __init__(self, store: Store, write: Callable[[Path], object], **about: Any) -> None:
@@ -98,7 +106,7 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
     return HTMLResponse(TEMPLATES.get_template(template).render(usual | context), status)
 
 
-def go_to(path: str) -> RedirectResponse:
+def redirect(path: str) -> RedirectResponse:
     return RedirectResponse(path, 303)
 
 
@@ -109,7 +117,7 @@ def found(thing: Result | None) -> Result:
 
 
 def number(text: str, what: str) -> float:
-    """A decimal comma will do."""
+    """A decimal comma is accepted."""
     try:
         value = float(text.replace(",", "."))
     except ValueError:

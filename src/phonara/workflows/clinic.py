@@ -5,16 +5,17 @@ from collections.abc import Iterator
 import pandas as pd
 
 from phonara.clinic import exporting
+from phonara.clinic.cohorts import recording_cohort
 from phonara.clinic.database import Store
 from phonara.core.errors import PhonaraError
 from phonara.core.files import csv_text
 from phonara.core.prose import listing
+from phonara.core.spelling import command
 from phonara.models.predicting import predict_cohort
 from phonara.models.trained import TrainedModel
 from phonara.report.fhir import bundle_text
 from phonara.tasks import find_measure
 from phonara.tasks.vowel import TASK as VOWEL
-from phonara.workflows.reading import as_cohort
 
 EXPORTS = {"recordings": "recordings.csv", "visits": "visits.csv", "fhir": "bundle.json"}
 
@@ -36,19 +37,16 @@ def export(store: Store, kind: str, model: TrainedModel | None = None) -> Iterat
     )
 
 
-def check_hears(model: TrainedModel) -> None:
+def check_model_inputs(model: TrainedModel) -> None:
     needed = [each.name for each in model.card.inputs if each.kind == "measure"]
     if beyond := [name for name in needed if find_measure(name) not in VOWEL.measures]:
         raise PhonaraError(
             f"This model needs {listing(beyond)}, which Phonara cannot measure from audio. Train "
-            "it on a table from `phonara measure` or from the store's export."
+            f"it on a table from {command('measure')} or from the store's export."
         )
 
 
 def estimate(model: TrainedModel, recordings: pd.DataFrame) -> pd.DataFrame:
     """The model's answer for each row of `exporting.recording_table`."""
-    measures = [find_measure(each.name) for each in model.card.inputs]
-    absent = [each.name for each in measures if each and each.name not in recordings]
-    table = recordings.assign(**dict.fromkeys(absent, float("nan"))).reset_index(drop=True)
-    said = predict_cohort(model, as_cohort(table, name="the store"))
-    return said.set_index(recordings.index).assign(target=model.card.outcome.title)
+    answers = predict_cohort(model, recording_cohort(recordings))
+    return answers.set_index(recordings.index).assign(target=model.card.outcome.title)

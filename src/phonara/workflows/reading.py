@@ -92,7 +92,7 @@ def read(
     >>> read(table).people
     2
     """
-    return as_cohort(source, _options(locals()))
+    return as_cohort(source, given_read_options(locals()))
 
 
 def load(
@@ -129,7 +129,7 @@ def load(
     >>> load("oxford").people  # doctest: +SKIP
     32
     """
-    options = _options(locals())
+    options = given_read_options(locals())
     return _with_features(lambda each: _load(name, each), options)
 
 
@@ -250,7 +250,7 @@ def _names_for(data: Source) -> list[str]:
     return [stem, path.parent.name, f"{path.parent.name}_{stem}", path.name]
 
 
-def _options(arguments: Mapping[str, Any]) -> ReadOptions:
+def given_read_options(arguments: Mapping[str, Any]) -> ReadOptions:
     given = (each.name for each in fields(ReadOptions) if arguments.get(each.name) is not None)
     return ReadOptions(**{name: arguments[name] for name in given})
 

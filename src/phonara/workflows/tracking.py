@@ -2,23 +2,25 @@
 
 import math
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from typing import Any
 
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.options import ReadOptions
+from phonara.cohort.options import DecimalMark
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
 from phonara.core.prose import quoted
+from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
-from phonara.tracking.backtest import Tracking, follow
+from phonara.tables.dates import DateOrder
+from phonara.tracking.backtest import Tracking, backtest
 from phonara.tracking.timeline import as_day
-from phonara.tracking.timelines import days_of, gather
+from phonara.tracking.timelines import build_timelines, days_of
 from phonara.workflows.modelling import needs_measuring
-from phonara.workflows.reading import Data, as_cohort
+from phonara.workflows.reading import Data, as_cohort, given_read_options
 
 
 def track(
@@ -34,40 +36,71 @@ def track(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
-    **reading: Any,
+    person: str | None = None,
+    person_pattern: str | None = None,
+    one_row_per_person: bool = False,
+    roles: Mapping[str, str] | None = None,
+    ignore: str | Sequence[str] = (),
+    missing: str | float | Sequence[str | float] = (),
+    sheet: str | None = None,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
 ) -> Tracking:
-    """Forecast each person's next score, check the past forecasts, and flag changes of voice.
+    """Forecast each person's next score, backtest the forecasts, and flag changes of voice.
 
-    `data` is a table of dated measures, or a folder of recordings. The scores are in it, or in the
-    sheet `visits`. `on` is the date or day to forecast for. `people`, `file_pattern` and `channel`
-    are those of `measure`, and the other options those of `read`.
+    Parameters
+    ----------
+    data : path, pandas.DataFrame or Cohort
+        A table of dated measures, a public data set's name, or a folder of recordings.
+    target : str
+        The column of scores, in `visits` or else in `data`.
+    visits : path, pandas.DataFrame or Cohort, optional
+        The scores, each with its person and its date or day.
+    people, file_pattern, channel
+        As in `measure`, for a folder of recordings.
+    on : str or float, optional
+        The date or day to forecast for. By default it is each person's last visit plus the
+        cohort's median gap, or their last recording if that is later.
+    seed : int
+        For the folds, the bootstrap and the threshold of reliable change.
+    jobs, scheduler, progress
+        As in `evaluate`.
+    person, person_pattern, one_row_per_person, roles, ignore, missing, sheet, decimal, dates
+        As in `read`, for both tables.
 
+    Returns
+    -------
+    Tracking
+        With `table` (a row a person), `history` (a row a past visit), `verdict` and `as_dict()`.
+
+    Examples
+    --------
     >>> import phonara
     >>> track(phonara.simulate_course(people=30), "motor_UPDRS").skill.voice_helped
     True
     """
-    options, workers = ReadOptions(**reading), Workers(jobs, progress, scheduler)
+    options, workers = given_read_options(locals()), Workers(jobs, progress, scheduler)
     if not 0 <= seed < 2**32:
-        raise PhonaraError(f"--seed must be from 0 to {2**32 - 1}.")
+        raise PhonaraError(f"{option('seed')} must be from 0 to {2**32 - 1}.")
     either = replace(options, where_present=visits is not None)
     is_folder = isinstance(data, str | os.PathLike) and needs_measuring(data)
     if (people, file_pattern, channel) != (None, None, None) and not is_folder:
         raise PhonaraError(
-            "--people, --file-pattern and --channel are for a folder of recordings. For a table's "
-            "scores, use --visits."
+            f"{option('people')}, {option('file_pattern')} and {option('channel')} are for a "
+            f"folder of recordings. For a table's scores, use {option('visits')}."
         )
-    sheet = None
+    scores = None
     if visits is not None:
-        sheet = as_cohort(
+        scores = as_cohort(
             visits, either if is_folder else replace(either, sheet=None), "the visits"
         )
-        sheet.find(target)
+        scores.find(target)
     if isinstance(data, str | os.PathLike) and is_folder:
         from phonara.workflows.measuring import measure  # slow to import
 
         measured = measure(
             data,
-            people=_roster(sheet) if people is None else people,
+            people=_roster(scores) if people is None else people,
             file_pattern=file_pattern,
             channel=channel,
             classic=True,
@@ -77,17 +110,17 @@ def track(
         cohort, of_files = measured.cohort, measured.findings
     else:
         cohort, of_files = as_cohort(data, either), ()
-    gathered = gather(cohort, target, sheet)
+    target = (scores or cohort).find(target)
+    timelines, findings = build_timelines(cohort, target, scores)
     # The visits' own finding names the people without recordings.
-    told = [each for each in of_files if each.code != "unmatched-people" or people is not None]
-    gathered = replace(gathered, findings=[*told, *gathered.findings])
+    kept = [each for each in of_files if each.code != "unmatched-people" or people is not None]
     day = None if on is None else _day(on, days_of(cohort)[1])
-    return follow(gathered, cohort.origin.source, cohort.is_simulated, day, seed, workers)
+    return backtest(timelines, [*kept, *findings], cohort, target, day, seed, workers)
 
 
 def _roster(visits: Cohort | None) -> pd.DataFrame:
     if visits is None:
-        raise PhonaraError("Recordings need scores. Give a sheet of them with --visits.")
+        raise PhonaraError(f"Recordings need scores. Give a sheet of them with {option('visits')}.")
     days_of(visits)  # so that a sheet without people or days stops before any measuring
     assert visits.person is not None
     return pd.DataFrame({"person": visits.person.dropna().unique()})
@@ -100,5 +133,5 @@ def _day(on: str | float, is_dated: bool) -> float:
         day = math.nan
     if not math.isfinite(day):
         kind = "a date such as 2027-03-01" if is_dated else "a number of days"
-        raise PhonaraError(f"--on takes {kind} for this table, not {quoted(on)}.")
+        raise PhonaraError(f"{option('on')} takes {kind} for this table, not {quoted(on)}.")
     return day

@@ -11,11 +11,11 @@ from phonara.clinic import patients
 from phonara.clinic.access import token_hash
 from phonara.clinic.recordings import sent_by_link
 from phonara.web.receiving import receive_from_recorder
-from phonara.web.site import TheSite, go_to, page
+from phonara.web.site import CurrentSite, page, redirect
 
 router = APIRouter()
 
-MOST_A_DAY = 50
+DAILY_LIMIT = 50
 
 
 def _owner(connection: Connection, token: str) -> int:
@@ -25,7 +25,7 @@ def _owner(connection: Connection, token: str) -> int:
 
 
 @router.get("/r/{token}")
-def open_link(request: Request, site: TheSite, token: str, consent: bool = False) -> Response:
+def open_link(request: Request, site: CurrentSite, token: str, consent: bool = False) -> Response:
     with site.store.reading() as connection:
         patient_id = _owner(connection, token)
         if patients.has_consented(connection, patient_id) and not consent:
@@ -46,23 +46,23 @@ def open_link(request: Request, site: TheSite, token: str, consent: bool = False
 
 @router.post("/r/{token}/consent")
 def answer(
-    site: TheSite, token: str, agreed: Annotated[bool, Form()], version: Annotated[str, Form()]
+    site: CurrentSite, token: str, agreed: Annotated[bool, Form()], version: Annotated[str, Form()]
 ) -> Response:
     with site.store.writing() as connection:
         patient_id = _owner(connection, token)
         # A yes counts only for the words that were on the screen.
         if not agreed or version == token_hash(patients.consent_wording(connection)):
             patients.answer_consent(connection, patient_id, agreed)
-    return go_to(f"/r/{token}")
+    return redirect(f"/r/{token}")
 
 
 @router.post("/r/{token}/recordings")
-async def add(request: Request, site: TheSite, token: str) -> dict[str, Any]:
+async def add(request: Request, site: CurrentSite, token: str) -> dict[str, Any]:
     def check(connection: Connection) -> int:
         patient_id = _owner(connection, token)
         if not patients.has_consented(connection, patient_id):
             raise HTTPException(403, "Reload this page, and answer the question about taking part.")
-        if sent_by_link(connection, patient_id, datetime.now() - timedelta(days=1)) >= MOST_A_DAY:
+        if sent_by_link(connection, patient_id, datetime.now() - timedelta(days=1)) >= DAILY_LIMIT:
             raise HTTPException(429, "That is enough recordings for one day. Thank you.")
         return patient_id
 

@@ -10,45 +10,49 @@ from phonara.clinic.recordings import recordings_of
 from phonara.clinic.visits import visits_of
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
-from phonara.tracking.change import BASELINE_DAYS, DAYS_RUNNING, FALSE_ALARMS, WITHIN_DAYS
-from phonara.tracking.state_space import FEWEST_OTHERS
-from phonara.web.site import Id, Site, TheSite, Typed, found, go_to, number, page
+from phonara.tracking.reliable_change import (
+    BASELINE_DAYS,
+    CONSECUTIVE_DAYS,
+    FALSE_ALARM_RATE,
+    WITHIN_DAYS,
+)
+from phonara.tracking.state_space import MIN_TRAINING_PEOPLE
+from phonara.web.site import CurrentSite, Form, FormText, Id, Site, found, number, page, redirect
 
 router = APIRouter()
 
-A_PAGE = 50
+PAGE_SIZE = 50
 
 Page = Annotated[int, Query(alias="page", ge=1, le=10**6)]
 
 
 @router.get("/")
-def everyone(request: Request, site: TheSite, number_of_page: Page = 1) -> Response:
-    return _listing(request, site, "", number_of_page)
+def list_patients(request: Request, site: CurrentSite, page_number: Page = 1) -> Response:
+    return _listing(request, site, "", page_number)
 
 
 @router.post("/")
-def search(request: Request, site: TheSite, words: Typed = "") -> Response:
+def search(request: Request, site: CurrentSite, words: FormText = "") -> Response:
     """Posted, so that no name gets into an address."""
     return _listing(request, site, words, 1)
 
 
-def _listing(request: Request, site: Site, words: str, number_of_page: int) -> Response:
+def _listing(request: Request, site: Site, words: str, page_number: int) -> Response:
     now, wanted = datetime.now(), label_key(words.strip())
-    followed = site.monitor.everyone().values()
     rows = [
-        (each, each.reasons(now))
-        for each in followed
+        (each, each.open_alerts(now))
+        for each in site.monitor.statuses().values()
         if wanted in label_key(f"{each.patient.code} {each.patient.name}")
     ]
     rows.sort(key=lambda row: (not row[1], row[0].patient.code_key))
     return page(
         request,
         "patients.html",
-        rows=rows[(number_of_page - 1) * A_PAGE :][:A_PAGE],
+        rows=rows[(page_number - 1) * PAGE_SIZE :][:PAGE_SIZE],
         total=len(rows),
-        needing=sum(bool(reasons) for _, reasons in rows),
-        number=number_of_page,
-        has_more=number_of_page * A_PAGE < len(rows),
+        needing=sum(bool(alerts) for _, alerts in rows),
+        number=page_number,
+        has_more=page_number * PAGE_SIZE < len(rows),
         typed={"words": words},
     )
 
@@ -59,41 +63,19 @@ def new_patient(request: Request) -> Response:
 
 
 @router.post("/patients/new")
-def add_patient(
-    request: Request,
-    site: TheSite,
-    code: Typed = "",
-    name: Typed = "",
-    birth_year: Typed = "",
-    sex: Typed = "",
-) -> Response:
-    return _save(
-        request, site, None, {"code": code, "name": name, "birth_year": birth_year, "sex": sex}
-    )
+def add_patient(request: Request, site: CurrentSite, typed: Form) -> Response:
+    return _save(request, site, None, typed)
 
 
 @router.get("/patients/{patient_id}/edit")
-def edit_page(request: Request, site: TheSite, patient_id: Id) -> Response:
+def edit_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
     patient = site.patient(patient_id)
     return page(request, "patient_form.html", patient=patient, typed=patient._asdict())
 
 
 @router.post("/patients/{patient_id}/edit")
-def edit(
-    request: Request,
-    site: TheSite,
-    patient_id: Id,
-    code: Typed = "",
-    name: Typed = "",
-    birth_year: Typed = "",
-    sex: Typed = "",
-) -> Response:
-    return _save(
-        request,
-        site,
-        site.patient(patient_id),
-        {"code": code, "name": name, "birth_year": birth_year, "sex": sex},
-    )
+def edit(request: Request, site: CurrentSite, patient_id: Id, typed: Form) -> Response:
+    return _save(request, site, site.patient(patient_id), typed)
 
 
 def _save(request: Request, site: Site, patient: Any, typed: dict[str, str]) -> Response:
@@ -116,47 +98,49 @@ def _save(request: Request, site: Site, patient: Any, typed: dict[str, str]) -> 
         return page(
             request, "patient_form.html", 400, patient=patient, typed=typed, error=str(error)
         )
-    return go_to(f"/patients/{patient_id}")
+    return redirect(f"/patients/{patient_id}")
 
 
 @router.get("/patients/{patient_id}")
 def one_patient(
-    request: Request, site: TheSite, patient_id: Id, number_of_page: Page = 1
+    request: Request, site: CurrentSite, patient_id: Id, page_number: Page = 1
 ) -> Response:
-    followed, voice, by_scale = found(site.monitor.outlooks(patient_id))
+    status, voice, by_scale = found(site.monitor.tracks(patient_id))
     with site.store.reading() as connection:
         return page(
             request,
             "patient.html",
-            patient=followed.patient,
-            followed=followed,
-            reasons=followed.reasons(datetime.now()),
+            patient=status.patient,
+            recording_count=len(status.recordings),
+            alerts=status.open_alerts(datetime.now()),
             voice=voice,
             by_scale=by_scale,
             visits=visits_of(connection, patient_id),
-            recordings=recordings_of(connection, patient_id, (number_of_page - 1) * A_PAGE, A_PAGE),
+            recordings=recordings_of(
+                connection, patient_id, (page_number - 1) * PAGE_SIZE, PAGE_SIZE
+            ),
             consent=patients.last_consent(connection, patient_id),
             has_consented=patients.has_consented(connection, patient_id),
-            number=number_of_page,
-            has_more=number_of_page * A_PAGE < followed.recordings,
-            fewest_others=FEWEST_OTHERS,
+            number=page_number,
+            has_more=page_number * PAGE_SIZE < len(status.recordings),
+            min_training_people=MIN_TRAINING_PEOPLE,
             rule={
-                "days": BASELINE_DAYS + DAYS_RUNNING,
-                "rate": FALSE_ALARMS,
+                "days": BASELINE_DAYS + CONSECUTIVE_DAYS,
+                "rate": FALSE_ALARM_RATE,
                 "within": WITHIN_DAYS,
             },
         )
 
 
 @router.post("/patients/{patient_id}/seen")
-def mark_seen(site: TheSite, patient_id: Id) -> Response:
+def mark_seen(site: CurrentSite, patient_id: Id) -> Response:
     with site.store.writing() as connection:
-        patients.touch(connection, patient_id, reviewed_at=datetime.now())
-    return go_to(f"/patients/{patient_id}")
+        patients.mark_changed(connection, patient_id, reviewed_at=datetime.now())
+    return redirect(f"/patients/{patient_id}")
 
 
 @router.post("/patients/{patient_id}/link")
-def make_link(request: Request, site: TheSite, patient_id: Id) -> Response:
+def make_link(request: Request, site: CurrentSite, patient_id: Id) -> Response:
     with site.store.writing() as connection:
         token = patients.make_link(connection, patient_id)
     address = f"{site.public_url or str(request.base_url).rstrip('/')}/r/{token}"
@@ -170,19 +154,19 @@ def make_link(request: Request, site: TheSite, patient_id: Id) -> Response:
 
 
 @router.post("/patients/{patient_id}/revoke")
-def revoke_link(site: TheSite, patient_id: Id) -> Response:
+def revoke_link(site: CurrentSite, patient_id: Id) -> Response:
     with site.store.writing() as connection:
         patients.revoke_link(connection, patient_id)
-    return go_to(f"/patients/{patient_id}")
+    return redirect(f"/patients/{patient_id}")
 
 
 @router.get("/patients/{patient_id}/erase")
-def erase_page(request: Request, site: TheSite, patient_id: Id) -> Response:
+def erase_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
     return page(request, "erase.html", patient=site.patient(patient_id))
 
 
 @router.post("/patients/{patient_id}/erase")
-def erase(request: Request, site: TheSite, patient_id: Id, code: Typed = "") -> Response:
+def erase(request: Request, site: CurrentSite, patient_id: Id, code: FormText = "") -> Response:
     patient = site.patient(patient_id)
     if label_key(code.strip()) != patient.code_key:
         return page(
@@ -194,7 +178,7 @@ def erase(request: Request, site: TheSite, patient_id: Id, code: Typed = "") -> 
         )
     with site.store.writing() as connection:
         patients.erase_patient(connection, patient_id)
-    site.monitor.everyone()
+    site.monitor.statuses()
     for key in list(site.evaluations.jobs):  # any of them may be an export with this patient in it
         site.evaluations.delete(key)
     if not site.store.purge_log():
@@ -202,4 +186,4 @@ def erase(request: Request, site: TheSite, patient_id: Id, code: Typed = "") -> 
             "The patient is erased, but a backup in progress keeps traces on the disk until the "
             "server stops."
         )
-    return go_to("/")
+    return redirect("/")

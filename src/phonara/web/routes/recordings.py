@@ -6,21 +6,32 @@ from typing import Any
 from fastapi import APIRouter, Request, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from phonara.clinic import recordings
+from phonara.clinic import recordings, schema
 from phonara.clinic.exporting import recording_table
 from phonara.clinic.visits import EARLIEST_DAY
 from phonara.core.errors import PhonaraError
 from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tracking.timelines import is_own_recipe, without_ambiguous_unit
 from phonara.web import background
 from phonara.web.receiving import receive, receive_from_recorder
-from phonara.web.site import Id, PassingFile, Site, TheSite, Typed, day, found, go_to, page
+from phonara.web.site import (
+    CurrentSite,
+    FormText,
+    Id,
+    Site,
+    TemporaryFileResponse,
+    day,
+    found,
+    page,
+    redirect,
+)
 from phonara.workflows.clinic import estimate
 
 router = APIRouter()
 
 
 @router.get("/patients/{patient_id}/record")
-def record_page(request: Request, site: TheSite, patient_id: Id) -> Response:
+def record_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
     return page(
         request,
         "record.html",
@@ -30,13 +41,13 @@ def record_page(request: Request, site: TheSite, patient_id: Id) -> Response:
 
 
 @router.post("/patients/{patient_id}/recordings")
-async def add(request: Request, site: TheSite, patient_id: Id) -> dict[str, Any]:
+async def add(request: Request, site: CurrentSite, patient_id: Id) -> dict[str, Any]:
     await run_in_threadpool(site.patient, patient_id)
     return await receive_from_recorder(request, site, patient_id, "staff", lambda _: None)
 
 
 @router.get("/patients/{patient_id}/upload")
-def upload_page(request: Request, site: TheSite, patient_id: Id) -> Response:
+def upload_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
     return page(
         request, "upload.html", patient=site.patient(patient_id), typed={"made_on": date.today()}
     )
@@ -45,12 +56,12 @@ def upload_page(request: Request, site: TheSite, patient_id: Id) -> Response:
 @router.post("/patients/{patient_id}/upload")
 async def upload(
     request: Request,
-    site: TheSite,
+    site: CurrentSite,
     patient_id: Id,
     files: list[UploadFile],
-    made_on: Typed = "",
-    device: Typed = "",
-    medication: Typed = "",
+    made_on: FormText = "",
+    device: FormText = "",
+    medication: FormText = "",
 ) -> Response:
     patient = await run_in_threadpool(site.patient, patient_id)
     try:
@@ -65,31 +76,39 @@ async def upload(
     stored = [
         await receive(site, patient_id, take, await each.read(), lambda _: None) for each in files
     ]
-    return go_to(
+    return redirect(
         f"/recordings/{stored[0].id}" if len(stored) == 1 else f"/patients/{patient_id}#recordings"
     )
 
 
 @router.get("/recordings/{recording_id}")
-def one_recording(request: Request, site: TheSite, recording_id: Id) -> Response:
+def one_recording(request: Request, site: CurrentSite, recording_id: Id) -> Response:
     with site.store.reading() as connection:
         recording = found(recordings.find_recording(connection, recording_id))
-        table = recording_table(connection, [recording_id]) if site.model else None
-    said, why_not = None, ""
+        table = (
+            recording_table(connection, schema.recordings.c.id == recording_id)
+            if site.model
+            else None
+        )
+    answer, refusal = None, ""
     if site.model and table is not None:
         try:
-            said = estimate(site.model, table).iloc[0].dropna().to_dict()
+            answer = estimate(site.model, table).iloc[0].dropna().to_dict()
         except PhonaraError as error:
-            why_not = str(error)
+            refusal = str(error)
+    measures = [each for each in VOWEL.known_measures if each.name in recording.measures]
+    patient = site.patient(recording.patient_id)
+    if not (is_own_recipe(recording.measures.get("recipe")) or patient.is_simulated):
+        measures = list(map(without_ambiguous_unit, measures))
     return page(
         request,
         "recording.html",
-        patient=site.patient(recording.patient_id),
+        patient=patient,
         recording=recording,
-        measures=[each for each in VOWEL.known_measures if each.name in recording.measures],
+        measures=measures,
         model=site.model,
-        said=said,
-        why_not=why_not,
+        answer=answer,
+        refusal=refusal,
     )
 
 
@@ -101,28 +120,30 @@ def _stored(site: Site, recording_id: int) -> tuple[Any, bytes]:
 
 
 @router.get("/recordings/{recording_id}/sound.wav")
-async def sound(site: TheSite, recording_id: Id) -> Response:
+async def sound(site: CurrentSite, recording_id: Id) -> Response:
     _, content = await run_in_threadpool(_stored, site, recording_id)
-    wav = found(await site.with_sound(content, background.as_wav))
+    wav = found(await site.run_on_sound(content, background.as_wav))
     # Players ask for ranges, which only a file's response serves.
-    return PassingFile(site.store, lambda path: path.write_bytes(wav), media_type="audio/wav")
+    return TemporaryFileResponse(
+        site.store, lambda path: path.write_bytes(wav), media_type="audio/wav"
+    )
 
 
 @router.get("/recordings/{recording_id}/picture.jpg")
-async def picture(site: TheSite, recording_id: Id) -> Response:
+async def picture(site: CurrentSite, recording_id: Id) -> Response:
     recording, content = await run_in_threadpool(_stored, site, recording_id)
     return Response(
-        found(await site.with_sound(content, background.picture, recording.measures)),
+        found(await site.run_on_sound(content, background.picture, recording.measures)),
         media_type="image/jpeg",
     )
 
 
 @router.post("/recordings/{recording_id}/delete")
-def delete(site: TheSite, recording_id: Id, is_sure: Typed = "") -> Response:
+def delete(site: CurrentSite, recording_id: Id, is_sure: FormText = "") -> Response:
     if not is_sure:
         raise PhonaraError("Tick the box to delete the recording. Nothing was deleted.")
     with site.store.writing() as connection:
         recording = found(recordings.find_recording(connection, recording_id))
         recordings.delete_recording(connection, recording)
     site.store.purge_log()
-    return go_to(f"/patients/{recording.patient_id}")
+    return redirect(f"/patients/{recording.patient_id}")

@@ -6,14 +6,14 @@ from fastapi import APIRouter, Request, Response
 
 from phonara.clinic import patients
 from phonara.core.files import write_atomically
-from phonara.web.site import PassingFile, TheSite, Typed, found, go_to, page
+from phonara.web.site import CurrentSite, FormText, TemporaryFileResponse, found, page, redirect
 from phonara.workflows.clinic import EXPORTS, export
 
 router = APIRouter()
 
 
 @router.get("/study")
-def study_page(request: Request, site: TheSite) -> Response:
+def study_page(request: Request, site: CurrentSite) -> Response:
     with site.store.reading() as connection:
         return page(
             request, "study.html", wording=patients.consent_wording(connection), model=site.model
@@ -21,17 +21,17 @@ def study_page(request: Request, site: TheSite) -> Response:
 
 
 @router.post("/study/consent")
-def set_consent(site: TheSite, wording: Typed = "") -> Response:
+def set_consent(site: CurrentSite, wording: FormText = "") -> Response:
     with site.store.writing() as connection:
         patients.set_consent_wording(connection, wording)
-    return go_to("/study")
+    return redirect("/study")
 
 
 # Posted, so that another site cannot make a signed-in browser save the study's data.
 @router.post("/export/{kind}")
-def download(site: TheSite, kind: str) -> Response:
+def download(site: CurrentSite, kind: str) -> Response:
     name = found(EXPORTS.get(kind))
-    return PassingFile(
+    return TemporaryFileResponse(
         site.store,
         lambda path: write_atomically(path, export(site.store, kind, site.model), private=True),
         filename=name,
@@ -40,8 +40,8 @@ def download(site: TheSite, kind: str) -> Response:
 
 
 @router.post("/backup")
-def backup(site: TheSite) -> Response:
-    return PassingFile(
+def backup(site: CurrentSite) -> Response:
+    return TemporaryFileResponse(
         site.store,
         site.store.back_up,
         filename=f"phonara-{date.today()}.backup",

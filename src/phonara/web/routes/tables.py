@@ -10,22 +10,42 @@ from phonara.clinic.importing import import_table
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, count_people
+from phonara.core.spelling import spelled
 from phonara.models.catalogue import CATALOGUE
 from phonara.web.evaluations import Job
 from phonara.web.site import (
+    TEMPLATES,
+    CurrentSite,
+    Form,
+    FormText,
     Site,
-    TheSite,
-    Typed,
     day,
     file_name,
     found,
-    go_to,
     number,
     page,
+    redirect,
     save_upload,
 )
 
 router = APIRouter()
+
+# Each page's labels, by the keyword that the field gives. Errors name the fields by these.
+IMPORT_FIELDS = {
+    "target": "Column of scores (optional)",
+    "person": "Column of patients' codes",
+    "dates": "Order of day and month",
+    "day_zero": "Date of day 0",
+}
+EVALUATE_FIELDS = {
+    "person": "Column of people",
+    "one_row_per_person": "Every row is someone else",
+    "target": "Outcome",
+    "above": "Predict whether the score is above",
+    "positive": "The class that counts as positive",
+    "models": "Model",
+}
+TEMPLATES.globals |= {"import_fields": IMPORT_FIELDS, "evaluate_fields": EVALUATE_FIELDS}
 
 _REPORTS_POLICY = (
     "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
@@ -38,69 +58,45 @@ def import_page(request: Request) -> Response:
 
 
 @router.post("/import")
-def import_(
-    request: Request,
-    site: TheSite,
-    table: UploadFile,
-    target: Typed = "",
-    scale: Typed = "",
-    day_zero: Typed = "",
-    person: Typed = "",
-    dates: Typed = "",
-) -> Response:
-    typed = {
-        "target": target,
-        "scale": scale,
-        "day_zero": day_zero,
-        "person": person,
-        "dates": dates,
-    }
-    with site.store.scratch() as folder:
+def import_(request: Request, site: CurrentSite, table: UploadFile, typed: Form) -> Response:
+    target, scale, by = typed["target"].strip(), typed["scale"], request.state.session.staff_name
+    with site.store.scratch() as folder, spelled(labels=IMPORT_FIELDS):
         path = save_upload(table, folder / file_name(table))
         try:
-            if bool(target.strip()) != bool(scale):
+            if bool(target) != bool(scale):
                 raise PhonaraError("To import scores, name their column and choose their scale.")
-            zero = day(day_zero, "Day 0") if day_zero else None
-            cohort = phonara.read(path, person=person.strip() or None, dates=dates or None)  # type: ignore[arg-type]
+            zero = day(typed["day_zero"], "Day 0") if typed["day_zero"] else None
+            reading: dict[str, Any] = {
+                name: typed[name].strip() or None for name in ("person", "dates")
+            }
+            cohort = phonara.read(path, **reading)
             with site.store.writing() as connection:
-                done = import_table(
-                    connection,
-                    cohort,
-                    request.state.session.staff_name,
-                    target.strip(),
-                    scale,
-                    zero,
-                )
+                done = import_table(connection, cohort, by, target, scale, zero)
         except PhonaraError as error:
-            return page(
-                request,
-                "import.html",
-                400,
-                done=None,
-                typed=typed,
-                error=str(error).replace(str(path), path.name),
-            )
-    site.monitor.everyone()
+            message = str(error).replace(str(path), path.name)
+            return page(request, "import.html", 400, done=None, typed=typed, error=message)
+    site.monitor.statuses()
     return page(request, "import.html", done=done)
 
 
 @router.get("/evaluate")
-def evaluate_page(request: Request, site: TheSite) -> Response:
+def evaluate_page(request: Request, site: CurrentSite) -> Response:
     return page(request, "evaluate.html", jobs=list(site.evaluations.jobs.values()))
 
 
 @router.post("/evaluate")
 def drop_table(
     request: Request,
-    site: TheSite,
+    site: CurrentSite,
     table: UploadFile,
-    person: Typed = "",
-    one_row_per_person: Typed = "",
+    person: FormText = "",
+    one_row_per_person: FormText = "",
 ) -> Response:
     job = site.evaluations.add(file_name(table))
     job.reading = {"person": person.strip() or None, "one_row_per_person": bool(one_row_per_person)}
     try:
-        cohort = phonara.read(save_upload(table, job.table), **job.reading)
+        with spelled(labels=EVALUATE_FIELDS):
+            cohort = phonara.read(save_upload(table, job.table), **job.reading)
     except PhonaraError as error:
         site.evaluations.delete(job.key)
         jobs = list(site.evaluations.jobs.values())
@@ -119,7 +115,7 @@ def drop_table(
     job.outcomes = [
         name for role in (Role.OUTCOME, Role.OTHER, Role.MEASURE) for name in cohort.columns(role)
     ]
-    return go_to(f"/evaluate/{job.key}")
+    return redirect(f"/evaluate/{job.key}")
 
 
 def _job(site: Site, key: str) -> Job:
@@ -127,19 +123,19 @@ def _job(site: Site, key: str) -> Job:
 
 
 @router.get("/evaluate/{key}")
-def job_page(request: Request, site: TheSite, key: str) -> Response:
+def job_page(request: Request, site: CurrentSite, key: str) -> Response:
     job = _job(site, key)
     return page(request, "job.html", job=job, state=job.state(), models=list(CATALOGUE))
 
 
 @router.post("/evaluate/{key}")
 def start(
-    site: TheSite,
+    site: CurrentSite,
     key: str,
-    target: Typed,
-    above: Typed = "",
-    positive: Typed = "",
-    model: Typed = "",
+    target: FormText,
+    above: FormText = "",
+    positive: FormText = "",
+    model: FormText = "",
 ) -> Response:
     question = {
         "target": target,
@@ -147,17 +143,18 @@ def start(
         "positive": positive.strip() or None,
         "models": [model] if model else None,
     }
-    site.evaluations.start(_job(site, key), question)
-    return go_to(f"/evaluate/{key}")
+    with spelled(labels=EVALUATE_FIELDS):
+        site.evaluations.start(_job(site, key), question)
+    return redirect(f"/evaluate/{key}")
 
 
 @router.get("/evaluate/{key}/state")
-def state(site: TheSite, key: str) -> dict[str, Any]:
+def state(site: CurrentSite, key: str) -> dict[str, Any]:
     return _job(site, key).state()
 
 
 @router.get("/evaluate/{key}/report")
-def report(site: TheSite, key: str, download: bool = False) -> Response:
+def report(site: CurrentSite, key: str, download: bool = False) -> Response:
     job = _job(site, key)
     content = found(job.report.read_bytes() if job.state()["stage"] == "done" else None)
     saving = {"Content-Disposition": 'attachment; filename="report.html"'} if download else {}
@@ -165,6 +162,6 @@ def report(site: TheSite, key: str, download: bool = False) -> Response:
 
 
 @router.post("/evaluate/{key}/delete")
-def delete(site: TheSite, key: str) -> Response:
+def delete(site: CurrentSite, key: str) -> Response:
     site.evaluations.delete(key)
-    return go_to("/evaluate")
+    return redirect("/evaluate")

@@ -1,25 +1,15 @@
 """Entering and correcting the scores of visits."""
 
 from datetime import date
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from phonara.clinic import visits
 from phonara.core.errors import PhonaraError
-from phonara.web.site import Id, Site, TheSite, day, found, go_to, number, page
+from phonara.web.site import CurrentSite, Form, Id, Site, day, found, number, page, redirect
 
 router = APIRouter(prefix="/patients/{patient_id}/visits")
-
-_FIELDS = ("day", "scale", "score", "medication")
-
-
-async def _typed(request: Request) -> dict[str, str]:
-    form = await request.form()
-    return {name: str(form.get(name, "")) for name in _FIELDS}
-
-
-TypedVisit = Annotated[dict[str, str], Depends(_typed)]
 
 
 def _entries(site: Site, patient_id: int) -> list[Any]:
@@ -28,7 +18,7 @@ def _entries(site: Site, patient_id: int) -> list[Any]:
 
 
 @router.get("/new")
-def new_visit(request: Request, site: TheSite, patient_id: Id) -> Response:
+def new_visit(request: Request, site: CurrentSite, patient_id: Id) -> Response:
     scale = next((each.scale for each in _entries(site, patient_id)), "")
     typed = {"day": date.today(), "scale": scale}
     return page(
@@ -37,12 +27,12 @@ def new_visit(request: Request, site: TheSite, patient_id: Id) -> Response:
 
 
 @router.post("/new")
-def add(request: Request, site: TheSite, patient_id: Id, typed: TypedVisit) -> Response:
+def add(request: Request, site: CurrentSite, patient_id: Id, typed: Form) -> Response:
     return _save(request, site, patient_id, None, typed)
 
 
 @router.get("/{visit_id}")
-def correction_page(request: Request, site: TheSite, patient_id: Id, visit_id: Id) -> Response:
+def correction_page(request: Request, site: CurrentSite, patient_id: Id, visit_id: Id) -> Response:
     entry = found(next((each for each in _entries(site, patient_id) if each.id == visit_id), None))
     typed = entry._asdict() | {"score": f"{entry.score:g}"}
     return page(
@@ -52,16 +42,16 @@ def correction_page(request: Request, site: TheSite, patient_id: Id, visit_id: I
 
 @router.post("/{visit_id}")
 def correct(
-    request: Request, site: TheSite, patient_id: Id, visit_id: Id, typed: TypedVisit
+    request: Request, site: CurrentSite, patient_id: Id, visit_id: Id, typed: Form
 ) -> Response:
     return _save(request, site, patient_id, visit_id, typed)
 
 
 @router.post("/{visit_id}/withdraw")
-def withdraw(request: Request, site: TheSite, patient_id: Id, visit_id: Id) -> Response:
+def withdraw(request: Request, site: CurrentSite, patient_id: Id, visit_id: Id) -> Response:
     with site.store.writing() as connection:
         visits.withdraw_visit(connection, patient_id, visit_id, request.state.session.staff_name)
-    return go_to(f"/patients/{patient_id}")
+    return redirect(f"/patients/{patient_id}")
 
 
 def _save(
@@ -89,4 +79,4 @@ def _save(
             typed=typed,
             error=str(error),
         )
-    return go_to(f"/patients/{patient_id}")
+    return redirect(f"/patients/{patient_id}")

@@ -8,17 +8,17 @@ from fastapi import APIRouter, Form, Request, Response
 
 from phonara.clinic import access
 from phonara.web.guard import COOKIE
-from phonara.web.site import TheSite, go_to, page
+from phonara.web.site import CurrentSite, page, redirect
 
 open_router, router = APIRouter(), APIRouter()
 
-MOST_FAILURES, WITHIN_S = 5, 60
+MAX_FAILURES, WITHIN_S = 5, 60
 
-_ONE_AT_A_TIME = threading.Lock()  # a check takes much memory, and must be counted before the next
+_PASSWORD_LOCK = threading.Lock()  # a check takes much memory, and must be counted before the next
 
 
 @open_router.get("/sign-in")
-def sign_in_page(request: Request, site: TheSite) -> Response:
+def sign_in_page(request: Request, site: CurrentSite) -> Response:
     with site.store.reading() as connection:
         return page(request, "sign_in.html", has_staff=bool(access.staff_names(connection)))
 
@@ -26,7 +26,7 @@ def sign_in_page(request: Request, site: TheSite) -> Response:
 @open_router.post("/sign-in")
 def sign_in(
     request: Request,
-    site: TheSite,
+    site: CurrentSite,
     name: Annotated[str, Form()] = "",
     password: Annotated[str, Form()] = "",
 ) -> Response:
@@ -35,21 +35,21 @@ def sign_in(
             request, "sign_in.html", status, has_staff=True, error=error, typed={"name": name}
         )
 
-    with _ONE_AT_A_TIME, site.store.reading() as connection:
+    with _PASSWORD_LOCK, site.store.reading() as connection:
         since = time.monotonic() - WITHIN_S
         site.failed_sign_ins = {
             who: own for who, own in site.failed_sign_ins.items() if own[-1] > since
         }
         key = access.staff_key(name)[:64]
         failures = [at for at in site.failed_sign_ins.get(key, []) if at > since]
-        if len(failures) >= MOST_FAILURES:
+        if len(failures) >= MAX_FAILURES:
             return refuse(429, "Too many tries. Wait a minute.")
         if not access.is_password(connection, name, password):
             site.failed_sign_ins[key] = [*failures, time.monotonic()]
             return refuse(401, "That name and password do not match.")
     with site.store.writing() as connection:
         token = access.start_session(connection, name)
-    response = go_to("/")
+    response = redirect("/")
     is_secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith(
         "https:"
     )
@@ -58,9 +58,9 @@ def sign_in(
 
 
 @router.post("/sign-out")
-def sign_out(request: Request, site: TheSite) -> Response:
+def sign_out(request: Request, site: CurrentSite) -> Response:
     with site.store.writing() as connection:
         access.end_session(connection, request.cookies[COOKIE])
-    response = go_to("/sign-in")
+    response = redirect("/sign-in")
     response.delete_cookie(COOKIE)
     return response
