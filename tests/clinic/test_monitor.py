@@ -35,7 +35,9 @@ def tracked(store, tmp_path):
 
 @pytest.mark.parametrize("people", [7, 104], ids=["leave-one-out", "ten folds"])
 def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, tmp_path, people):
-    table = phonara.simulate_course(people=people, weeks=28, progression=0.3, new_device=0.3, start="2020-01-06")
+    table = phonara.simulate_course(
+        people=people, weeks=28, progression=0.3, new_device=0.3, start="2020-01-06"
+    )
     random = np.random.default_rng(0)
     more = [each.name for each in VOWEL.measures if "mfcc" in each.name]
     table = table.assign(**{name: random.normal(size=len(table)) for name in more})

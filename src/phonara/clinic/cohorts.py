@@ -13,9 +13,7 @@ _RECORDING_ROLES = {
     "recorded_at": Role.TIME,
     "age": Role.AGE,
     "sex": Role.SEX,
-    **dict.fromkeys(
-        ("device", "quality", "reason", "flags", *VOWEL.details), Role.QUALITY
-    ),
+    **dict.fromkeys(("device", "quality", "reason", "flags", *VOWEL.details), Role.QUALITY),
     **dict.fromkeys(_MEASURES, Role.MEASURE),
 }
 

@@ -19,9 +19,9 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import count, count_people, listing, quoted
 from phonara.core.spelling import command, option
+from phonara.tasks import comparable
 from phonara.tracking.interpolation import rounding_tolerance, visits_at_knots
 from phonara.tracking.timeline import NO_VISITS, Timeline, Visits, VoiceSeries
-from phonara.tasks import comparable
 
 _DAYS_IN = {"week": 7, "month": 365.25 / 12}
 _DEVICE = re.compile("device|microphone|^mic$|^recipe$|^codec$|^sampl(e|ing)rate")

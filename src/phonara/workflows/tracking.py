@@ -45,6 +45,8 @@ def track(
     sheet: str | None = None,
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
+    features: Data | None = None,
+    ids_differ: bool = False,
 ) -> Tracking:
     """Forecast each person's next score, backtest the forecasts, and flag changes of voice.
 
@@ -67,6 +69,8 @@ def track(
         As in `evaluate`.
     person, person_pattern, one_row_per_person, roles, ignore, missing, sheet, decimal, dates
         As in `read`, for both tables.
+    features, ids_differ
+        As in `read`, for `data`.
 
     Returns
     -------
@@ -91,9 +95,8 @@ def track(
         )
     scores = None
     if visits is not None:
-        scores = as_cohort(
-            visits, either if is_folder else replace(either, sheet=None), "the visits"
-        )
+        own = replace(either, features=None, sheet=sheet if is_folder else None)
+        scores = as_cohort(visits, own, "the visits")
         scores.find(target)
     if isinstance(data, str | os.PathLike) and is_folder:
         from phonara.workflows.measuring import measure  # slow to import
@@ -107,7 +110,7 @@ def track(
             dates=options.dates,
             **vars(workers),
         )
-        cohort, of_files = measured.cohort, measured.findings
+        cohort, of_files = as_cohort(measured, ReadOptions(features=features)), measured.findings
     else:
         cohort, of_files = as_cohort(data, either), ()
     target = (scores or cohort).find(target)
