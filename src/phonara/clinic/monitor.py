@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from phonara.clinic.schema import consents, patients, recordings
 from phonara.cohort.scales import SCALES
 from phonara.tracking.forecast import Track, assign_folds, median_gap, next_visit_day
 from phonara.tracking.reliable_change import ChangeRule, describe_changes, fit_change_rule
-from phonara.tracking.state_space import VisitSeries, fit_local_level
+from phonara.tracking.state_space import LocalLevelModel, VisitSeries, fit_local_level
 from phonara.tracking.timeline import Timeline, as_date, as_day
 from phonara.tracking.timelines import natural_order, visits_by_person, voice_timelines
 
@@ -68,6 +69,8 @@ class Monitor:
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.RLock()
         self._statuses: dict[int, PatientStatus] = {}
+        # By scale and fold, each with the revisions of the patients that it was fitted to.
+        self._models: dict[tuple[str, int], tuple[list[Any], LocalLevelModel | None]] = {}
         # Each by whether its patients are simulated.
         self._rules: dict[bool, ChangeRule | None] = {False: None, True: None}
         self._fitted_to: dict[bool, list[list[Any]]] = {False: [], True: []}
@@ -85,7 +88,7 @@ class Monitor:
                 return old
             fresh: dict[int, PatientStatus] = {}
             for start in range(0, len(stale), _PATIENTS_AT_ONCE):
-                fresh |= _read(connection, stale[start : start + _PATIENTS_AT_ONCE])
+                fresh |= _read(connection, stale[start : start + _PATIENTS_AT_ONCE], old)
             for status in fresh.values():
                 status.voice_alerts = _voice_alerts(status, self._rule(status))
             listed = sorted(listed, key=lambda each: natural_order(each.code))
@@ -113,12 +116,16 @@ class Monitor:
         for scale, series in own.series.items():
             people = [each for each in cohort if scale in each.series or len(each.timeline.voice)]
             folds = assign_folds([each.timeline.person for each in people])
-            others = (people[index] for index in np.flatnonzero(folds != folds[people.index(own)]))
-            training = [each.series[scale] for each in others if scale in each.series]
+            fold = folds[people.index(own)]
+            others = [each for each in compress(people, folds != fold) if scale in each.series]
+            training = [each.series[scale] for each in others]
+            key, revisions = (scale, fold), [(s.patient.id, s.patient.revision) for s in others]
+            if (fitted := self._models.get(key)) is None or fitted[0] != revisions:
+                fitted = self._models[key] = revisions, fit_local_level(training)
             timeline = replace(own.timeline, visits=series.visits)
             # An overdue visit is forecast for today.
             day = max(next_visit_day(timeline, median_gap(training)), as_day(date.today()))
-            by_scale[scale] = Track(timeline, rule, scale, series, fit_local_level(training), day)
+            by_scale[scale] = Track(timeline, rule, scale, series, fitted[1], day)
         return own, Track(own.timeline, rule), by_scale
 
     def _cohort(self, is_simulated: bool) -> list[PatientStatus]:
@@ -138,10 +145,22 @@ class Monitor:
                 each.voice_alerts = alerts[each] if each in alerts else _voice_alerts(each, rule)
 
 
-def _read(connection: Connection, listed: list[Any]) -> dict[int, PatientStatus]:
+def _read(
+    connection: Connection, listed: list[Any], old: dict[int, PatientStatus]
+) -> dict[int, PatientStatus]:
     ids = [each.id for each in listed]
-    voices = recording_cohort(recording_table(connection, recordings.c.patient_id.in_(ids)))
-    timelines = voice_timelines(voices, voices.table[voices.measures], [e.code for e in listed])
+    columns = recordings.c["patient_id", "id", "recorded_at", "received_at", "is_good"]
+    takes = _by_patient(connection, select(*columns).order_by(columns.recorded_at, columns.id), ids)
+    # Recordings are never edited, so the same rows give the same timeline.
+    timelines = {
+        each.code: replace(old[each.id].timeline, person=each.code)
+        for each in listed
+        if each.id in old and old[each.id].recordings == takes[each.id]
+    }
+    if changed := {each.code: each.id for each in listed if each.code not in timelines}:
+        table = recording_table(connection, recordings.c.patient_id.in_(changed.values()))
+        cohort = recording_cohort(table)
+        timelines |= voice_timelines(cohort, cohort.table[cohort.measures], changed)
     entries = visit_entries(connection, patients.c.id.in_(ids))
     visits = {
         name: visits_by_person(visit_cohort(own), "score", own["is_approximate"].to_numpy(bool))
@@ -151,8 +170,6 @@ def _read(connection: Connection, listed: list[Any]) -> dict[int, PatientStatus]
     scores = defaultdict[int, list[Any]](list)
     for entry in entries.itertuples():
         scores[entry.patient_id].append(entry)
-    columns = recordings.c["patient_id", "id", "recorded_at", "received_at", "is_good"]
-    takes = _by_patient(connection, select(*columns).order_by(columns.recorded_at, columns.id), ids)
     answers = _by_patient(connection, select(consents).order_by(consents.c.id), ids)
 
     statuses = {}

@@ -1,5 +1,6 @@
 """Backtesting a cohort's forecasts, and the result of which every output is a view."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
@@ -86,8 +87,8 @@ class Tracking:
             return []
         rows = []
         for measure, sd in zip(self.tracks[0].timeline.measures, self.rule.within_sd, strict=True):
-            sizes = np.array([sd, sd * self.rule.threshold])
-            spread, reliable = (np.expm1(sizes) if measure.log_scale else sizes).tolist()
+            sizes = sd, sd * self.rule.threshold
+            spread, reliable = map(math.expm1 if measure.log_scale else float, sizes)
             about = {"measure": measure.name, "is_relative": measure.log_scale}
             rows.append(about | {"spread": spread, "reliable_change": reliable})
         return [row for row in rows if np.isfinite(row["reliable_change"])]

@@ -24,7 +24,7 @@ MIN_TRAINING_PEOPLE = 5
 """Each with two visits or more."""
 
 _YEAR = 365.25
-_MAX_COMPONENTS = 30
+_MAX_COMPONENTS, _MAX_AXES = 30, 128
 _FIXED_TERMS = 3
 _DIFFUSE_PRECISION = 1e-4
 
@@ -73,7 +73,7 @@ def _kalman_filter(
 
 
 def _design(day: np.ndarray, is_off: np.ndarray, voice_terms: np.ndarray) -> np.ndarray:
-    return np.c_[np.ones(len(day)), (day - day[0]) / _YEAR, is_off, voice_terms]
+    return np.column_stack([np.ones(len(day)), (day - day[0]) / _YEAR, is_off, voice_terms])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +96,11 @@ class LocalLevelModel:
         visits, earlier = series.visits, series.visits.day < day
         voice_terms = np.vstack([series.change[earlier], change]) @ self.projection
         design = _design(
-            np.r_[visits.day[earlier], day], np.r_[visits.is_off[earlier], is_off], voice_terms
+            np.append(visits.day[earlier], day),
+            np.append(visits.is_off[earlier], is_off),
+            voice_terms,
         )
-        columns = np.ascontiguousarray(np.c_[design, np.r_[visits.score[earlier], 0]])
+        columns = np.column_stack([design, np.append(visits.score[earlier], 0)])
         is_first = np.arange(len(design)) == 0
         predicted, variances = _kalman_filter(
             columns, design[:, 1].copy(), is_first, self.initial_variance, self.walk_variance
@@ -143,10 +145,8 @@ def fit_local_level(
     def reml(logs: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:
         initial, walk, prior_variance = np.exp(logs)
         moments, log_variances = innovations(initial, walk)
-        prior = np.r_[
-            np.where(is_used, _DIFFUSE_PRECISION / initial, 1e9),
-            np.full(projection.shape[1], 1 / prior_variance),
-        ]
+        prior = np.full(design.shape[1], 1 / prior_variance)
+        prior[:_FIXED_TERMS] = np.where(is_used, _DIFFUSE_PRECISION / initial, 1e9)
         precision = moments[:-1, :-1] + np.diag(prior)
         coefficients = np.linalg.solve(precision, moments[:-1, -1])
         noise = max((moments[-1, -1] - coefficients @ moments[:-1, -1]) / residual_df, 1e-12)
@@ -154,11 +154,14 @@ def fit_local_level(
         log_det -= np.log(prior[_FIXED_TERMS:]).sum()
         return residual_df * np.log(noise) + log_det, coefficients, precision, noise
 
+    # With a term for each follow-up visit the noise nears zero, and rounding swamps a small step.
+    is_saturated = design.shape[1] >= len(day) - len(training)
     best = optimize.minimize(
         lambda logs: reml(logs)[0],
         [1.5, 0, -2],
         method="L-BFGS-B",
         bounds=[(-6, 9), (-8, 9), (-12, 6)],
+        options={"eps": 1e-4 if is_saturated else 1e-8},
     ).x
     _, coefficients, precision, noise = reml(best)
     coefficients[0] += score.mean()
@@ -173,7 +176,10 @@ def _principal_axes(change: np.ndarray) -> np.ndarray:
     """The principal axes of the standardised changes. Constant measures get no weight."""
     size = np.sqrt((change**2).mean(axis=0))
     varies = size > 1e-12
-    scaling = np.eye(len(size))[:, varies] / size[varies]
-    standard = change[:, varies] / size[varies]
-    axes = np.linalg.eigh(standard.T @ standard)[1][:, ::-1][:, :_MAX_COMPONENTS]
-    return scaling @ axes
+    scale = 1 / size[varies]
+    standard = change.compress(varies, axis=1) * scale
+    variances, axes = np.linalg.eigh(standard.T @ standard)
+    # With few visits the last axes are arbitrary. They widen the interval, so none is singled out.
+    has_full_rank = (variances > 1e-8).sum() >= _MAX_COMPONENTS
+    axes = axes[:, ::-1][:, : _MAX_COMPONENTS if has_full_rank else _MAX_AXES]
+    return (np.eye(len(size))[:, varies] * scale) @ axes

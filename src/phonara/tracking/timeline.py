@@ -112,5 +112,5 @@ class Timeline:
 
 def nanmean(values: np.ndarray) -> np.ndarray:
     """Column means as by `np.nanmean`, without its warning for an empty column."""
-    counts = np.isfinite(values).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)
+    counts = (is_known := np.isfinite(values)).sum(axis=0)
+    return np.where(is_known, values, 0).sum(axis=0) / np.where(counts > 0, counts, np.nan)

@@ -17,7 +17,8 @@ def voice_change(timeline: Timeline, day: float) -> np.ndarray:
         return np.zeros(voice.values.shape[1])
     values = _without_device_offsets(voice)
     first, last = voice.day < voice.day[0] + WINDOW_DAYS, voice.day > voice.day[-1] - WINDOW_DAYS
-    return np.nan_to_num(nanmean(values[last]) - nanmean(values[first]))
+    change = nanmean(values[last]) - nanmean(values[first])
+    return np.where(np.isnan(change), 0, change)
 
 
 def _without_device_offsets(voice: VoiceSeries) -> np.ndarray:

@@ -9,7 +9,7 @@ from datetime import date
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.options import DecimalMark
+from phonara.cohort.options import DecimalMark, ReadOptions
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
 from phonara.core.prose import quoted
@@ -95,7 +95,7 @@ def track(
         )
     scores = None
     if visits is not None:
-        own = replace(either, features=None, sheet=sheet if is_folder else None)
+        own = replace(either, features=(), sheet=sheet if is_folder else None)
         scores = as_cohort(visits, own, "the visits")
         scores.find(target)
     if isinstance(data, str | os.PathLike) and is_folder:
@@ -110,7 +110,10 @@ def track(
             dates=options.dates,
             **vars(workers),
         )
-        cohort, of_files = as_cohort(measured, ReadOptions(features=features)), measured.findings
+        cohort, of_files = (
+            as_cohort(measured, ReadOptions(features=options.features)),
+            measured.findings,
+        )
     else:
         cohort, of_files = as_cohort(data, either), ()
     target = (scores or cohort).find(target)
