@@ -250,7 +250,7 @@ def test_a_pages_errors_name_its_fields_also_from_the_background(server):
     job = drop(server, table)
     assert (
         "the field “The class that counts as positive”"
-        in answer(server, job, target="kind")["words"]
+        in answer(server, job, target="kind", positive="z")["words"]
     )
     server.staff.submit(f"{job}/delete")
 

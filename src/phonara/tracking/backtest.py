@@ -1,6 +1,5 @@
 """Backtesting a cohort's forecasts, and the result of which every output is a view."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
@@ -85,13 +84,17 @@ class Tracking:
         """Each measure's day-to-day SD within a person, and the typical reliable change."""
         if self.rule is None:
             return []
-        rows = []
-        for measure, sd in zip(self.tracks[0].timeline.measures, self.rule.within_sd, strict=True):
-            sizes = sd, sd * self.rule.threshold
-            spread, reliable = map(math.expm1 if measure.log_scale else float, sizes)
-            about = {"measure": measure.name, "is_relative": measure.log_scale}
-            rows.append(about | {"spread": spread, "reliable_change": reliable})
-        return [row for row in rows if np.isfinite(row["reliable_change"])]
+        measures, threshold = self.tracks[0].timeline.measures, self.rule.threshold
+        return [
+            {
+                "measure": each.name,
+                "is_relative": each.log_scale,
+                "spread": float(np.expm1(sd) if each.log_scale else sd),
+                "reliable_change": float(np.expm1(change) if each.log_scale else change),
+            }
+            for each, sd in zip(measures, self.rule.within_sd, strict=True)
+            if np.isfinite(change := sd * threshold)
+        ]
 
     def as_dict(self) -> dict[str, Any]:
         """Everything as plain values, fit for JSON."""
