@@ -40,6 +40,15 @@ def expectations(folder):
     return {line["model"]: line["card"] for line in lines}, said
 
 
+def with_fields_of(stored, card):
+    """The card without the fields that later formats added."""
+    if isinstance(stored, dict):
+        return {key: with_fields_of(value, card[key]) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [with_fields_of(*pair) for pair in zip(stored, card, strict=True)]
+    return card
+
+
 @cache
 def new_rows(folder):
     rows = pd.read_csv(folder / "simulated-rows.csv")
@@ -65,10 +74,10 @@ def test_stored_models_keep_their_cards_numbers_and_refusals(path):
     is_tied = path.stem.startswith("own-") and ("trees" not in path.stem or HAS_OLD_TREES)
     assert card.pop("tied_to_versions") == is_tied
     stored = {key: value for key, value in cards[path.stem].items() if key != "tied_to_versions"}
-    assert {key: card[key] for key in stored} == stored
+    assert with_fields_of(stored, card) == stored
 
     own = predictions[predictions["model"] == path.stem].dropna(axis=1, how="all")
-    if not model.card.outcome.labels:
+    if model.card.outcome.kind in ("score", "stages"):
         own = own.astype({"prediction": float})
     assert set(own["extrapolate"]) == {False, True}
     for extrapolate, rows in own.groupby("extrapolate"):
@@ -106,6 +115,13 @@ def test_a_model_of_the_first_voice_recipe_answers_for_todays():
     said = phonara.predict(path, rows.assign(recipe=VOWEL.recipe))
     assert said["prediction"].notna().all()
     pd.testing.assert_frame_equal(said, phonara.predict(path, rows))
+
+
+def test_a_model_with_no_stored_medians_is_explained_against_its_imputed_ones():
+    model = phonara.open_model(STORED / "v3/linear-classification.phonara")
+    said = phonara.predict(model, new_rows(STORED / "v3"), explain=7).dropna(subset="prediction")
+    at_the_medians = said["probability"] - said.filter(like="effect_").sum(axis=1)
+    assert said["probability"].std() > 0.01 > 1e-9 > at_the_medians.std()
 
 
 def test_every_kind_of_step_is_in_a_stored_file():
