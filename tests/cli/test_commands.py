@@ -35,6 +35,33 @@ def test_inspect_gives_roles_and_means(phonara):
     assert result["means"]["hnr"] == pytest.approx(TABLE["hnr"].mean())
 
 
+def test_stages_sites_and_sets_go_from_a_table_to_explained_predictions(phonara, save):
+    thirds = pd.qcut(TABLE["motor_UPDRS"], 3, ["early", "middle", "late"]).astype(str)
+    save(TABLE.assign(stage=thirds, site=TABLE.index // 30))
+    sets = "--inputs noise=hnr --inputs noise=nhr --inputs cycles=jitter*,shimmer*"
+    question = f"table.csv --target stage --order early,middle,late --split site {sets} {QUICK}"
+    result = phonara(f"train {question} --predictions held.csv -o it.phonara --json").json()
+    assert (result["kind"], result["labels"]) == ("stages", ["early", "middle", "late"])
+    assert result["input_sets"]["noise"] == ["nhr", "hnr"]
+    assert [each["people"] for each in result["by_group"].values()] == [10, 10]
+    assert len(pd.read_csv("held.csv")) == 60 * len(result["models"])
+    assert "observed \\ predicted" in phonara(f"evaluate {question}").out
+
+    shares = "--prevalence early=0.8 --prevalence middle=0.1 --prevalence late=0.1"
+    said = pd.read_csv(io.StringIO(phonara(f"predict it.phonara table.csv --explain {shares}").out))
+    assert said["prevalence_early"].eq(0.8).all()
+    assert {"low", "high", "explanation"} <= set(said)
+    for wrong, message in [
+        ("predict it.phonara table.csv --prevalence 0.1", "--prevalence early=0.333"),
+        ("predict it.phonara table.csv --prevalence often", "LABEL=SHARE"),
+        (f"evaluate {question} --inputs dfa", "name every set"),
+        (f"evaluate {question} --predictions table.csv", "table.csv"),
+        (f"evaluate {question} --features held.csv --predictions held.csv", "held.csv"),
+    ]:
+        refused = phonara(wrong)
+        assert (refused.status, message in " ".join(refused.err.split())) == (2, True)
+
+
 def test_inspect_pools_tables_and_joins_features(phonara, save):
     save(simulate_table(people=5, recordings=1, seed=1), "pilot.csv")
     save(TABLE[["person", "day"]].assign(source="table", emb_0=TABLE["hnr"] ** 2), "emb.csv")

@@ -4,6 +4,7 @@ Every cohort here is simulated, except minsk-als.
 """
 
 from dataclasses import astuple, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,11 @@ from sklearn.preprocessing import StandardScaler
 
 import phonara
 from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.core.workers import Workers
 from phonara.learn.logistic import logistic_penalty
 from phonara.validate.baselines import BASELINE
-from phonara.validate.comparison import OWN, compare
-from phonara.validate.crossval import HeldOut, Resampling
+from phonara.validate.comparison import OWN, build_candidates, compare
+from phonara.validate.crossval import HeldOut, Resampling, cross_validate
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.roc import mean_roc
 from phonara.validate.scoring import Scorer
@@ -85,6 +87,33 @@ def test_intervals_cover_the_score_on_new_people(target, effect, few_resamples):
 
 def test_they_would_not_without_allowing_for_shared_training_people(few_resamples):
     assert coverage("group", 0, 200, cross_validated=False) < 0.905
+
+
+@pytest.mark.parametrize("design", ["score", "binary", "classes", "stages", "within", "sites"])
+def test_shuffled_labels_seldom_win_and_the_true_ones_do(design, few_resamples):
+    table = simulate_table(people=60, recordings=2, effect=0.9).drop(columns=["age", "sex"])
+    score = table.groupby("person")["motor_UPDRS"].transform("mean")
+    table["y"] = pd.qcut(score, {"classes": 3, "stages": 4, "score": 12}.get(design, 2), False)
+    table["site"] = table.index // 40
+    if design == "within":
+        table["y"] = table.index % 2
+    table["hnr"] += 6 * table["y"] / table["y"].max()
+    cohort = phonara.read(table)
+    kind = design if design in ("score", "stages") else None
+    real = prepare_study(cohort, define_outcome(cohort, "y", kind=kind))
+    resampling = Resampling("site" if design == "sites" else "person", folds=3, repeats=1)
+
+    def wins(y):
+        study = replace(real, y=y.ravel())
+        candidates = build_candidates(study, {"it": RIDGE if design == "score" else GaussianNB()})
+        held = cross_validate(candidates, study, resampling, Workers(), "")
+        return compare(Scorer(study, 0), held)["it"].beats_baseline
+
+    random, by_person = np.random.default_rng(0), real.y.reshape(60, 2)
+    shuffle = partial(random.permuted, axis=1) if design == "within" else random.permutation
+    assert wins(by_person)
+    # At the stated 2.5%, more than 6 of 80 has a chance of 0.4%.
+    assert sum(wins(shuffle(by_person)) for _ in range(80)) <= 6
 
 
 @pytest.mark.parametrize("external", [False, True])

@@ -84,6 +84,21 @@ def test_a_split_that_cannot_be_made_is_refused(site, options, message):
         phonara.evaluate(table_of().assign(site=site), "group", **{"split": "site"} | options)
 
 
+@pytest.mark.parametrize("kind", ["classes", "stages"])
+def test_a_site_of_one_class_is_named_and_does_not_dilute_the_score(kind):
+    table = table_of(120, effect=0.9)
+    table["level"] = pd.qcut(table.groupby("person")["motor_UPDRS"].transform("mean"), 3, False)
+    table["site"] = np.where((table["level"] == 0) & (table.index < 120), "controls", "clinic")
+    table.loc[table.index[table["site"] == "clinic"][:80], "site"] = "home"
+    result = phonara.evaluate(table, "level", kind=kind, split="site", **CLASSIFY)
+    own = result.by_group.query("model == 'it' and metric == @result.metric").set_index("group")
+    assert "one-class-site" in codes(result)
+    assert np.isnan(own["value"]["controls"])
+    assert (
+        own["value"].min() <= result.models["it"].scores[result.metric].value <= own["value"].max()
+    )
+
+
 def test_pooled_tables_are_left_out_in_turn():
     tables = {name: table_of(40, effect=0.9, seed=seed) for seed, name in enumerate("ab")}
     cohort = phonara.read(tables, ids_differ=True)
@@ -103,7 +118,7 @@ def test_an_outcome_that_varies_within_people_keeps_each_on_one_side(effect):
     table = table_of(40).assign(medication=["on", "off"] * 40)
     table["hnr"] += effect * (table["medication"] == "on")
     result = phonara.evaluate(table, "medication", **CLASSIFY)
-    assert "within-person-outcome" in codes(result) - {"id-reused"}
+    assert "within-person-outcome" in codes(result)
     assert "id-reused" not in codes(result)
     assert result.predictions.groupby("person")["fold"].nunique().eq(1).all()
     assert result.models["it"].beats_baseline == bool(effect)

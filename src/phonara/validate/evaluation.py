@@ -33,7 +33,7 @@ from phonara.validate.importance import Importance, permutation_importance
 from phonara.validate.paired import Comparison, compare_pairs
 from phonara.validate.scoring import Scorer
 from phonara.validate.selection import Selection, summarise_selection
-from phonara.validate.sites import SiteResult, score_sites
+from phonara.validate.sites import SiteResult, one_class_sites, score_sites
 from phonara.validate.split_gap import SplitGap, identity_leak, measure_split_gaps
 from phonara.validate.study import Study
 from phonara.validate.subgroups import Subgroup, subgroup_results
@@ -278,6 +278,7 @@ def evaluate_study(
     confounds = find_confounds(scorer, results[best], resampling)
     findings = [
         *confounds,
+        *(one_class_sites(study, resampling.site) if resampling.site else ()),
         *identity_leak(study, gaps),
         *audits.best_of_several(results),
         *mixed_conditions(study),

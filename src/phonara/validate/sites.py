@@ -1,6 +1,6 @@
 """Leaving one site, device or corpus out, and the scores at each."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
-from phonara.core.errors import PhonaraError
+from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count_people, listing, quoted
 from phonara.core.spelling import option
 from phonara.validate.comparison import Key, ModelResult, compare
@@ -79,6 +79,21 @@ def check_sites(study: Study, column: str) -> None:
                 f"trained. The outcome is confounded with {quoted(column)} (site-confound), and no "
                 "split can tell the two apart."
             )
+
+
+def one_class_sites(study: Study, column: str) -> Iterator[Finding]:
+    outcome, (codes, names) = study.outcome, study.levels(column)
+    uniform = [
+        f"{quoted(name)} (all {outcome.labels[study.y[codes == code][0]]})"
+        for code, name in enumerate(names)
+        if outcome.labels and np.ptp(study.y[codes == code]) == 0
+    ]
+    if uniform:
+        message = (
+            f"The {outcome.primary_title} compares people of the same {quoted(column)}, so it "
+            f"leaves out {listing(uniform)}. The accuracy includes them."
+        )
+        yield Finding("one-class-site", message)
 
 
 def score_sites(scorer: Scorer, held: Mapping[Key, HeldOut], column: str) -> dict[str, SiteResult]:

@@ -40,8 +40,8 @@ def _claim(study: Study, results: Mapping[str, ModelResult], name: str, whom: st
     subject = f"its {outcome.primary_title} for {outcome.title} is"
     if own.value is None:
         return (
-            f"{name} cannot be compared with the baseline {whom}, having one class only: its "
-            f"accuracy there is {figure(model.scores['accuracy'].value)}"
+            f"{name} cannot be compared with the baseline {whom}, since no test set has two "
+            f"classes: its accuracy is {figure(model.scores['accuracy'].value)}"
         )
     if model.gain is None:
         return f"Only the baseline was validated: {subject} {figure(own.value)}"

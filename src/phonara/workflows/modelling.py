@@ -155,7 +155,7 @@ def train(
     TrainedModel
         For `predict` and `save_model`. Its `evaluation` is the validation's result.
     """
-    split = "person" if split.casefold() == "record" else split
+    split = "person" if str(split).casefold() == "record" else split
     return fit_best(_evaluate(SimpleNamespace(**locals()), to_train=True))
 
 
@@ -211,7 +211,7 @@ def _evaluate(given: SimpleNamespace, to_train: bool) -> Evaluation:
     outcome = define_outcome(
         cohort, given.target, given.above, given.positive, given.kind, given.order
     )
-    split = find_split(cohort, given.split, outcome.column)
+    split = find_split(cohort, str(given.split), outcome.column)
     resampling = Resampling(split, given.folds, given.repeats, given.seed)
     with_ = given.with_.split(",") if isinstance(given.with_, str) else given.with_
     study, second = prepare_study(cohort, outcome, with_, given.inputs, resampling.site), None

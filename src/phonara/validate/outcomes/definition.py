@@ -54,7 +54,7 @@ def define_outcome(
 
 
 def _stated_kind(kind: str | None, **options: object) -> str | None:
-    kind = kind and kind.casefold()
+    kind = None if kind is None else str(kind).casefold()
     if kind and kind not in all_kinds():
         raise PhonaraError(
             f"{option('kind')} takes one of {listing(sorted(all_kinds()), 10)}, not {quoted(kind)}."

@@ -124,10 +124,10 @@ class Stages(Classes):
         weights: np.ndarray,
         inputs: int = 0,
     ) -> Values:
-        confusions, called = (
-            self._confusions(y, predicted, folds, owner, weights),
-            self.called(predicted),
-        )
+        called = self.called(predicted)
+        # A fold of one stage, such as a site of controls, says nothing of agreement.
+        is_varied = [np.ptp(y[folds == fold]) > 0 for fold in np.unique(folds)]
+        confusions = self._confusions(y, predicted, folds, owner, weights)[is_varied]
         squares = np.subtract.outer(*[np.arange(len(self.labels))] * 2) ** 2
         # Chance agreement comes from each fold's own margins, as a constant differs by fold.
         shares = np.nan_to_num(ratio(confusions.sum(axis=1), confusions.sum(axis=(1, 2))[:, None]))
