@@ -10,6 +10,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import phonara
 from phonara import PhonaraError
 from phonara.models.catalogue import CATALOGUE
+from phonara.models.setting import Setting
 from phonara.papers import trials
 from phonara.papers.claims import Method, Problem
 from phonara.papers.paper import claims
@@ -39,6 +40,14 @@ def test_every_claimed_method_is_in_the_catalogue(name):
     assert {claim.method for claim in paper.claims} == set(paper.methods)
     assert {each.model for each in paper.methods.values()} <= set(CATALOGUE)
     assert {each.method for each in paper.variants} | set(paper.showcase) <= set(paper.methods)
+
+
+@pytest.mark.parametrize("name", PAPERS)
+def test_every_method_and_variant_can_be_built(name):
+    paper = PAPERS[name]
+    builds = [each.build for each in (*paper.methods.values(), *paper.variants) if each.build]
+    setting = Setting(rows=100, classes=0 if name in ("em-pca", "cluster-ensemble") else 2)
+    assert all(hasattr(build(setting), "predict") for build in builds)
 
 
 def test_both_figures_are_what_scikit_learn_gets_on_the_same_folds(small_paper):

@@ -1,5 +1,7 @@
 """The last step of several models: learners for inputs that are complete and scaled."""
 
+from typing import Any
+
 from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.multiclass import OneVsRestClassifier
@@ -76,6 +78,6 @@ def network(setting: Setting) -> BaseEstimator:
     return standardise_score(setting, perceptron)
 
 
-def anfis(setting: Setting, patience: int | None = _PATIENCE) -> BaseEstimator:
+def anfis(setting: Setting, patience: int | None = _PATIENCE, **settings: Any) -> BaseEstimator:
     system = setting.pick(ANFISRegressor, ANFISClassifier)
-    return system(epochs=setting.epochs, patience=patience, random_state=setting.seed)
+    return system(epochs=setting.epochs, patience=patience, random_state=setting.seed, **settings)
