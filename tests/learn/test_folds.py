@@ -1,8 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold, RepeatedKFold
 
-from phonara.learn import PersonKFold
+from phonara.learn import OrdinalClassifier, PersonKFold, PersonTunedRegressor, fit_apart
 
 ROWS = st.lists(st.tuples(st.integers(0, 14), st.integers(0, 1)), min_size=2, max_size=60)
 
@@ -25,3 +28,28 @@ def test_repeats_and_seeds_deal_differently():
     assert np.bincount(first).tolist() == [6] * 5
     assert (first != second).any()
     assert (first != PersonKFold(5, random_state=1).assign(people, people)[0]).any()
+
+
+@pytest.mark.parametrize(
+    ("cv", "folds"),
+    [
+        (3, 3),
+        (8, 8),
+        (np.int64(3), 3),
+        (None, 5),
+        (KFold(4), 4),
+        (RepeatedKFold(n_splits=3, n_repeats=2), 6),
+        (list(KFold(3).split(range(24))), 3),
+    ],
+)
+def test_a_search_keeps_its_number_of_folds_however_it_is_nested(cv, folds):
+    people = np.arange(24) // 2
+    X, y = np.random.default_rng(0).normal(size=(24, 2)), people // 4
+    search = GridSearchCV(Ridge(), {"alpha": [1]}, scoring="neg_mean_squared_error", cv=cv)
+    for fitted in (
+        fit_apart(search, X, y, people),
+        fit_apart(PersonTunedRegressor(search), X, y, people).estimator_,
+        fit_apart(OrdinalClassifier(search), X, y, people).regressor_,
+    ):
+        assert fitted.n_splits_ == folds
+        assert not any(set(people[train]) & set(people[test]) for train, test in fitted.cv)

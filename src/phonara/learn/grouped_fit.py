@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -41,52 +42,59 @@ def fit_apart(estimator: BaseEstimator, X: Any, y: np.ndarray | None, groups: np
     [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]
     """
     fitted = clone(estimator)
-    for key, cv in cv_parameters(fitted).items():
-        n_splits = cv if isinstance(cv, int) else getattr(cv, "n_splits", _DEFAULT_FOLDS)
-        folds = PersonKFold(max(n_splits, 2), stratify=is_classifier(fitted), allow_rare=True)
+    for key, cv in _parameters_named(fitted, "cv").items():
+        if any(type(owner).__module__.startswith(__package__) for owner in _owners(fitted, key)):
+            continue  # ours call `fit_apart` themselves, on each subset of the rows
+        n_splits, n_repeats = _fold_counts(cv)
+        folds = PersonKFold(
+            max(n_splits, 2), n_repeats=n_repeats, stratify=is_classifier(fitted), allow_rare=True
+        )
         fitted.set_params(**{key: list(folds.split(X, y, groups))})
     return fitted.fit(X, y, **dict.fromkeys(_groups_keywords(fitted), groups))
 
 
-def cv_parameters(estimator: BaseEstimator) -> dict[str, Any]:
-    """The `cv` settings of an estimator and its parts."""
-    return {
-        key: value for key, value in estimator.get_params().items() if _parameter_name(key) == "cv"
-    }
-
-
 def ungrouped_splits(estimator: BaseEstimator) -> list[str]:
     """Settings that make an estimator split its rows where `fit_apart` cannot pass the groups."""
-    parameters = estimator.get_params()
-    random_splits = [
+    switches = _parameters_named(estimator, "early_stopping", "probability")
+    # These owners hand their parts a subset of the rows, which fixed folds would not fit.
+    nested = [
         key
-        for key, value in parameters.items()
-        if _parameter_name(key) in ("early_stopping", "probability") and value is True
+        for key in _parameters_named(estimator, "cv")
+        if any(
+            {"cv", "max_samples"} & owner.get_params(deep=False).keys()
+            for owner in _owners(estimator, key)
+        )
     ]
-    nested = []
-    for key in cv_parameters(estimator):
-        path = key.split("__")[:-1]
-        owners = [
-            parameters["__".join(path[:depth])] if depth else estimator
-            for depth in range(len(path))
-        ]
-        # These hand their parts a subset of the rows, which fixed folds would not fit.
-        if any({"cv", "max_samples"} & owner.get_params(deep=False).keys() for owner in owners):
-            nested.append(key)
-    return random_splits + nested
+    return [key for key, value in switches.items() if value is True] + nested
 
 
 def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
     """A clone with `seed` wherever a `random_state` was left unset."""
+    states = _parameters_named(estimator, "random_state")
+    return clone(estimator).set_params(**{key: seed for key in states if states[key] is None})
+
+
+def _parameters_named(estimator: BaseEstimator, *names: str) -> dict[str, Any]:
+    """Of an estimator and of its parts."""
     parameters = estimator.get_params().items()
-    unset = [
-        key for key, value in parameters if _parameter_name(key) == "random_state" and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unset, seed))
+    return {key: value for key, value in parameters if key.rpartition("__")[2] in names}
 
 
-def _parameter_name(key: str) -> str:
-    return key.rpartition("__")[2]
+def _owners(estimator: BaseEstimator, key: str) -> list[BaseEstimator]:
+    """The estimators that enclose the one whose parameter `key` is."""
+    parts, path = estimator.get_params() | {"": estimator}, key.split("__")[:-1]
+    return [parts["__".join(path[:depth])] for depth in range(len(path))]
+
+
+def _fold_counts(cv: Any) -> tuple[int, int]:
+    """The folds and repeats that a `cv` setting asks for."""
+    if isinstance(cv, int | np.integer):
+        return int(cv), 1
+    if isinstance(cv, list | tuple):
+        return len(cv), 1
+    if isinstance(cv, RepeatedKFold | RepeatedStratifiedKFold):
+        return cv.get_n_splits() // cv.n_repeats, cv.n_repeats
+    return getattr(cv, "n_splits", _DEFAULT_FOLDS), getattr(cv, "n_repeats", 1)
 
 
 def _groups_keywords(estimator: Any) -> list[str]:
