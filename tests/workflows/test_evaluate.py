@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -207,9 +208,11 @@ def test_a_second_cohort_is_scored_by_a_model_of_the_first():
     assert "'dfa'" in messages(result)["inputs-not-shared"]
 
 
-def test_people_of_the_first_cohort_are_left_out_of_the_second():
+@pytest.mark.parametrize("digits", [17, 5])
+def test_people_of_the_first_cohort_are_left_out_of_the_second(digits):
     same_id = FIRST[:4].assign(hnr=20.5)
-    same_rows = FIRST[4:8].assign(person="renamed")
+    saved = FIRST[4:8].assign(person="renamed").to_csv(index=False, float_format=f"%.{digits}g")
+    same_rows = pd.read_csv(io.StringIO(saved))
     result = run(FIRST, test=pd.concat([SECOND, same_id, same_rows]))
     assert result.study.people == 20
     assert "2 people" in messages(result)["shared-people"]

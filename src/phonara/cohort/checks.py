@@ -1,7 +1,7 @@
 """Data-quality checks of a cohort."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from phonara.cohort.vocabulary import (
     spaced,
 )
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.prose import count, count_people, quoted, quoted_list
 from phonara.core.spelling import option
 
 _CONSEQUENCE = {
@@ -52,7 +52,7 @@ def check_cohort(cohort: Cohort) -> list[Finding]:
             findings.append(copies_finding(outcome, copies))
     if len(outcomes) > 1:
         message = (
-            f"{listing(map(quoted, outcomes))} are all outcomes. One may leak another, so "
+            f"{quoted_list(outcomes)} are all outcomes. One may leak another, so "
             "none is ever an input."
         )
         findings.append(Finding("several-outcomes", message, "note"))
@@ -109,10 +109,6 @@ def _simulated_among_real(cohort: Cohort, rows: np.ndarray) -> Iterator[Finding]
         )
 
 
-def _names(columns: Iterable[str]) -> str:
-    return listing(map(quoted, columns))
-
-
 def _unread_cells(cohort: Cohort) -> Iterator[Finding]:
     for code, kind, numeric in (
         ("text-in-numeric-column", "numbers", True),
@@ -127,7 +123,7 @@ def _unread_cells(cohort: Cohort) -> Iterator[Finding]:
         cells = sum(len(cohort.unread[name]) for name in columns)
         yield Finding(
             code,
-            f"{count(cells, 'cell')} among the {kind} of {_names(columns)} could not be read: "
+            f"{count(cells, 'cell')} among the {kind} of {quoted_list(columns)} could not be read: "
             f"{cohort.origin.place(row, column)} is {quoted(cell)}. "
             + (LOCALE_DAMAGE if dated else "Such cells are treated as missing."),
         )
@@ -140,7 +136,7 @@ def _impossible_values(cohort: Cohort) -> Iterator[Finding]:
             yield Finding(
                 "impossible-values",
                 f"{count(sum(len(each.rows) for each in alike), 'impossible value')} in "
-                f"{_names(each.column for each in alike)}: {alike[0].example(cohort)}. "
+                f"{quoted_list(each.column for each in alike)}: {alike[0].example(cohort)}. "
                 f"{consequence}",
             )
 
@@ -170,8 +166,8 @@ def _duplicate_rows(cohort: Cohort) -> Iterator[Finding]:
         yield Finding(
             "duplicate-across-people",
             f"{count_people(shared['person'].nunique())} have a row that is also under another id, "
-            f"such as {_names(example)}. They may be one person, so they stay together in every "
-            "split.",
+            f"such as {quoted_list(example)}. They may be one person, so they stay together in "
+            "every split.",
         )
 
 
@@ -183,7 +179,7 @@ def _similar_ids(cohort: Cohort) -> Iterator[Finding]:
     if (alike := bare.duplicated(keep=False)).any():
         yield Finding(
             "similar-ids",
-            f"The ids {_names(ids[bare == bare[alike].iloc[0]])} differ only in zeros or "
+            f"The ids {quoted_list(ids[bare == bare[alike].iloc[0]])} differ only in zeros or "
             "punctuation. They count as different people, but stay together in every split. If "
             "they are one person, spell the id one way.",
         )
@@ -206,8 +202,8 @@ def _changing_demographics(cohort: Cohort) -> Iterator[Finding]:
     if cohort.person is not None and (changing := _inconsistent_ids(cohort, years=15)):
         yield Finding(
             "inconsistent-person",
-            f"Sex changes, or age changes by over 15 years, within {_names(sorted(changing))}. "
-            "One id may cover two people.",
+            f"Sex changes, or age changes by over 15 years, within "
+            f"{quoted_list(sorted(changing))}. One id may cover two people.",
         )
 
 
@@ -228,8 +224,9 @@ def _varies_within_person(cohort: Cohort, outcome: str) -> Iterator[Finding]:
         yield Finding(
             "id-reused",
             f"{count(len(ids), 'id')} with more than one class of {quoted(outcome)}: "
-            f"{_names(ids)}. Each id is kept together as one person. If different people share a "
-            "number, give each their own. Someone whose class changed must keep their one id.",
+            f"{quoted_list(ids)}. Each id is kept together as one person. If different people "
+            "share a number, give each their own. Someone whose class changed must keep their "
+            "one id.",
         )
     else:
         yield Finding(
@@ -269,8 +266,8 @@ def _missing_cells(cohort: Cohort) -> Iterator[Finding]:
     if empty.any():
         yield Finding(
             "missing-values",
-            f"{count(int(empty.sum()), 'empty cell')} in {_names(empty.index[empty > 0])}. Rows "
-            "with no person or outcome are left out; other cells are imputed from training "
+            f"{count(int(empty.sum()), 'empty cell')} in {quoted_list(empty.index[empty > 0])}. "
+            "Rows with no person or outcome are left out; other cells are imputed from training "
             "people.",
             "note",
         )

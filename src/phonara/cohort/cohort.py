@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.columns import as_labels, read_sex
-from phonara.cohort.duplicates import split_groups
-from phonara.cohort.lookup import find_column, match_columns
+from phonara.cohort.duplicates import connect, copy_sets, id_codes
+from phonara.cohort.lookup import find_column, match_columns, match_pattern
 from phonara.cohort.origin import Origin
 from phonara.cohort.roles import Role, person_rank
 from phonara.cohort.scales import Scale, find_scale
-from phonara.cohort.selection import select_measures
 from phonara.cohort.vocabulary import names_site
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.notebook import summary_html
-from phonara.core.prose import count, count_people, listing
+from phonara.core.prose import count, count_people, listing, quoted, quoted_list, suggestion
+from phonara.core.spelling import option
 from phonara.tables.frames import frame_digest
 from phonara.tasks import all_tasks, describe_column
 from phonara.voice.conditions import conditions
@@ -102,6 +102,12 @@ class Cohort:
         return pd.Series(self.person, index=self.table.index, dtype="str")
 
     @property
+    def person_or_row(self) -> pd.Series:
+        """As `person`, but a row that names nobody is a person of its own."""
+        rows = pd.Series([f"row {row:09}" for row in range(self.rows)], dtype="str")
+        return rows if self.person is None else self.person.fillna(rows)
+
+    @property
     def measures(self) -> list[str]:
         return self.columns(Role.MEASURE)
 
@@ -115,11 +121,8 @@ class Cohort:
     def shapes(self) -> list[str]:
         """The drawing tasks that a table of `phonara measure` holds."""
         tasks = {task.name for task in all_tasks()}
-        return (
-            [each for each in self.labels("shape") if each in tasks]
-            if "shape" in self.roles
-            else []
-        )
+        labels = self.labels("shape") if "shape" in self.roles else []
+        return [each for each in labels if each in tasks]
 
     @property
     def is_simulated(self) -> bool:
@@ -171,17 +174,71 @@ class Cohort:
         A pattern is a name, a name with `*`, a task, `voice`, `drawing` or a features table's
         name, or several with commas between. One that matches no measure is an error.
         """
-        return select_measures(self, patterns)
+        measures, chosen = self.measures, set()
+        for given in [patterns] if isinstance(patterns, str) else patterns:
+            # A column's own name may hold a comma.
+            parts = [given] if given in self.roles else given.split(",")
+            for pattern in [part.strip() for part in parts if part.strip()] or [given]:
+                columns = self._matching(pattern)
+                if not (found := set(columns) & set(measures)):
+                    reason = self._why_no_measure(pattern, columns)
+                    raise PhonaraError(
+                        f"{self.origin.source}: {quoted(pattern)} matches no measure.{reason}"
+                    )
+                chosen |= found
+        return [name for name in measures if name in chosen]
+
+    def _matching(self, pattern: str) -> list[str]:
+        if pattern in self.measures:
+            return [pattern]
+        if "*" in pattern:
+            return match_pattern(pattern, self.roles)
+        named = self._named_sets().get(pattern.casefold())
+        return named or list(match_columns([pattern], self.roles).values())
+
+    def _named_sets(self) -> dict[str, list[str]]:
+        sets: dict[str, list[str]] = {}
+        described = {name: self.measure(name).name for name in self.measures}
+        for task in all_tasks():
+            known = {measure.name for measure in task.known_measures}
+            columns = [column for column, name in described.items() if name in known]
+            sets.setdefault("voice" if task.medium == "audio" else "drawing", []).extend(columns)
+            if task.medium == "picture":
+                # Drawing tasks share their measures' names, so the shape that was drawn decides.
+                is_drawn = self.shapes in ([], [task.name])
+                own = {name: recipe == task.name for name, recipe in self.recipes.items()}
+                columns = [name for name in columns if own.get(name, is_drawn)]
+            sets[task.name] = columns
+        sets |= {name.casefold(): list(columns) for name, columns in self.feature_sets.items()}
+        return {name: columns for name, columns in sets.items() if columns}
+
+    def _why_no_measure(self, pattern: str, columns: list[str]) -> str:
+        if not columns:
+            sets = list(self._named_sets())
+            return (
+                f"{suggestion(pattern, [*self.measures, *sets])} The measures are "
+                f"{quoted_list(self.measures, 10) or 'none'}"
+                + (f", and the named sets are {quoted_list(sets, 10)}." if sets else ".")
+            )
+        name, role = columns[0], self.roles[columns[0]]
+        if name in self.conflicts:
+            return f" {self.conflicts[name]}"
+        if role in (Role.AGE, Role.SEX):
+            remedy = f"Add it with {option('with_', str(role))}."
+        elif role in (Role.OTHER, Role.QUALITY) and self.is_numeric(name):
+            remedy = f"If it is a measure, give {option('roles', {pattern: 'measure'})}."
+        else:
+            remedy = "It cannot be an input: choose other columns."
+        reason = f" ({self.left_out[name]})" if name in self.left_out else ""
+        return f" The role of {quoted(name)} is {role}{reason}. {remedy}"
 
     def groups(self, rows: np.ndarray) -> np.ndarray:
         """For each of `rows`, a number from 0 for the unit that a split must keep whole.
 
         That is the person, joined with anyone who has a like id or a copy of one of their rows.
         """
-        unnamed = self.origin.row_names()
-        named = self.person if self.linked_person is None else self.linked_person
-        person = unnamed if named is None else named.fillna(unnamed)
-        return split_groups(person.iloc[rows], self.table[self.measures].iloc[rows])
+        person = self.person_or_row if self.linked_person is None else self.linked_person
+        return connect(id_codes(person.iloc[rows]), copy_sets(self.table[self.measures].iloc[rows]))
 
     def find(self, name: str) -> str:
         """The column that the user means by `name`, in any letter case."""
@@ -230,8 +287,7 @@ def simulated_rows(table: pd.DataFrame) -> np.ndarray:
 
 
 def _typed(column: pd.Series, role: Role) -> pd.Series:
-    if role in (Role.MEASURE, Role.AGE):
-        return column.astype(float)
-    if column.dtype.kind in "iuf" and role not in (Role.PERSON, Role.FILE):
+    is_number = column.dtype.kind in "iuf" and role not in (Role.PERSON, Role.FILE)
+    if is_number or role in (Role.MEASURE, Role.AGE):
         return column.astype(float)
     return column if column.dtype.kind == "M" else as_labels(column)

@@ -22,29 +22,24 @@ def copy_sets(measures: pd.DataFrame) -> np.ndarray:
     if measures.empty:
         return sets
     codes = pd.factorize(pd.util.hash_pandas_object(measures, index=False))[0]
-    suspects = np.flatnonzero(np.bincount(codes)[codes] > 1)
-    if not len(suspects):
+    repeated = np.flatnonzero(np.bincount(codes)[codes] > 1)
+    if not len(repeated):
         return sets
     distinct = measures.to_numpy()[np.unique(codes, return_index=True)[1]]
-    values = measures.to_numpy()[suspects]
-    log_chance = np.zeros(len(suspects))
+    values = measures.to_numpy()[repeated]
+    log_chance = np.zeros(len(repeated))
     for column, seen in zip(values.T, np.sort(distinct, axis=0).T, strict=True):
         alike = np.searchsorted(seen, column, "right") - np.searchsorted(seen, column, "left")
         log_chance += np.where(np.isnan(column), 0, np.log(np.maximum(alike, 1) / len(seen)))
-    is_filler = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
-    surprising = (log_chance + 2 * np.log(len(distinct)) <= 1e-9) & ~is_filler
-    sets[suspects[surprising]] = codes[suspects[surprising]]
+    is_constant = ~(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+    is_unlikely = (log_chance + 2 * np.log(len(distinct)) <= 1e-9) & ~is_constant
+    sets[repeated[is_unlikely]] = codes[repeated[is_unlikely]]
     return sets
 
 
 def bare_ids(ids: pd.Series) -> pd.Series:
     """Ids without case, leading zeros or punctuation: `p-07` and `P7` may well be one person."""
     return ids.str.casefold().str.replace(_PADDING, "", regex=True)
-
-
-def split_groups(person: pd.Series, measures: pd.DataFrame) -> np.ndarray:
-    """Each row's group for splitting: its person, joined with anyone who may be the same."""
-    return connect(id_codes(person), copy_sets(measures))
 
 
 def id_codes(person: pd.Series) -> np.ndarray:
@@ -85,5 +80,7 @@ def rounded_copies(measures: pd.DataFrame, source: np.ndarray) -> np.ndarray:
         tree = KDTree(np.nan_to_num(points[rows], nan=1e12))
         pairs = rows[tree.query_pairs(_ROUNDING, p=np.inf, output_type="ndarray")]
     edges = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(measures),) * 2)
-    sets = connect(connected_components(edges, directed=False)[1], copy_sets(measures))
+    # With too few continuous measures for that, rows must agree to single precision.
+    exact = copy_sets(measures.astype(np.float32))
+    sets = connect(connected_components(edges, directed=False)[1], exact)
     return np.where(pd.Series(source).groupby(sets).transform("nunique") > 1, sets, -1)

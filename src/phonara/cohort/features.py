@@ -16,7 +16,7 @@ from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count, listing, quoted
+from phonara.core.prose import count, listing, quoted, quoted_list
 from phonara.core.spelling import option
 
 
@@ -55,13 +55,9 @@ def _join(cohort: Cohort, name: str, features: Cohort, titles: Mapping[str, str]
     rows = used.first().reindex(keys.ours, fill_value=-1).to_numpy()
 
     # Rows that are duplicates in either table stay together, though the other's columns differ.
-    unnamed, every_row = cohort.origin.row_names(), np.arange(cohort.rows)
-    person = unnamed if cohort.person is None else cohort.person.fillna(unnamed)
-    copies = np.append(copy_sets(values), -1)[rows]
-    linked = link_people(
-        person, cohort.groups(every_row), copies, np.where(rows < 0, -1, keys.ours)
-    )
-
+    every_row = np.arange(cohort.rows)
+    copies, same_key = np.append(copy_sets(values), -1)[rows], np.where(rows < 0, -1, keys.ours)
+    linked = link_people(cohort.person_or_row, cohort.groups(every_row), copies, same_key)
     parts = (
         Part(cohort.origin, every_row, {column: column for column in cohort.roles}),
         Part(features.origin, rows, titles),
@@ -120,7 +116,7 @@ def _notes(features: Cohort, keys: Keys, sizes: pd.Series) -> Iterator[str]:
         yield f"Rows with the same {keys.by} were averaged, up to {sizes.max():,} at a time."
     others = (name for name, role in features.roles.items() if role != Role.MEASURE)
     others = (name for name in others if features.table[name].count())
-    if numeric := listing(map(quoted, filter(features.is_numeric, others)), 10):
+    if numeric := quoted_list(filter(features.is_numeric, others), 10):
         yield f"Not measures, so not joined: {numeric}."
 
 

@@ -15,7 +15,7 @@ from phonara.cohort.scales import SCALES, find_scale
 from phonara.cohort.vocabulary import names_classes, names_site
 from phonara.core.errors import Finding
 from phonara.core.measure import Measure, plain_name
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 
 SOURCE = "source"
 # A column that is no measure in one table is none in the pool.
@@ -88,7 +88,7 @@ class Harmoniser:
         for column, holders in columns.items():
             self._merge(column, holders)
         for (code, advice), details in self._grouped.items():
-            text = " ".join(f"{_quoted(names)}: {detail}." for detail, names in details.items())
+            text = " ".join(f"{quoted_list(names)}: {detail}." for detail, names in details.items())
             self.findings.append(Finding(code, f"{text} {advice}"))
 
     def _merge(self, column: str, holders: Holders) -> None:
@@ -210,7 +210,7 @@ class Harmoniser:
         is_class = is_outcome or (len(is_numeric) > 1 and not names_site(column))
         pooled = pool_classes(list(labels.values())) if is_class else None
         if pooled is None and is_class:
-            held = "; ".join(f"{_quoted(own)} in {source}" for source, own in labels.items())
+            held = "; ".join(f"{quoted_list(own)} in {source}" for source, own in labels.items())
             self.conflicts[column] = message = (
                 f"{quoted(column)} is {held}. It is unclear which of these mean the same, so the "
                 "column cannot be used. Label the classes alike in every table."
@@ -225,13 +225,9 @@ class Harmoniser:
                 self._report(column, "classes-matched", f"in {source}, took {taken}", advice)
             if lacking := set(pooled.values()) - {pooled[each] for each in own}:
                 advice = "The table then predicts the class. Check the labels' spelling too."
-                detail = f"{source} has no {_quoted(sorted(lacking))}"
+                detail = f"{source} has no {quoted_list(sorted(lacking))}"
                 self._report(column, "classes-not-shared", detail, advice)
         return parts if is_numeric == {True} else _relabelled(parts, pooled.__getitem__)
-
-
-def _quoted(labels: Iterable[str]) -> str:
-    return listing(map(quoted, labels))
 
 
 def _sizes(values: pd.Series) -> np.ndarray:

@@ -15,7 +15,7 @@ from phonara.cohort.roles import Role, role_from_name
 from phonara.core.collection import AUDIO_SUFFIXES, PICTURE_SUFFIXES
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 
 _VISIT = re.compile(r"(visit|session|event|redcapevent|wave|timepoint)(id|no|nr|num|number|name)?")
 
@@ -51,7 +51,7 @@ def find_keys(cohort: Cohort, features: Cohort) -> Keys:
         raise PhonaraError(
             f"{features.origin.source}: the id {quoted(ids[is_ambiguous].iloc[0])} is in several "
             f"of the pooled tables. Add a column 'source' that says which of "
-            f"{listing(map(quoted, cohort.table['source'].unique()))} each row belongs to."
+            f"{quoted_list(cohort.table['source'].unique())} each row belongs to."
         )
     if person.notna().any():
         return _by_person(cohort, features, person)

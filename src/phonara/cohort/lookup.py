@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name
-from phonara.core.prose import listing, quoted, suggestion
+from phonara.core.prose import quoted, quoted_list, suggestion
 from phonara.tasks import find_measure
 
 
@@ -37,7 +37,7 @@ def find_column(name: str, columns: Iterable[str], source: str) -> str:
         return found[name]
     raise PhonaraError(
         f"{source} has no column {quoted(name)}.{suggestion(name, columns)} "
-        f"Its columns are {listing(map(quoted, columns), most=25)}."
+        f"Its columns are {quoted_list(columns, most=25)}."
     )
 
 

@@ -17,7 +17,7 @@ from phonara.cohort.roles import Role
 from phonara.cohort.sessions import find_sessions
 from phonara.cohort.vocabulary import CASE_WORDS, CONTROL_WORDS
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.prose import count, count_people, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 
@@ -182,7 +182,7 @@ def _nothing_matches(sheet: Cohort, column: str | None, names: FileNames) -> str
     )
     return (
         f"{sheet.origin.source} fits none of the files: it has "
-        f"{listing(map(quoted, cells.dropna().unique()), _EXAMPLES)}, and they are called "
+        f"{quoted_list(cells.dropna().unique(), _EXAMPLES)}, and they are called "
         f"{listing(names.shown, _EXAMPLES)}. {remedy}"
     )
 

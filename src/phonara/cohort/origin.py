@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from phonara.core.prose import quoted
 from phonara.tables.grid import cell_name
@@ -44,10 +43,6 @@ class Origin:
         for part in (each for each in self.parts if each.rows[row] >= 0):
             return part.origin.line(part.rows[row]) + self._of(part)
         return f"{'row' if self.sheet else 'line'} {self.lines[row]}"
-
-    def row_names(self) -> pd.Series:
-        """Ids for rows that are each a person."""
-        return pd.Series([f"row {row:09}" for row in range(len(self.lines))], dtype="str")
 
     def place(self, row: int, column: str) -> str:
         """A cell as the user's editor shows it: "cell D2 (column 'age')", or by its line."""

@@ -16,7 +16,7 @@ from phonara.cohort.origin import Origin, Part, joint_digest
 from phonara.cohort.repeats import why_rows_look_repeated
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count, listing, quoted
+from phonara.core.prose import count, quoted_list
 from phonara.core.spelling import option
 
 
@@ -60,9 +60,6 @@ def pool(cohorts: Mapping[str, Cohort], ids_differ: bool = False) -> Cohort:
         conflicts=merged.conflicts,
         recipes=merged.recipes,
         orders=merged.orders,
-        linked_person=link_people(
-            person.fillna(origin.row_names()), own_groups, shared_ids, copies
-        ),
         notes=tuple(merged.notes),
         findings=tuple(findings),
     )
@@ -72,7 +69,8 @@ def pool(cohorts: Mapping[str, Cohort], ids_differ: bool = False) -> Cohort:
         if len(own) and (own >= 0).all():
             other = source[(copies == own[0]) & (source != name)].iloc[0]
             raise _given_twice(cohort, cohorts[other])
-    return _with_annotations(pooled)
+    linked = link_people(pooled.person_or_row, own_groups, shared_ids, copies)
+    return _with_annotations(replace(pooled, linked_person=linked))
 
 
 def _given_twice(first: Cohort, second: Cohort) -> PhonaraError:
@@ -109,7 +107,7 @@ def _people(cohorts: Mapping[str, Cohort], source: pd.Series) -> tuple[pd.Series
     """Each row's person, as `source:id` where another table has the id too; and those ids."""
     ids = pd.concat(
         (
-            f"{name}:" + each.origin.row_names() if each.person is None else each.person
+            f"{name}:" + each.person_or_row if each.person is None else each.person
             for name, each in cohorts.items()
         ),
         ignore_index=True,
@@ -125,7 +123,7 @@ def _shared_ids(person: pd.Series, shared: np.ndarray) -> Iterator[Finding]:
         yield Finding(
             "ids-in-several-tables",
             f"{count(len(set(shared) - {-1}), 'id')} in more than one table, such as "
-            f"{listing(map(quoted, example))}. They count as different people, but stay together "
+            f"{quoted_list(example)}. They count as different people, but stay together "
             "in every split, in case they are the same. If the tables only number their people "
             f"alike, give {option('ids_differ', True)}.",
         )

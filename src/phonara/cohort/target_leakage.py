@@ -5,7 +5,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import quoted, quoted_list
 from phonara.tasks import find_measure
 
 _FEWEST_ROWS = 12
@@ -38,7 +38,7 @@ def outcome_copies(cohort: Cohort, outcome: str) -> list[str]:
 def copies_finding(outcome: str, copies: list[str]) -> Finding:
     return Finding(
         "outcome-copy",
-        f"{listing(map(quoted, copies))} {'leaks' if len(copies) == 1 else 'leak'} "
+        f"{quoted_list(copies)} {'leaks' if len(copies) == 1 else 'leak'} "
         f"{quoted(outcome)}, and so will not be an input to its models.",
     )
 

@@ -37,6 +37,10 @@ def quoted(text: object) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def quoted_list(items: Iterable[object], most: int = 5) -> str:
+    return listing(map(quoted, items), most)
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """' Did you mean ...?' if one of the choices is close to the word, else nothing."""
     by_folded = {choice.casefold(): choice for choice in choices}

@@ -14,7 +14,7 @@ from python_calamine import (
 )
 
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.tables.extent import check_extents
 from phonara.tables.grid import ExactNumber, Grid, check_size
@@ -59,7 +59,7 @@ def _candidates(book: CalamineWorkbook, source: str, sheet: str | None) -> list[
         ]
     named = [name for name in book.sheet_names if name.casefold() == sheet.casefold()]
     if not named:
-        choices = listing(map(quoted, book.sheet_names), most=20)
+        choices = quoted_list(book.sheet_names, most=20)
         raise PhonaraError(f"{source} has no sheet {quoted(sheet)}. Its sheets are {choices}.")
     return named
 

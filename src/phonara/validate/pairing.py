@@ -9,7 +9,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import label_key
 from phonara.cohort.conventions import refuse_overlapping
-from phonara.cohort.duplicates import bare_ids, copy_sets
+from phonara.cohort.duplicates import bare_ids, rounded_copies
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
@@ -42,7 +42,7 @@ def pair_studies(
     )
 
     known = _known_rows(first, other, measures, ids_differ)[rows]
-    people = other.origin.row_names() if other.person is None else other.person
+    people = other.person_or_row
     if known.any():
         exclusions["from people who are also in the first cohort"] = int(known.sum())
         message = (
@@ -117,9 +117,8 @@ def _known_rows(
 ) -> np.ndarray:
     """The second cohort's rows that come from someone in the first."""
     ours, theirs = input_matrix(first.cohort, measures), input_matrix(other, measures)
-    # Single precision, so that a copy saved with fewer digits is still a copy.
-    sets = copy_sets(pd.DataFrame(np.vstack([ours, theirs]).astype(np.float32)))
-    known = np.isin(sets[len(ours) :], sets[: len(ours)]) & (sets[len(ours) :] >= 0)
+    is_theirs = np.repeat([False, True], [len(ours), len(theirs)])
+    known = rounded_copies(pd.DataFrame(np.vstack([ours, theirs])), is_theirs)[is_theirs] >= 0
     if other.person is None:
         return known
     known = other.person.isin(other.person[known].dropna()).to_numpy()

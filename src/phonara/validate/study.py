@@ -238,7 +238,7 @@ def _people(cohort: Cohort) -> tuple[pd.Series, list[Finding]]:
         findings.append(Finding("rows-look-repeated", message))
     if cohort.people is None:
         findings.append(ROWS_AS_PEOPLE)
-    return cohort.origin.row_names() if cohort.person is None else cohort.person, findings
+    return cohort.person_or_row, findings
 
 
 def _asked_for(with_: Sequence[str], demographics: Sequence[Input], source: str) -> list[Input]:
