@@ -190,6 +190,16 @@ def test_changes_are_shown_by_label_unit_and_direction(tmp_path):
         assert (0.05 < tick < 3) == ("%" in title)
 
 
+def test_a_notebook_shows_the_verdict_and_the_flagged_first_with_names_as_text():
+    table = phonara.simulate_course(people=30, progression=0).replace({"SIM030": "z<b>"})
+    table.loc[table.index[-10:], "jitter_local"] *= 4
+    result = phonara.track(table, SCORE)
+    shown = result._repr_html_()
+    assert f"Simulated data. {result.verdict}" in shown
+    assert "z&lt;b&gt;" in shown and "z<b>" not in shown
+    assert shown.count("<tr>") == 10
+
+
 def test_a_gain_needs_ten_people_and_an_interval_above_zero():
     person, score = np.arange(12).repeat(2), np.full(24, 20.0)
     errors = {

@@ -187,3 +187,28 @@ def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser,
     press(page, "Save")
     assert "the last score was 44" in page.content()
     assert problems == []
+
+
+def test_a_table_is_evaluated_in_stages_by_keyboard(browser, server, tmp_path):
+    table = phonara.simulate(people=30, recordings=1).table
+    table["grade"] = table["motor_UPDRS"].rank(method="first") // 10.1
+    table.to_csv(tmp_path / "study.csv", index=False)
+    page = signed_in(browser, server, problems := [])
+    page.goto(f"{server.url}/evaluate")
+    page.locator("[name=table]").set_input_files(tmp_path / "study.csv")
+    press(page, "Read it")
+    fill(page, "Outcome", "grade")
+    fill(page, "Kind of outcome", "Ordered")
+    tab_to(page, "More choices")
+    page.keyboard.press("Enter")
+    fill(page, "Inputs", "jitter*")
+    fill(page, "Model", "linear")
+    press(page, "Evaluate")
+    expect(page.locator(".note.good")).to_contain_text("kappa for grade", timeout=120_000)
+    expect(page.get_by_label("Inputs")).to_have_value("jitter*")
+    check(page)
+    tab_to(page, "Save the held-out predictions")
+    with page.expect_download() as saved:
+        page.keyboard.press("Enter")
+    assert "probability_2" in saved.value.path().read_text()
+    assert problems == []

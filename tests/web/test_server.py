@@ -255,6 +255,43 @@ def test_a_pages_errors_name_its_fields_also_from_the_background(server):
     server.staff.submit(f"{job}/delete")
 
 
+def test_pooled_tables_with_own_features_are_tested_by_site_and_give_their_predictions(server):
+    table = phonara.simulate(people=48, recordings=1).table
+    table["grade"] = pd.qcut(table["motor_UPDRS"], 3, labels=["b", "c", "a"]).astype(str)
+    table = table.drop(columns=[name for name in table if "UPDRS" in name])
+    own = pd.DataFrame({"person": table["person"], "mine": table["hnr"] ** 2 % 1})
+    parts = (
+        ("table", "t.csv", table[:24]),
+        ("table", "t.csv", table[24:]),
+        ("features", "own.csv", own),
+    )
+    uploads = [(field, (name, rows.to_csv(index=False))) for field, name, rows in parts]
+    job = server.staff.submit("/evaluate", uploads).headers["location"]
+    assert "Each value of source" in server.staff.get(job).text
+    assert server.staff.get(f"{job}/predictions").status_code == 404
+
+    question = {"target": "grade", "kind": "stages", "split": "source", "model": "linear"}
+    assert "“Stages, lowest first”" in answer(server, job, **question)["words"]
+    refused = server.staff.submit(job, **question, inputs="a=hnr\r\nmine")
+    assert refused.status_code == 400
+    assert "“Inputs”" in refused.text and 'value="stages" selected' in refused.text
+    done = answer(server, job, **question, order="b, c, a", inputs="voice=jitter*,hnr\r\nmy=own")
+    assert done["stage"] == "done", done
+    held = pd.read_csv(io.StringIO(server.staff.get(f"{job}/predictions").text))
+    expected = phonara.evaluate(
+        phonara.read({"t": table[:24], "2-t": table[24:]}, features={"own": own}),
+        "grade",
+        order=["b", "c", "a"],
+        split="source",
+        models="linear",
+        inputs={"voice": "jitter*,hnr", "my": "own"},
+    ).predictions
+    assert held["model"].tolist() == expected["model"].tolist()
+    assert held["probability_a"].tolist() == pytest.approx(expected["probability_a"].tolist())
+    assert str(server.store) not in server.staff.get(f"{job}/report").text
+    server.staff.submit(f"{job}/delete")
+
+
 @pytest.mark.xdist_group("own server")
 def test_every_acknowledged_upload_outlives_a_kill_and_gets_the_models_estimate(
     serve, vowel, tmp_path, save

@@ -19,6 +19,7 @@ Resource = dict[str, Any]
 
 _CODES = "urn:phonara:code"
 _UCUM = {"Hz": "Hz", "s": "s", "dB": "dB", "fraction": "1"}
+_BY_CLASS = {"probability": "Probability of", "prevalence": "Prevalence assumed of"}
 _TEST_DATA = {
     "system": "http://terminology.hl7.org/CodeSystem/v3-ActReason",
     "code": "HTEST",
@@ -150,27 +151,31 @@ def _recording(row: dict[str, Any]) -> Resource:
     }
 
 
+def _value(value: str | float) -> Resource:
+    is_label = isinstance(value, str)
+    return {"valueString": value} if is_label else {"valueQuantity": {"value": float(value)}}
+
+
 def _estimate(row: dict[str, Any], estimate: pd.Series) -> Resource:
     code = _concept(
         "estimate", f"Estimate of {estimate['target']} from voice, not a clinical finding"
     )
-    numbers = {"low": "Lower end of the 90% interval", "high": "Upper end of the 90% interval"}
-    numbers |= {
-        "probability": f"Probability of {estimate.get('positive')}",
+    titles = {
+        "low": "Lower end of the 90% interval",
+        "high": "Upper end of the 90% interval",
+        "probability": f"Probability of {estimate.get('positive', 'the estimate')}",
         "prevalence": "Prevalence assumed",
     }
+    for name in estimate.index:
+        what, _, label = name.partition("_")
+        if label and what in _BY_CLASS:
+            titles[name] = f"{_BY_CLASS[what]} {label}"
     parts = [
-        {"code": _concept(name, text), "valueQuantity": {"value": float(estimate[name])}}
-        for name, text in numbers.items()
+        {"code": _concept(" ".join(name.split()), text)} | _value(estimate[name])
+        for name, text in titles.items()
         if name in estimate
     ]
-    answer = estimate["prediction"]
-    value = (
-        {"valueString": answer}
-        if isinstance(answer, str)
-        else {"valueQuantity": {"value": float(answer)}}
-    )
     observation = _observation(
         "preliminary", code, _instant(row["recorded_at"].to_pydatetime()), *parts
     )
-    return observation | value | {"note": [{"text": estimate["verdict"]}]}
+    return observation | _value(estimate["prediction"]) | {"note": [{"text": estimate["verdict"]}]}

@@ -10,6 +10,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
+from phonara.core.notebook import summary_html
 from phonara.core.prose import count_people
 from phonara.core.workers import Workers
 from phonara.tracking.forecast import Track, assign_folds, median_gap, next_visit_day
@@ -31,6 +32,7 @@ from phonara.tracking.state_space import (
 from phonara.tracking.timeline import Timeline
 from phonara.validate.conformal import LEVEL
 
+_ROWS_IN_A_NOTEBOOK = 10
 _HISTORY = "person time score approximate forecast low high without_voice last_score"
 
 
@@ -123,6 +125,17 @@ class Tracking:
             "history": _records(self.history),
             "upcoming": _records(self.table),
         }
+
+    def _repr_html_(self) -> str:
+        shown = self.table.sort_values("change_is_current", ascending=False, kind="stable")
+        columns = ["person", "last_score", "time", "forecast", "low", "high", "change"]
+        return summary_html(
+            f"{'Simulated data. ' * self.is_simulated}{self.verdict}",
+            self.change_summary,
+            shown[columns].head(_ROWS_IN_A_NOTEBOOK).round(1),
+            f".table has all {count_people(len(shown))}, and .history the past forecasts.",
+            findings=self.findings,
+        )
 
     def _row(self, track: Track) -> dict[str, Any]:
         timeline, visits, forecast = track.timeline, track.timeline.visits, track.upcoming

@@ -131,7 +131,7 @@ def fit_local_level(
     design[:, 1] -= design[starts, 1].repeat(sizes)
     columns, years = np.ascontiguousarray(np.c_[design, score - score.mean()]), design[:, 1].copy()
     is_first = np.isin(np.arange(len(day)), starts)
-    # A state that nobody was visits in gets a coefficient fixed at zero.
+    # A state that nobody was examined in gets a coefficient fixed at zero.
     is_used = np.r_[True, True, np.ptp(design[:, 2]) > 0]
     residual_df = len(day) - is_used.sum()
 

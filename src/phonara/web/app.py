@@ -27,7 +27,16 @@ from phonara.models.trained import TrainedModel
 from phonara.web import background
 from phonara.web.evaluations import Evaluations
 from phonara.web.guard import Guard, check_form_token, log_error, problem
-from phonara.web.routes import link, patients, recordings, sign_in, study, tables, visits
+from phonara.web.routes import (
+    evaluate,
+    importing,
+    link,
+    patients,
+    recordings,
+    sign_in,
+    study,
+    visits,
+)
 from phonara.web.site import TEMPLATES, Site
 from phonara.workflows.clinic import check_model_inputs
 
@@ -68,7 +77,7 @@ def create_app(
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     app.include_router(sign_in.open_router)
     app.include_router(link.router)
-    for module in (sign_in, patients, visits, recordings, tables, study):
+    for module in (sign_in, patients, visits, recordings, importing, evaluate, study):
         app.include_router(module.router, dependencies=[Depends(check_form_token)])
     styles = "".join(TEMPLATES.get_template(name).render() for name in ("app.css", "timeline.css"))
     app.add_api_route("/static/app.css", lambda: Response(styles, media_type="text/css"))

@@ -1,56 +1,79 @@
-"""Tables that staff drop in to be evaluated. They last until deleted, or until the server stops."""
+"""Tables that staff upload to be evaluated. They last until deleted, or until the server stops."""
 
 import json
 import secrets
 import shutil
 from concurrent.futures import Future
+from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import phonara
+from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
-from phonara.core.files import write_atomically
+from phonara.core.files import csv_text, write_atomically
+from phonara.core.prose import count, count_people, listing
+from phonara.validate.sites import MOST_SITES
 from phonara.web.background import Pool
 
 MAX_JOBS = 20
+REPORT, PREDICTIONS, _PROGRESS = "report.html", "predictions.csv", "progress.json"
 
 
 @dataclass(eq=False)
 class Job:
-    key: str
-    name: str
-    table: Path
+    folder: Path
+    tables: list[Path] = field(default_factory=list)
     reading: dict[str, Any] = field(default_factory=dict)
     summary: str = ""
     outcomes: list[str] = field(default_factory=list)
+    sites: list[str] = field(default_factory=list)
+    """The columns whose values could be left out in turn."""
+    typed: dict[str, str] = field(default_factory=dict)
+    """The form of the latest run."""
     run: "Future[str] | None" = None
 
     @property
-    def report(self) -> Path:
-        return self.table.parent.parent / "report.html"
+    def key(self) -> str:
+        return self.folder.name
+
+    @property
+    def name(self) -> str:
+        return listing(each.name for each in self.tables)
+
+    @property
+    def uploads(self) -> Path:
+        return self.folder / "in"
+
+    def inspect(self) -> None:
+        """Read the tables, for what the form offers."""
+        cohort = phonara.read(self.tables, **self.reading)
+        people = "people not named" if cohort.people is None else count_people(cohort.people)
+        self.summary = (
+            f"{count(cohort.rows, 'row')}, {people}, {count(len(cohort.measures), 'measure')}."
+        )
+        others = cohort.columns(Role.OTHER)
+        self.outcomes = [*cohort.columns(Role.OUTCOME), *others, *cohort.measures]
+        columns = dict.fromkeys([*cohort.site_columns, *others, *cohort.columns(Role.QUALITY)])
+        self.sites = [name for name in columns if 1 < cohort.table[name].nunique() <= MOST_SITES]
 
     def state(self) -> dict[str, Any]:
         if self.run is None:
             return {"stage": "new"}
         if not self.run.done():
-            progress = self.report.with_name("progress.json")
-            told = (
-                json.loads(progress.read_bytes())
-                if progress.exists()
-                else {"words": "Waiting", "done": 0, "total": 1}
-            )
-            return {"stage": "running", **told}
+            if (progress := self.folder / _PROGRESS).exists():
+                return {"stage": "running", **json.loads(progress.read_bytes())}
+            return {"stage": "running", "words": "Waiting", "done": 0, "total": 1}
         if (error := self.run.exception()) is None:
             return {"stage": "done", "words": self.run.result()}
         words = (
             str(error) if isinstance(error, PhonaraError) else "It stopped unexpectedly. Try again."
         )
-        return {"stage": "failed", "words": self.named(words)}
+        return {"stage": "failed", "words": words}
 
-    def named(self, message: str) -> str:
-        """With the file called what its owner calls it."""
-        return message.replace(str(self.table), self.name)
+    def output(self, name: str) -> bytes | None:
+        return (self.folder / name).read_bytes() if self.state()["stage"] == "done" else None
 
 
 class Evaluations:
@@ -58,38 +81,43 @@ class Evaluations:
         self._folder, self._pool = folder, Pool(1)
         self.jobs: dict[str, Job] = {}
 
-    def add(self, name: str) -> Job:
+    def add(self) -> Job:
         if len(self.jobs) >= MAX_JOBS:
             raise PhonaraError(f"There are already {MAX_JOBS} tables here. Delete one.")
-        key = secrets.token_hex(8)
-        (self._folder / key / "in").mkdir(0o700, parents=True)
-        self.jobs[key] = Job(key, name, self._folder / key / "in" / name)
-        return self.jobs[key]
+        job = Job(self._folder / secrets.token_hex(8))
+        job.uploads.mkdir(0o700, parents=True)
+        self.jobs[job.key] = job
+        return job
 
-    def start(self, job: Job, question: dict[str, Any]) -> None:
+    def start(self, job: Job, question: dict[str, Any], typed: dict[str, str]) -> None:
         if job.state()["stage"] != "running":
-            job.report.with_name("progress.json").unlink(missing_ok=True)
-            job.run = self._pool.submit(_evaluate, job.table, job.reading, question, job.report)
+            (job.folder / _PROGRESS).unlink(missing_ok=True)
+            job.typed = typed
+            job.run = self._pool.submit(_evaluate, job.tables, job.reading, question, job.folder)
 
     def delete(self, key: str) -> None:
         """A running job stops at its next step, when it finds its folder gone."""
         if job := self.jobs.pop(key, None):
             if job.run:
                 job.run.cancel()
-            shutil.rmtree(self._folder / key, ignore_errors=True)
+            shutil.rmtree(job.folder, ignore_errors=True)
 
     def close(self) -> None:
         self._pool.close()
 
 
-def _evaluate(table: Path, reading: dict[str, Any], question: dict[str, Any], report: Path) -> str:
-    def tell(words: str, done: int, total: int) -> None:
-        write_atomically(
-            report.with_name("progress.json"),
-            json.dumps({"words": words, "done": done, "total": total}),
-        )
+def _evaluate(
+    tables: list[Path], reading: dict[str, Any], question: dict[str, Any], folder: Path
+) -> str:
+    def progress(words: str, done: int, total: int) -> None:
+        state = {"words": words, "done": done, "total": total}
+        write_atomically(folder / _PROGRESS, json.dumps(state))
 
-    result = phonara.evaluate(phonara.read(table, **reading), progress=tell, **question)
-    tell("Drawing the report", 0, 1)
-    phonara.write_report(result, report)
+    with chdir(tables[0].parent):  # so that the report names no folder of the server's
+        reading["features"] = [each.name for each in reading["features"]]
+        cohort = phonara.read([each.name for each in tables], **reading)
+    result = phonara.evaluate(cohort, progress=progress, **question)
+    progress("Drawing the report", 0, 1)
+    phonara.write_report(result, folder / REPORT)
+    write_atomically(folder / PREDICTIONS, csv_text(result.predictions))
     return result.verdict

@@ -41,6 +41,7 @@ TEMPLATES.globals |= {
     "scales": SCALES,
     "scale_options": [(name, scale.title) for name, scale in SCALES.items()],
     "medication_words": MEDICATION,
+    "zip": zip,
     "today": date.today,
 }
 TEMPLATES.filters["minute"] = "{:%Y-%m-%d %H:%M}".format
@@ -136,12 +137,12 @@ def day(text: str, what: str) -> date:
         ) from None
 
 
-def file_name(upload: UploadFile) -> str:
-    """Its own name, as far as that is safe in any folder. The ending tells the format."""
-    return re.sub(r"[^\w.-]", "_", upload.filename or "")[-60:].strip(".") or "table.csv"
-
-
-def save_upload(upload: UploadFile, path: Path) -> Path:
+def save_upload(upload: UploadFile, folder: Path) -> Path:
+    """Under its own name, as far as that is safe and free. The ending tells the format."""
+    name = re.sub(r"[^\w.-]", "_", upload.filename or "")[-60:].strip(".") or "table.csv"
+    path, copies = folder / name, 1
+    while path.exists():
+        path = folder / f"{(copies := copies + 1)}-{name}"
     with path.open("xb") as saved:
         shutil.copyfileobj(upload.file, saved)
     return path

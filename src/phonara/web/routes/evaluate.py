@@ -1,0 +1,140 @@
+"""Evaluating tables that staff upload."""
+
+import os
+from typing import Annotated, Any
+
+from fastapi import APIRouter, File, Request, Response, UploadFile
+from fastapi.responses import HTMLResponse
+
+from phonara.core.errors import PhonaraError
+from phonara.core.spelling import spelled
+from phonara.models.catalogue import CATALOGUE
+from phonara.validate.inputs import parse_input_sets
+from phonara.web.evaluations import PREDICTIONS, REPORT, Job
+from phonara.web.site import CurrentSite, Form, Site, found, number, page, redirect, save_upload
+
+router = APIRouter(prefix="/evaluate")
+
+# The pages' labels, by the keyword that each field gives. Errors name the fields by these.
+FIELDS = {
+    "person": "Column of people",
+    "one_row_per_person": "Every row is someone else",
+    "ids_differ": "An id found in two tables is two people",
+    "features": "Tables of your own features",
+    "target": "Outcome",
+    "kind": "Kind of outcome",
+    "split": "Test on",
+    "inputs": "Inputs",
+    "order": "Stages, lowest first",
+    "above": "Predict whether the score is above",
+    "positive": "The class that counts as positive",
+    "models": "Model",
+}
+_REPORTS_POLICY = (
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+)
+
+
+@router.get("")
+def evaluate_page(request: Request, site: CurrentSite) -> Response:
+    return _upload_page(request, site)
+
+
+def _upload_page(request: Request, site: Site, status: int = 200, **context: Any) -> Response:
+    jobs = list(site.evaluations.jobs.values())
+    return page(request, "evaluate.html", status, fields=FIELDS, jobs=jobs, **context)
+
+
+@router.post("")
+def upload(
+    request: Request,
+    site: CurrentSite,
+    typed: Form,
+    table: list[UploadFile],
+    features: Annotated[list[UploadFile | str] | None, File()] = None,
+) -> Response:
+    job = site.evaluations.add()
+    # A file field that was left empty arrives as a file without a name, or as empty text.
+    chosen = [each for each in features or () if not isinstance(each, str) and each.filename]
+    job.tables = [save_upload(each, job.uploads) for each in table]
+    job.reading = {
+        "person": typed["person"].strip() or None,
+        "one_row_per_person": bool(typed["one_row_per_person"]),
+        "ids_differ": bool(typed["ids_differ"]),
+        "features": [save_upload(each, job.uploads) for each in chosen],
+    }
+    try:
+        with spelled(labels=FIELDS):
+            job.inspect()
+    except PhonaraError as error:
+        site.evaluations.delete(job.key)
+        message = str(error).replace(f"{job.uploads}{os.sep}", "")
+        return _upload_page(request, site, 400, typed=typed, error=message)
+    return redirect(f"/evaluate/{job.key}")
+
+
+def _job(site: Site, key: str) -> Job:
+    return found(site.evaluations.jobs.get(key))
+
+
+@router.get("/{key}")
+def job_page(request: Request, site: CurrentSite, key: str) -> Response:
+    job = _job(site, key)
+    return _question_page(request, job, 200, job.state(), job.typed)
+
+
+def _question_page(
+    request: Request, job: Job, status: int, state: dict[str, Any], typed: dict[str, str]
+) -> Response:
+    context = {"job": job, "state": state, "typed": typed, "models": list(CATALOGUE)}
+    return page(request, "job.html", status, fields=FIELDS, **context)
+
+
+@router.post("/{key}")
+def start(request: Request, site: CurrentSite, key: str, typed: Form) -> Response:
+    job = _job(site, key)
+    try:
+        with spelled(labels=FIELDS):
+            site.evaluations.start(job, _question(typed), typed)
+    except PhonaraError as error:
+        return _question_page(request, job, 400, {"stage": "failed", "words": str(error)}, typed)
+    return redirect(f"/evaluate/{key}")
+
+
+def _question(typed: dict[str, str]) -> dict[str, Any]:
+    above, lines = typed["above"].strip(), map(str.strip, typed["inputs"].splitlines())
+    return {
+        "target": typed["target"],
+        "split": typed["split"] or "person",
+        "inputs": parse_input_sets(list(filter(None, lines))),
+        "above": number(above, f"The field “{FIELDS['above']}”") if above else None,
+        "models": [typed["model"]] if typed["model"] else None,
+        **{name: typed[name].strip() or None for name in ("kind", "order", "positive")},
+    }
+
+
+@router.get("/{key}/state")
+def state(site: CurrentSite, key: str) -> dict[str, Any]:
+    return _job(site, key).state()
+
+
+@router.get("/{key}/report")
+def report(site: CurrentSite, key: str, download: bool = False) -> Response:
+    headers = {"Content-Security-Policy": _REPORTS_POLICY} | (_saving(REPORT) if download else {})
+    return HTMLResponse(found(_job(site, key).output(REPORT)), headers=headers)
+
+
+@router.get("/{key}/predictions")
+def predictions(site: CurrentSite, key: str) -> Response:
+    content = found(_job(site, key).output(PREDICTIONS))
+    return Response(content, headers=_saving(PREDICTIONS), media_type="text/csv")
+
+
+def _saving(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+@router.post("/{key}/delete")
+def delete(site: CurrentSite, key: str) -> Response:
+    site.evaluations.delete(key)
+    return redirect("/evaluate")
