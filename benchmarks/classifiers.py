@@ -20,7 +20,7 @@ from timing import Timed, once, report, telemonitoring, timed
 
 import phonara
 from phonara.learn import KernelELMRegressor, RotationForestClassifier, SOMClusters, fit_apart
-from phonara.learn.search.minimising import minimise
+from phonara.learn.search.optimisers import minimise
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
 

@@ -10,9 +10,8 @@ from phonara.learn import (
     SearchSelector,
     SearchTunedRegressor,
 )
-from phonara.learn.groups import subsample_rows
-from phonara.learn.search.minimising import minimise
-from phonara.learn.search.optimisers import OPTIMISERS
+from phonara.learn.groups import subsample
+from phonara.learn.search.optimisers import OPTIMISERS, minimise
 
 SWARMS = [name for name in OPTIMISERS if name != "random"]
 
@@ -126,6 +125,6 @@ def test_closed_form_tuning_and_the_tuner_choose_what_refitting_does():
 
 def test_a_sample_of_rows_has_every_person_and_both_classes():
     people = np.r_[np.zeros(500, int), np.arange(1, 21).repeat(3)]
-    rows = subsample_rows(people, 70, 0)
+    rows, _ = subsample(people, 70, 0)
     assert (len(set(rows)), *np.bincount(people[rows])[:3]) == (70, 10, 3, 3)
-    assert 77 in subsample_rows(people, 5, 0, classes=np.arange(560) == 77)
+    assert 77 in subsample(people, 5, 0, classes=np.arange(560) == 77)[0]

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import BernoulliRBM, MLPRegressor
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+
+from phonara.learn.validation import new_rows, training_data
 
 _BATCH = 64
 
@@ -44,7 +45,7 @@ class DeepBeliefRegressor(RegressorMixin, BaseEstimator):
     random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
+        rows, outcome = training_data(self, X, y)
         self.scaler_ = StandardScaler().set_output(transform="default").fit(rows)
         self.y_mean_, self.y_scale_ = float(outcome.mean()), float(outcome.std()) or 1.0
         visible = layer = expit(self.scaler_.transform(rows))
@@ -86,8 +87,8 @@ class DeepBeliefRegressor(RegressorMixin, BaseEstimator):
         return network
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        layer = self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+        rows = new_rows(self, X)
+        layer = self.scaler_.transform(rows)
         for weights, offsets in zip(self.coefs_, self.intercepts_, strict=True):
             layer = expit(layer) @ weights + offsets
         return self.y_mean_ + self.y_scale_ * layer[:, 0]

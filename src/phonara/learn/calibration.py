@@ -14,9 +14,9 @@ Sigmoid = tuple[float, Any]
 """A slope and an intercept; or, for the softmax of over two classes, an intercept for each."""
 
 
-def log_odds(probability: np.ndarray) -> np.ndarray:
+def log_odds(probability: np.ndarray, clip: float = CLIP) -> np.ndarray:
     """Finite even where a probability is 0 or 1."""
-    return logit(np.clip(probability, CLIP, 1 - CLIP))
+    return logit(np.clip(probability, clip, 1 - clip))
 
 
 def calibrate(scores: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Sigmoid:
@@ -47,9 +47,8 @@ def fit_sigmoid(scores: np.ndarray, y: np.ndarray, codes: np.ndarray) -> tuple[f
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         logits = parameters[0] * z + parameters[1]
         residuals = weights * (expit(logits) - targets)
-        return weights @ (np.logaddexp(0, logits) - targets * logits), np.array(
-            [residuals @ z, residuals.sum()]
-        )
+        gradient = np.array([residuals @ z, residuals.sum()])
+        return weights @ (np.logaddexp(0, logits) - targets * logits), gradient
 
     slope, intercept = minimize(loss, np.zeros(2), jac=True, bounds=[(0, None), (None, None)]).x
     slope = slope / sd if sd > 1e-12 else 0.0

@@ -10,18 +10,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 
+from phonara.learn.calibration import log_odds
 from phonara.learn.grouped_fit import fit_apart
-
-
-def encode_classes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted labels, and `y` as indices into them."""
-    check_classification_targets(y)
-    labels, coded = np.unique(y, return_inverse=True)
-    if len(labels) < 2:
-        raise ValueError("At least two classes are needed, and y has one class.")
-    return labels, coded
 
 
 def indicators(coded: np.ndarray) -> np.ndarray:
@@ -46,9 +37,11 @@ def decision_scores(fitted: Any, X: Any, classes: int) -> np.ndarray:
     return _widened(np.c_[-scores, scores] if scores.ndim == 1 else scores, fitted, classes, None)
 
 
-def log_probabilities(fitted: Any, X: Any, classes: int, least: float) -> np.ndarray:
-    """A column for each class, seen or not."""
-    return np.log(np.maximum(_widened(fitted.predict_proba(X), fitted, classes, 0), least))
+def probability_scores(fitted: Any, X: Any, classes: int, clip: float) -> np.ndarray:
+    """The log odds of two classes; or the log probability of each class, seen or not."""
+    if classes == 2:
+        return log_odds(fitted.predict_proba(X)[:, 1], clip)
+    return np.log(np.maximum(_widened(fitted.predict_proba(X), fitted, classes, 0), clip))
 
 
 def _widened(seen: np.ndarray, fitted: Any, classes: int, fill: float | None) -> np.ndarray:

@@ -6,17 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from phonara.learn.classes import (
-    ProbabilisticMixin,
-    SubsetClassifier,
-    encode_classes,
-)
+from phonara.learn.classes import ProbabilisticMixin, SubsetClassifier
 from phonara.learn.em import nearest_centre
 from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes
+from phonara.learn.validation import new_rows, training_data
 
 
 def route_rows(
@@ -40,6 +36,10 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
     def _output(self, model: Any, X: np.ndarray) -> np.ndarray:
         return model.predict(as_fitted(self, X))
 
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        self._fit(*training_data(self, X, y), groups)
+        return self
+
     def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
         codes = group_codes(groups, len(X))
         self.clusterer_ = fit_apart(self.clusterer, X, None, codes)
@@ -57,8 +57,7 @@ class _ClusterWise(MetaEstimatorMixin, BaseEstimator):
         """Each row's index in `clusters_` and `estimators_`."""
         return route_rows(X, self.clusterer_.predict(X), self.clusters_, self.means_)
 
-    def _outputs(self, X: ArrayLike, *width: int) -> np.ndarray:
-        rows = validate_data(self, X, dtype=float, reset=False)
+    def _outputs(self, rows: np.ndarray, *width: int) -> np.ndarray:
         routes, outputs = self.routes(rows), np.empty((len(rows), *width))
         for route in np.unique(routes):
             outputs[routes == route] = self._output(self.estimators_[route], rows[routes == route])
@@ -87,14 +86,8 @@ class ClusterWiseRegressor(RegressorMixin, _ClusterWise):
     array([15., 25.])
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
-        self._fit(rows, outcome, groups)
-        return self
-
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return self._outputs(X)
+        return self._outputs(new_rows(self, X))
 
 
 class ClusterWiseClassifier(ProbabilisticMixin, _ClusterWise):
@@ -112,15 +105,8 @@ class ClusterWiseClassifier(ProbabilisticMixin, _ClusterWise):
     array([[0.05, 0.95]])
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = encode_classes(labels)
-        self._fit(rows, coded, groups)
-        return self
-
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        outputs = self._outputs(X, len(self.classes_))
+        outputs = self._outputs(new_rows(self, X), len(self.classes_))
         return outputs if len(self.classes_) > 2 else np.c_[1 - outputs[:, 1], outputs[:, 1]]
 
     def _fit_cluster(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Any:

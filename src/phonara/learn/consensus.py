@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import BaseEstimator, ClusterMixin, MetaEstimatorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from phonara.learn.graph_partition import cut_graph, cut_hypergraph
 from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes
+from phonara.learn.validation import new_rows
 
 _CUTS = {"cspa": cut_graph, "hgpa": cut_hypergraph}
 _VOTING_ROUNDS = 10
@@ -38,6 +39,8 @@ def consensus(
         raise ValueError(f"method must be 'vote', 'cspa' or 'hgpa', not {method!r}.")
     elif parts == 1:
         found = np.zeros(len(sizes))
+    elif len(sizes) <= parts:
+        found = np.arange(len(sizes))
     else:
         found = _CUTS[method](_incidence(patterns), sizes, parts, seed)
     return np.unique(found, return_inverse=True)[1][pattern_of]
@@ -48,13 +51,6 @@ def _incidence(patterns: np.ndarray) -> sparse.csr_array:
     columns = (patterns + counts.cumsum() - counts).ravel()
     rows = np.arange(len(patterns)).repeat(len(counts))
     return sparse.csr_array((np.ones(len(rows), dtype=int), (rows, columns)))
-
-
-def _contingency(first: np.ndarray, second: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """How many rows each cluster of `first` shares with each of `second`."""
-    shared = np.zeros((first.max() + 1, second.max() + 1))
-    np.add.at(shared, (first, second), sizes)
-    return shared
 
 
 def _vote(patterns: np.ndarray, sizes: np.ndarray, parts: int) -> np.ndarray:
@@ -68,7 +64,7 @@ def _vote(patterns: np.ndarray, sizes: np.ndarray, parts: int) -> np.ndarray:
         votes = np.zeros((len(patterns), reference.max() + 1))
         votes[np.arange(len(patterns)), reference] = 0.5  # it settles ties
         for member in patterns.T:
-            shared = _contingency(member, reference, sizes)
+            shared = sparse.coo_array((sizes, (member, reference))).toarray()  # contingency table
             relabelled = shared.argmax(axis=1)  # for clusters that are left without a partner
             paired, partners = linear_sum_assignment(shared, maximize=True)
             relabelled[paired] = partners
@@ -141,8 +137,7 @@ class ConsensusClusters(ClusterMixin, MetaEstimatorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        labels = self._members_labels(validate_data(self, X, dtype=float, reset=False))
+        labels = self._members_labels(new_rows(self, X))
         return assign_patterns(labels, self.patterns_, self.pattern_sizes_, self.pattern_labels_)
 
     def _members_labels(self, X: np.ndarray) -> np.ndarray:

@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.utils.validation import validate_data
 
-from phonara.learn.classes import (
-    indicators,
-)
+from phonara.learn.classes import indicators
 from phonara.learn.folds import inner_folds
 from phonara.learn.groups import group_codes, group_weights
 from phonara.learn.selection import SupervisedSelector, selection_stability
@@ -85,9 +83,8 @@ class ForestRFE(SupervisedSelector):
             forest = RandomForestRegressor(
                 self.n_estimators, max_features="sqrt", random_state=self.random_state
             )
-            columns = columns[
-                np.argsort(-forest.fit(X[:, columns], y).feature_importances_, kind="stable")
-            ]
+            importances = forest.fit(X[:, columns], y).feature_importances_
+            columns = columns[np.argsort(-importances, kind="stable")]
             yield columns, forest
 
     def _best_size(

@@ -10,9 +10,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from phonara.learn.groups import group_codes
+from phonara.learn.validation import new_rows
 
 _PATIENCE = 2
 
@@ -82,10 +83,7 @@ class EMClusters(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return nearest_centre(
-            validate_data(self, X, dtype=float, reset=False), self.cluster_centers_
-        )
+        return nearest_centre(new_rows(self, X), self.cluster_centers_)
 
     def _mixture(self, X: np.ndarray, size: int) -> GaussianMixture:
         """EM starts from a short k-means: the mixture's own would run until it converged."""

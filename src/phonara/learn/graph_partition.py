@@ -2,6 +2,7 @@
 
 A vertex is a set of rows that no clustering tells apart. `incidence`, of shape (vertices,
 clusters), says which clusters of all the clusterings each is in, and `sizes` how many rows it has.
+There are more vertices than parts.
 """
 
 from functools import cache
@@ -16,8 +17,6 @@ _TOTAL_WEIGHT = 2**28  # Mt-KaHyPar adds weights up in 32 bits
 
 def cut_graph(incidence: sparse.csr_array, sizes: np.ndarray, parts: int, seed: int) -> np.ndarray:
     """Two rows are joined by the number of clusterings that put them together."""
-    if len(sizes) <= parts:
-        return np.arange(len(sizes))
     shared = sparse.triu(incidence @ incidence.T, k=1, format="coo")
     weights = shared.data * sizes[shared.row].astype(float) * sizes[shared.col]
     weights = np.ceil(weights * min(1, _TOTAL_WEIGHT / max(weights.sum(), 1))).astype(int)
@@ -33,8 +32,6 @@ def cut_hypergraph(
     incidence: sparse.csr_array, sizes: np.ndarray, parts: int, seed: int
 ) -> np.ndarray:
     """Each cluster is a hyperedge, and costs 1 for each further part that it spans."""
-    if len(sizes) <= parts:
-        return np.arange(len(sizes))
     edges = incidence.T.tolil().rows.tolist()
     engine, context = _prepare(parts, "KM1", seed)
     hypergraph = engine.create_hypergraph(

@@ -1,6 +1,7 @@
 """Groups in the form that the estimators share."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 
@@ -31,18 +32,18 @@ def class_strata(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
     return lowest + highest
 
 
-def subsample_rows(
+def subsample(
     codes: np.ndarray, max_rows: int, seed: int, classes: np.ndarray | None = None
-) -> np.ndarray:
-    """At most `max_rows` rows, taken from each group in turn; with `classes`, some are of each."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `max_rows` rows, taken from each group in turn, and their groups numbered from 0.
+
+    With `classes`, some rows are of each.
+    """
     if len(codes) <= max_rows:
-        return np.arange(len(codes))
+        return np.arange(len(codes)), codes
     shuffled = np.random.default_rng(seed).permutation(len(codes))
-    by_group = np.argsort(codes[shuffled], kind="stable")
-    rank_in_group = np.empty(len(codes), dtype=int)
-    rank_in_group[by_group] = np.arange(len(codes)) - np.searchsorted(
-        np.sort(codes), np.sort(codes)
-    )
+    rank_in_group = pd.Series(shuffled).groupby(codes[shuffled]).cumcount().to_numpy(copy=True)
     if classes is not None:
         rank_in_group[np.unique(classes[shuffled], return_index=True)[1]] = -1
-    return np.sort(shuffled[np.argsort(rank_in_group, kind="stable")[:max_rows]])
+    rows = np.sort(shuffled[np.argsort(rank_in_group, kind="stable")[:max_rows]])
+    return rows, group_codes(codes[rows], len(rows))

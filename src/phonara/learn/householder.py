@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
-from sklearn.utils.validation import validate_data
 
 from phonara.learn.kernels import Gamma, blocks, resolve_gamma
 from phonara.learn.svr.machine import SupportVectorModel
+from phonara.learn.validation import training_data
 
 _NEGLIGIBLE = 1e-13
 _BLOCK_CELLS = 2**22
@@ -73,7 +73,7 @@ class SparseLSSVR(SupportVectorModel):
     random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
+        rows, outcome = training_data(self, X, y)
         if not (self.C > 0 and self.n_support > 0 and self.n_candidates > 0):
             raise ValueError("C, n_support and n_candidates must be above 0.")
         self.gamma_ = resolve_gamma(self.gamma, rows)

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
+
+from phonara.learn.validation import new_rows
 
 _VARIANCE_KEPT = 0.95
 
@@ -65,10 +67,8 @@ class SVDImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         table = np.where(missing, 0, (rows - centre) / self.scale_)
         for self.n_iter_ in range(1, max(self.max_iter, 1) + 1):  # noqa: B020
             mean = table.mean(axis=0)
-            self._decompose(table - mean)
-            low_rank = (
-                mean + ((table - mean) @ self.components_.T * self.shrinkage_) @ self.components_
-            )
+            self._decompose(centred := table - mean)
+            low_rank = mean + (centred @ self.components_.T * self.shrinkage_) @ self.components_
             change = np.abs(low_rank - table)[missing].sum() / max(missing.sum(), 1)
             table[missing] = low_rank[missing]
             if change < self.tol:
@@ -87,8 +87,7 @@ class SVDImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.components_, self.shrinkage_ = axes[:rank], np.maximum(1 - noise / variances[:rank], 0)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        rows = new_rows(self, X, ensure_all_finite="allow-nan")
         return fill_low_rank(rows, self.mean_, self.scale_, self.components_, self.shrinkage_)
 
     def __sklearn_tags__(self) -> Tags:

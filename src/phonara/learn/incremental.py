@@ -8,6 +8,7 @@ from sklearn.utils.validation import validate_data
 
 from phonara.learn.clusterwise import ClusterWiseClassifier, ClusterWiseRegressor, _ClusterWise
 from phonara.learn.groups import group_codes
+from phonara.learn.validation import training_data
 
 
 class _Incremental(_ClusterWise):
@@ -20,7 +21,7 @@ class _Incremental(_ClusterWise):
     def _add(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
         if (groups is None) != (self.groups_ is None):
             raise ValueError("Give groups in every call, or in none.")
-        group_codes(groups, len(X))
+        group_codes(groups, len(X))  # checks their length
         added = self.routes(X)
         rows, outcomes = np.r_[self.rows_, X], np.r_[self.outcomes_, y]
         routes = np.r_[self.routes_, added]
@@ -56,8 +57,7 @@ class IncrementalClusterWiseRegressor(_Incremental, ClusterWiseRegressor):
     def partial_fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         if not hasattr(self, "estimators_"):
             return self.fit(X, y, groups)
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True, reset=False)
-        self._add(rows, outcome, groups)
+        self._add(*training_data(self, X, y, reset=False), groups)
         return self
 
 

@@ -6,17 +6,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 
-from phonara.learn.classes import (
-    encode_classes,
-    indicators,
-    top_class,
-)
-from phonara.learn.groups import group_codes, group_weights, subsample_rows
+from phonara.learn.classes import indicators, top_class
+from phonara.learn.groups import group_codes, group_weights, subsample
 from phonara.learn.kernels import Gamma, Kernel, resolve_gamma
 from phonara.learn.ridge import LeaveGroupOutRidge, check_rows, solve_ridge
+from phonara.learn.validation import new_rows, training_data
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -27,7 +23,7 @@ class _KernelELM(BaseEstimator):
     random_state: int = 0
 
     def _targets(self, y: np.ndarray) -> np.ndarray:
-        return y
+        return 2.0 * indicators(y) - 1 if is_classifier(self) else y
 
     def leave_group_out(
         self, X: np.ndarray, y: np.ndarray, groups: LeaveGroupOutRidge
@@ -44,27 +40,25 @@ class _KernelELM(BaseEstimator):
             raise ValueError("C must be above 0.")
         return (1 / Cs).tolist()
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        X, y = training_data(self, X, y)
         check_rows(len(X), "A kernel ELM")
         self.gamma_ = resolve_gamma(self.gamma, X)
         kernel, targets, penalties = Kernel("rbf", self.gamma_), self._targets(y), self._penalties()
         penalty = penalties[0]
         if len(penalties) > 1:
-            all_codes = group_codes(groups, len(y))
-            rows = subsample_rows(all_codes, self.max_rows, self.random_state)
-            codes, gram = group_codes(all_codes[rows], len(rows)), kernel.matrix(X[rows], X[rows])
-            errors = (
-                LeaveGroupOutRidge(codes).predict(gram, targets[rows], penalties) - targets[rows]
-            )
-            squares = np.atleast_3d(errors**2).sum(axis=2)
+            rows, codes = subsample(group_codes(groups, len(y)), self.max_rows, self.random_state)
+            gram = kernel.matrix(X[rows], X[rows])
+            held_out = LeaveGroupOutRidge(codes).predict(gram, targets[rows], penalties)
+            squares = np.atleast_3d((held_out - targets[rows]) ** 2).sum(axis=2)
             self.losses_ = np.average(squares, axis=1, weights=group_weights(codes))
             penalty = penalties[int(self.losses_.argmin())]
         self.C_, self.rows_ = 1 / penalty, X.copy()
         self.dual_coef_ = solve_ridge(kernel.matrix(X, X), targets.astype(float), penalty)
+        return self
 
     def _output(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=float, reset=False)
+        rows = new_rows(self, X)
         return Kernel("rbf", self.gamma_).expand(rows, self.rows_, self.dual_coef_)
 
 
@@ -88,11 +82,6 @@ class KernelELMRegressor(RegressorMixin, _KernelELM):
     100.0
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
-        self._fit(rows, outcome, groups)
-        return self
-
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self._output(X)
 
@@ -109,18 +98,9 @@ class KernelELMClassifier(ClassifierMixin, _KernelELM):
     array([ True, False,  True])
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = encode_classes(labels)
-        self._fit(rows, coded, groups)
-        return self
-
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         return self._output(X)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         scores = self._output(X)
         return self.classes_[top_class(scores)]
-
-    def _targets(self, y: np.ndarray) -> np.ndarray:
-        return 2.0 * indicators(y) - 1

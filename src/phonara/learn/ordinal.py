@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.calibration import fit_cumulative_link
-from phonara.learn.classes import ProbabilisticMixin, encode_classes
+from phonara.learn.classes import ProbabilisticMixin
 from phonara.learn.folds import inner_folds
 from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes
 from phonara.learn.tuning import allows_nan
+from phonara.learn.validation import ALLOW_NAN, new_rows, training_data
 
 
 @dataclass(repr=False, eq=False)
@@ -48,8 +48,7 @@ class OrdinalClassifier(ProbabilisticMixin, MetaEstimatorMixin, BaseEstimator):
     random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, labels = validate_data(self, X, y, ensure_all_finite="allow-nan")
-        self.classes_, ranks = encode_classes(labels)
+        rows, ranks = training_data(self, X, y, **ALLOW_NAN)
         codes, held_out = group_codes(groups, len(rows)), np.zeros(len(rows))
 
         def fitted(train: np.ndarray | slice) -> BaseEstimator:
@@ -63,8 +62,7 @@ class OrdinalClassifier(ProbabilisticMixin, MetaEstimatorMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, ensure_all_finite="allow-nan", reset=False)
+        rows = new_rows(self, X, **ALLOW_NAN)
         rank = np.reshape(self.regressor_.predict(as_fitted(self, rows)), (-1, 1))
         return np.diff(expit(self.thresholds_ - self.slope_ * rank), prepend=0, append=1)
 

@@ -6,16 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, is_classifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from phonara.learn.classes import (
-    ProbabilisticMixin,
-)
+from phonara.learn.classes import ProbabilisticMixin
 from phonara.learn.grouped_fit import fit_apart, seeded
 from phonara.learn.groups import group_codes
+from phonara.learn.validation import new_rows, training_data
 
 
 @dataclass(repr=False, eq=False)
@@ -30,18 +29,10 @@ class _RotationForest(BaseEstimator):
 
     def rotate(self, X: ArrayLike) -> Iterator[np.ndarray]:
         """The rows as each member sees them."""
-        check_is_fitted(self)
-        scaled = (validate_data(self, X, dtype=float, reset=False) - self.low_) / self.span_
+        scaled = (new_rows(self, X) - self.low_) / self.span_
         return (_rotated(scaled, *each) for each in zip(self.orders_, self.axes_, strict=True))
 
-    def _fit(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        classes: np.ndarray,
-        groups: ArrayLike | None,
-        default: Any,
-    ) -> None:
+    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None, default: Any) -> None:
         if not (
             1 <= self.min_group <= self.max_group and 0 <= self.removed < 1 <= self.n_estimators
         ):
@@ -51,6 +42,7 @@ class _RotationForest(BaseEstimator):
             )
         self.low_, self.span_ = X.min(axis=0), np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), 1)
         scaled, codes = (X - self.low_) / self.span_, group_codes(groups, len(X))
+        classes = y if is_classifier(self) else np.zeros(len(y), int)
         random = np.random.default_rng(self.random_state)
         self.orders_, self.axes_, self.estimators_ = [], [], []
         for seed in random.integers(2**31, size=self.n_estimators).tolist():
@@ -120,7 +112,7 @@ class RotationForestClassifier(ProbabilisticMixin, _RotationForest):
         rows, labels = validate_data(self, X, y, dtype=float)
         check_classification_targets(labels)
         self.classes_, coded = np.unique(labels, return_inverse=True)
-        self._fit(rows, coded, coded, groups, RandomForestClassifier())
+        self._fit(rows, coded, groups, RandomForestClassifier())
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
@@ -146,8 +138,7 @@ class RotationForestRegressor(RegressorMixin, _RotationForest):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
-        self._fit(rows, outcome, np.zeros(len(rows), int), groups, RandomForestRegressor())
+        self._fit(*training_data(self, X, y), groups, RandomForestRegressor())
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

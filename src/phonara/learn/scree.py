@@ -6,7 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.extmath import svd_flip
+from sklearn.utils.validation import validate_data
+
+from phonara.learn.validation import new_rows
 
 
 def scree_count(eigenvalues: np.ndarray) -> int:
@@ -52,12 +55,8 @@ class ScreePCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         kept = scree_count(self.eigenvalues_[: max(len(rows) - 1, 1)])
         limit = min(len(axes), self.max_components or len(axes))
         self.n_components_ = self._n_features_out = min(max(kept, self.min_components), limit)
-        axes = axes[: self.n_components_]
-        self.components_ = (
-            axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(1)])[:, None]
-        )
+        self.components_ = svd_flip(None, axes[: self.n_components_], u_based_decision=False)[1]
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return (validate_data(self, X, dtype=float, reset=False) - self.mean_) @ self.components_.T
+        return (new_rows(self, X) - self.mean_) @ self.components_.T

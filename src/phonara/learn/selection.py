@@ -33,11 +33,8 @@ def kept_inputs(fitted: Any) -> list[bool] | None:
         fitted = fitted.regressor_
     for step in fitted if isinstance(fitted, Pipeline) else ():
         if isinstance(step, SelectorMixin):
-            return (
-                step.get_support().tolist()
-                if step.n_features_in_ == fitted.n_features_in_
-                else None
-            )
+            sees_all = step.n_features_in_ == fitted.n_features_in_
+            return step.get_support().tolist() if sees_all else None
         if not isinstance(step, OneToOneFeatureMixin | SimpleImputer):
             break
     return None

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from phonara.learn.em import nearest_centre
+from phonara.learn.validation import new_rows
 
 _FINAL_RADIUS = 0.3
 
@@ -48,15 +49,9 @@ class SOMClusters(ClusterMixin, BaseEstimator):
         random = np.random.default_rng(self.random_state)
         nodes = rows[random.choice(len(rows), len(positions), replace=len(rows) < len(positions))]
         for radius in np.geomspace(max(self.shape) / 2, _FINAL_RADIUS, self.epochs):
-            best_matches = (np.arange(len(nodes))[:, None] == nearest_centre(rows, nodes)).astype(
-                float
-            )
+            wins = (np.arange(len(nodes))[:, None] == nearest_centre(rows, nodes)).astype(float)
             neighbourhood = np.exp(np.maximum(-squared_distances / (2 * radius**2), -200))
-            nodes = (
-                neighbourhood
-                @ (best_matches @ rows)
-                / (neighbourhood @ best_matches.sum(axis=1))[:, None]
-            )
+            nodes = neighbourhood @ (wins @ rows) / (neighbourhood @ wins.sum(axis=1))[:, None]
 
         used, self.labels_ = np.unique(nearest_centre(rows, nodes), return_inverse=True)
         self.codebook_ = nodes.reshape(*self.shape, -1)
@@ -65,6 +60,4 @@ class SOMClusters(ClusterMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=float, reset=False)
-        return nearest_centre(rows, self.cluster_centers_)
+        return nearest_centre(new_rows(self, X), self.cluster_centers_)

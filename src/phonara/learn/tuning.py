@@ -6,25 +6,24 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax, logit
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone, is_classifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.calibration import Sigmoid, calibrate, probabilities
 from phonara.learn.classes import (
     ProbabilisticMixin,
     decision_scores,
-    encode_classes,
     indicators,
-    log_probabilities,
+    probability_scores,
 )
 from phonara.learn.folds import inner_folds
 from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes, group_weights
+from phonara.learn.validation import ALLOW_NAN, new_rows, training_data
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 
@@ -46,8 +45,9 @@ class _PersonTuned(MetaEstimatorMixin, BaseEstimator):
     def _loss(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> float:
         raise NotImplementedError
 
-    def _tune(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray, stratify: bool) -> np.ndarray:
+    def _tune(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Choose and fit the best candidate, and return its outputs on held-out people."""
+        stratify = is_classifier(self)
         settings = list(ParameterGrid(self.grid or {}))
         candidates = [clone(self.estimator).set_params(**each) for each in settings]
         outputs = np.zeros((len(candidates), *(indicators(y) if stratify else y).shape))
@@ -77,8 +77,7 @@ class _PersonTuned(MetaEstimatorMixin, BaseEstimator):
         return inputs if preparation is None else preparation.transform(inputs)
 
     def _best_output(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
+        rows = new_rows(self, X, **ALLOW_NAN)
         return self._output(self.estimator_, self._transformed(self.preparation_, rows))
 
     def __sklearn_tags__(self) -> Tags:
@@ -118,8 +117,8 @@ class PersonTunedRegressor(RegressorMixin, _PersonTuned):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, ensure_all_finite="allow-nan", y_numeric=True)
-        self._tune(rows, outcome, group_codes(groups, len(rows)), stratify=False)
+        rows, outcome = training_data(self, X, y, **ALLOW_NAN)
+        self._tune(rows, outcome, group_codes(groups, len(rows)))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -148,22 +147,18 @@ class PersonTunedClassifier(ProbabilisticMixin, _PersonTuned):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, labels = validate_data(self, X, y, ensure_all_finite="allow-nan")
-        self.classes_, coded = encode_classes(labels)
+        rows, coded = training_data(self, X, y, **ALLOW_NAN)
         codes = group_codes(groups, len(rows))
-        self.sigmoid_ = self._sigmoid(self._tune(rows, coded, codes, stratify=True), coded, codes)
+        self.sigmoid_ = self._sigmoid(self._tune(rows, coded, codes), coded, codes)
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         return probabilities(self._best_output(X), self.sigmoid_)
 
     def _output(self, fitted: Any, X: np.ndarray) -> np.ndarray:
-        classes = len(self.classes_)
-        if not hasattr(fitted, "predict_proba"):
-            return decision_scores(fitted, X, classes)
-        if classes > 2:
-            return log_probabilities(fitted, X, classes, _EPSILON)
-        return logit(np.clip(fitted.predict_proba(X)[:, 1], _EPSILON, 1 - _EPSILON))
+        if hasattr(fitted, "predict_proba"):
+            return probability_scores(fitted, X, len(self.classes_), _EPSILON)
+        return decision_scores(fitted, X, len(self.classes_))
 
     def _sigmoid(self, output: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Sigmoid:
         has_probabilities = hasattr(self.estimator, "predict_proba")

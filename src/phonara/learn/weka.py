@@ -10,15 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeRegressor
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.calibration import probabilities
-from phonara.learn.classes import (
-    ProbabilisticMixin,
-    encode_classes,
-    indicators,
-)
+from phonara.learn.classes import ProbabilisticMixin, indicators
 from phonara.learn.logistic import logistic_penalty
+from phonara.learn.validation import new_rows, training_data
 
 _MAX_RESPONSE = 3
 _MIN_WIDTH = 0.1
@@ -43,8 +39,7 @@ class LogitBoostClassifier(ProbabilisticMixin, BaseEstimator):
     n_estimators: int = 10
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = encode_classes(labels)
+        rows, coded = training_data(self, X, y)
         self.estimators_: list[DecisionTreeRegressor] = []
         signs = 2 * indicators(coded) - 1
         logits = np.zeros(signs.shape)
@@ -65,8 +60,7 @@ class LogitBoostClassifier(ProbabilisticMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=float, reset=False)
+        rows = new_rows(self, X)
         return probabilities(self._logits(self.estimators_, rows), (1, 0))
 
     def _logits(self, stumps: list[DecisionTreeRegressor], X: np.ndarray) -> np.ndarray:
@@ -109,8 +103,7 @@ class RBFNetworkClassifier(ProbabilisticMixin, BaseEstimator):
     random_state: int = 0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = encode_classes(labels)
+        rows, coded = training_data(self, X, y)
         units = []
         for members in (rows[coded == each] for each in np.unique(coded)):
             size = min(self.units_per_class, len(np.unique(members, axis=0)))
@@ -124,8 +117,7 @@ class RBFNetworkClassifier(ProbabilisticMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=float, reset=False)
+        rows = new_rows(self, X)
         return self.output_.predict_proba(self._activations(rows))
 
     def _activations(self, X: np.ndarray) -> np.ndarray:

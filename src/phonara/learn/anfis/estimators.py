@@ -7,26 +7,25 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from phonara.learn.anfis import grid, memberships
-from phonara.learn.anfis.hybrid import HybridFit, learn_premises
+from phonara.learn.anfis.hybrid import learn_premises
 from phonara.learn.anfis.rules import Rule, linguistic_labels, strongest
 from phonara.learn.calibration import calibrate, probabilities
-from phonara.learn.classes import (
-    ProbabilisticMixin,
-    encode_classes,
-    indicators,
-)
+from phonara.learn.classes import ProbabilisticMixin, indicators
 from phonara.learn.folds import PersonKFold
-from phonara.learn.groups import group_codes, group_weights, subsample_rows
+from phonara.learn.groups import group_codes, group_weights, subsample
 from phonara.learn.ridge import MAX_ROWS, LeaveGroupOutRidge, check_rows
+from phonara.learn.validation import new_rows, training_data
 
 MAX_INPUTS = 64
 """Strengths are products over the inputs, and many more would round to 0."""
 
 _RELATIVE_PENALTIES = np.logspace(-5, 3, 9)
 _ROWS_FOR_RULES = 5000
+
+_Sample = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -53,17 +52,10 @@ class _ANFIS(BaseEstimator):
         for sets, strength in zip(*strongest(degrees, count), strict=True):
             line = self.y_scale_ * grid.consequent(sets, self.premises_, self.coef_, self.support_)
             slopes = line[1:] / self.x_scale_
-            rules.append(
-                Rule(
-                    {
-                        name: labels[index]
-                        for name, labels, index in zip(names, terms, sets, strict=True)
-                    },
-                    float(strength),
-                    float(self.y_mean_ + line[0] - slopes @ self.x_mean_),
-                    dict(zip(names, slopes.tolist(), strict=True)),
-                )
-            )
+            constant = float(self.y_mean_ + line[0] - slopes @ self.x_mean_)
+            by_name = dict(zip(names, slopes.tolist(), strict=True))
+            conditions = {name: terms[k][sets[k]] for k, name in enumerate(names)}
+            rules.append(Rule(conditions, float(strength), constant, by_name))
         return rules
 
     def degrees(self, X: ArrayLike) -> np.ndarray:
@@ -71,17 +63,16 @@ class _ANFIS(BaseEstimator):
         return np.exp(memberships.log_degrees(self._standardise(X), self.premises_)[0])
 
     def _standardise(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
         if len(getattr(self, "classes_", ())) > 2:
             raise ValueError("Each class has a system of its own: ask one of estimators_.")
-        return (validate_data(self, X, dtype=float, reset=False) - self.x_mean_) / self.x_scale_
+        return (new_rows(self, X) - self.x_mean_) / self.x_scale_
 
     def _output(self, X: ArrayLike) -> np.ndarray:
         standard = grid.outputs(self._standardise(X), self.premises_, self.coef_, self.support_)
         return self.y_mean_ + self.y_scale_ * standard
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> np.ndarray:
-        """Fit, and return the rows that the premises were learned from."""
+    def _fit(self, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> _Sample:
+        """Fit, and return the rows that the premises were learned from, with their groups."""
         if X.shape[1] > MAX_INPUTS:
             raise ValueError(
                 f"ANFIS takes at most {MAX_INPUTS} inputs, not {X.shape[1]}. Put PCA before it."
@@ -96,25 +87,19 @@ class _ANFIS(BaseEstimator):
         X, y = (X - self.x_mean_) / self.x_scale_, (y - self.y_mean_) / self.y_scale_
         start = memberships.grid_partition(X, self.n_memberships, self.membership)
 
-        all_codes = group_codes(groups, len(X))
-        sample = subsample_rows(all_codes, self.max_rows, self.random_state)
-        codes = group_codes(all_codes[sample], len(sample))
+        sample, codes = subsample(group_codes(groups, len(X)), self.max_rows, self.random_state)
         self.alpha_ = self.alpha or _best_penalty(X[sample], y[sample], codes, start)
-        self.premises_, curve = self._learn(X[sample], y[sample], codes, start)
+        self.premises_, curve = start, np.empty((0, 2))
+        if codes.any() and self.epochs:
+            folds = PersonKFold(5, random_state=self.random_state).assign(y[sample], codes)[0]
+            checking = group_weights(codes) * (folds == 0)
+            schedule = self.epochs, self.step, self.patience
+            self.premises_, curve = learn_premises(
+                X[sample], y[sample], checking, start, self.alpha_, *schedule
+            )
         self.curve_ = self.y_scale_ * curve
         self.coef_, self.support_ = grid.solve_consequents(X, y, self.premises_, self.alpha_)
-        return sample
-
-    def _learn(
-        self, X: np.ndarray, y: np.ndarray, codes: np.ndarray, start: np.ndarray
-    ) -> HybridFit:
-        if not codes.any() or not self.epochs:
-            return HybridFit(start, np.empty((0, 2)))
-        folds = PersonKFold(5, random_state=self.random_state).assign(y, codes)[0]
-        checking = group_weights(codes) * (folds == 0)
-        return learn_premises(
-            X, y, checking, start, self.alpha_, self.epochs, self.step, self.patience
-        )
+        return sample, codes
 
     def _held_out(self, X: np.ndarray, y: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Each row's output from consequents that are fitted to the other groups."""
@@ -166,7 +151,7 @@ class ANFISRegressor(RegressorMixin, _ANFIS):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
+        rows, outcome = training_data(self, X, y)
         self._fit(rows, outcome.astype(float), groups)
         return self
 
@@ -187,8 +172,7 @@ class ANFISClassifier(ProbabilisticMixin, _ANFIS):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = encode_classes(labels)
+        rows, coded = training_data(self, X, y)
         systems: list[_ANFIS] = [self]
         if len(self.classes_) > 2:
             systems = self.estimators_ = [
@@ -197,8 +181,7 @@ class ANFISClassifier(ProbabilisticMixin, _ANFIS):
         scores = []
         for system, target in zip(systems, np.atleast_2d(indicators(coded).T), strict=True):
             system.n_features_in_ = self.n_features_in_
-            sample = system._fit(rows, target.astype(float), groups)  # the same for each
-            codes = group_codes(group_codes(groups, len(rows))[sample], len(sample))
+            sample, codes = system._fit(rows, target.astype(float), groups)  # the same for each
             scores.append(system._held_out(rows[sample], target[sample], codes))
         self.sigmoid_ = calibrate(
             np.transpose(scores) if scores[1:] else scores[0], coded[sample], codes
@@ -209,6 +192,6 @@ class ANFISClassifier(ProbabilisticMixin, _ANFIS):
         check_is_fitted(self)
         if len(self.classes_) == 2:
             return probabilities(self._output(X), self.sigmoid_)
-        rows = validate_data(self, X, dtype=float, reset=False)
+        rows = new_rows(self, X)
         scores = np.column_stack([each.predict(rows) for each in self.estimators_])
         return probabilities(scores, self.sigmoid_)

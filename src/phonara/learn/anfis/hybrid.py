@@ -1,20 +1,11 @@
 """Jang's hybrid learning: least squares for the consequents, a gradient step for the premises."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from phonara.learn.anfis.grid import Fuzzified, gram, premise_gradient
 from phonara.learn.ridge import solve_ridge
 
 _MAX_STEP = 1.0
-
-
-class HybridFit(NamedTuple):
-    premises: np.ndarray
-    """Those of the epoch with the least checking error."""
-    curve: np.ndarray
-    """Training and checking RMSE, before the first step and after each."""
 
 
 def learn_premises(
@@ -26,8 +17,11 @@ def learn_premises(
     epochs: int,
     step: float,
     patience: int | None,
-) -> HybridFit:
-    """`checking` gives each checking row's weight, and is 0 for the rows to learn from."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The premises with the least checking error; and each epoch's training and checking RMSE.
+
+    `checking` gives each checking row's weight, and is 0 for the rows to learn from.
+    """
     train, check = checking == 0, checking > 0
     curve: list[tuple[float, float]] = []
     history, epochs_at_step = [], 0
@@ -50,4 +44,4 @@ def learn_premises(
             step, epochs_at_step = min(step * (1.1 if all(falls) else 0.9), _MAX_STEP), 1
         gradient = premise_gradient(X[train], premises, lower, dual, errors)
         premises = premises - step * gradient / max(np.linalg.norm(gradient), 1e-12)
-    return HybridFit(history[best], np.sqrt(curve))
+    return history[best], np.sqrt(curve)

@@ -6,17 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier
 
-from phonara.learn.calibration import CLIP, log_odds
-from phonara.learn.classes import (
-    decision_scores,
-    indicators,
-    log_probabilities,
-    top_class,
-)
+from phonara.learn.calibration import CLIP
+from phonara.learn.classes import decision_scores, indicators, probability_scores, top_class
 from phonara.learn.folds import inner_folds
 from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
-from phonara.learn.groups import group_codes, group_weights, subsample_rows
+from phonara.learn.groups import group_codes, group_weights, subsample
 from phonara.learn.ridge import LeaveGroupOutRidge
 
 _FOLDS = 5
@@ -28,9 +23,7 @@ def raw_output(fitted: Any, X: Any, classes: int) -> np.ndarray:
         return fitted.predict(X)
     if hasattr(fitted, "decision_function"):
         return decision_scores(fitted, X, classes)
-    if classes > 2:
-        return log_probabilities(fitted, X, classes, CLIP)
-    return log_odds(fitted.predict_proba(X)[:, 1])
+    return probability_scores(fitted, X, classes, CLIP)
 
 
 class CrossValidatedError:
@@ -42,8 +35,9 @@ class CrossValidatedError:
 
     def __init__(self, search: Any, X: np.ndarray, y: np.ndarray, groups: ArrayLike | None) -> None:
         codes, is_class = group_codes(groups, len(y)), is_classifier(search.estimator)
-        rows = subsample_rows(codes, search.max_rows, search.random_state, y if is_class else None)
-        self.X, self.y, self.codes = X[rows], y[rows], group_codes(codes[rows], len(rows))
+        classes = y if is_class else None
+        rows, self.codes = subsample(codes, search.max_rows, search.random_state, classes)
+        self.X, self.y = X[rows], y[rows]
         self.classes = int(y.max()) + 1 if is_class else 0
         self._search, self._ridge = search, LeaveGroupOutRidge(self.codes)
         self._weights = group_weights(self.codes) / (self.codes.max() + 1)

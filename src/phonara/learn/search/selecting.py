@@ -8,13 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier
 from sklearn.utils.validation import validate_data
 
-from phonara.learn.classes import (
-    encode_classes,
-)
-from phonara.learn.search.minimising import minimise
 from phonara.learn.search.objective import CrossValidatedError
-from phonara.learn.search.optimisers import Optimiser
+from phonara.learn.search.optimisers import Optimiser, minimise
 from phonara.learn.selection import SupervisedSelector
+from phonara.learn.validation import encode_classes
 
 
 def _decode_mask(position: np.ndarray) -> bytes:
@@ -67,9 +64,8 @@ class SearchSelector(MetaEstimatorMixin, SupervisedSelector):
 
         def cost(candidate: bytes) -> float:
             kept = np.frombuffer(candidate, bool)
-            return (
-                self.alpha * objective.error(self.estimator, kept) + (1 - self.alpha) * kept.mean()
-            )
+            error = objective.error(self.estimator, kept)
+            return self.alpha * error + (1 - self.alpha) * kept.mean()
 
         best, self.cost_, self.curve_ = minimise(
             cost,

@@ -7,19 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, RegressorMixin, clone
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from phonara.learn.calibration import calibrate, probabilities
-from phonara.learn.classes import (
-    ProbabilisticMixin,
-    encode_classes,
-)
+from phonara.learn.classes import ProbabilisticMixin
 from phonara.learn.frames import as_fitted
 from phonara.learn.grouped_fit import fit_apart
 from phonara.learn.groups import group_codes
-from phonara.learn.search.minimising import minimise
 from phonara.learn.search.objective import CrossValidatedError, raw_output
-from phonara.learn.search.optimisers import Optimiser
+from phonara.learn.search.optimisers import Optimiser, minimise
+from phonara.learn.validation import new_rows, training_data
 
 
 @dataclass(repr=False, eq=False)
@@ -41,10 +37,8 @@ class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
         trial = clone(self.estimator)
 
         def settings(indices: tuple[int, ...]) -> dict[str, Any]:
-            return {
-                name: values[index]
-                for (name, values), index in zip(self.space.items(), indices, strict=True)
-            }
+            chosen = zip(self.space.items(), indices, strict=True)
+            return {name: values[index] for (name, values), index in chosen}
 
         best, self.cost_, self.curve_ = minimise(
             lambda indices: objective.error(trial.set_params(**settings(indices))),
@@ -61,8 +55,7 @@ class _SearchTuned(MetaEstimatorMixin, BaseEstimator):
         return objective
 
     def _output(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = as_fitted(self, validate_data(self, X, dtype=float, reset=False))
+        rows = as_fitted(self, new_rows(self, X))
         return raw_output(self.estimator_, rows, len(getattr(self, "classes_", ())))
 
 
@@ -85,8 +78,7 @@ class SearchTunedRegressor(RegressorMixin, _SearchTuned):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
-        self._tune(rows, outcome, groups)
+        self._tune(*training_data(self, X, y), groups)
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -108,9 +100,7 @@ class SearchTunedClassifier(ProbabilisticMixin, _SearchTuned):
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, labels = validate_data(self, X, y, dtype=float)
-        self.classes_, coded = encode_classes(labels)
-        objective = self._tune(rows, coded, groups)
+        objective = self._tune(*training_data(self, X, y), groups)
         best = clone(self.estimator).set_params(**self.best_params_)
         self.sigmoid_ = calibrate(objective.outputs(best), objective.y, objective.codes)
         return self

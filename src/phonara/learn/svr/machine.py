@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_array
 
 from phonara.learn.kernels import Gamma, Kernel, resolve_gamma
 from phonara.learn.svr.solver import Solver
+from phonara.learn.validation import new_rows, training_data
 
 
 class SupportVectorModel(RegressorMixin, BaseEstimator):
@@ -25,8 +26,7 @@ class SupportVectorModel(RegressorMixin, BaseEstimator):
         self.intercept_ = intercept
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        rows = validate_data(self, X, dtype=float, reset=False)
+        rows = new_rows(self, X)
         return self._kernel().expand(rows, self.support_vectors_, self.dual_coef_) + self.intercept_
 
 
@@ -61,7 +61,7 @@ class KernelSVR(SupportVectorModel):
         return Kernel(self.kernel, self.gamma_, self.degree, self.coef0)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
+        rows, outcome = training_data(self, X, y)
         given = _row_weights(sample_weight, len(rows))
         # Equal rows become one, so that a weight of 2 and a repeated row are exactly alike.
         table, copy_of = np.unique(np.c_[rows, outcome][given > 0], axis=0, return_inverse=True)

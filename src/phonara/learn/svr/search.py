@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import validate_data
 
 from phonara.learn.folds import PersonKFold
 from phonara.learn.groups import group_codes, group_weights
 from phonara.learn.kernels import Gamma, Kernel, resolve_gamma
 from phonara.learn.svr.machine import SupportVectorModel
 from phonara.learn.svr.solver import Solution, Solver
+from phonara.learn.validation import training_data
 
 # Nilashi et al. (2022): 19 × 20 × 221 = 83,980 candidates.
 PAPER_GAMMAS = np.linspace(0.01, 0.1, 19)
@@ -90,7 +90,7 @@ class SVRSearch(SupportVectorModel):
         return np.ones((1, rows))
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        rows, outcome = validate_data(self, X, y, dtype=float, y_numeric=True)
+        rows, outcome = training_data(self, X, y)
         self.results_ = self._search(rows, outcome, group_codes(groups, len(rows)))
         self.gamma_, epsilon, C, _ = self.results_[self.results_[:, 3].argmin()].tolist()
         self.best_params_ = {"gamma": self.gamma_, "epsilon": epsilon, "C": C}

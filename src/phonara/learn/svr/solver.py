@@ -66,21 +66,14 @@ class Solver:
             raise ValueError("C must be above 0, and epsilon at least 0.")
         beta, gradient = np.zeros(len(weights)), -self._y
         if start:
-            path, beta, gradient = (
-                np.vstack([start.point, path]),
-                start.beta.copy(),
-                start.gradient.copy(),
-            )
+            path = np.vstack([start.point, path])
+            beta, gradient = start.beta.copy(), start.gradient.copy()
+        if loss_weights is None:
+            loss_weights = np.zeros(len(weights))
         counts, results = np.zeros(2, np.int64), np.full((len(path), 2), np.inf)
         last_use = np.zeros(len(self._cache), np.int64)
         problem = (self._cache, self._slot_of, last_use, self._diagonal, self._y, weights, path)
-        state = (
-            beta,
-            gradient,
-            counts,
-            np.zeros(len(beta)) if loss_weights is None else loss_weights,
-            results,
-        )
+        state = (beta, gradient, counts, loss_weights, results)
         while (missing_row := follow_path(*problem, self._tol, *state)) != FINISHED:
             if counts[1] > _MAX_STEPS * (counts[0] + 1):
                 warnings.warn("SMO stopped early. Standardise the data.", ConvergenceWarning, 2)
