@@ -6,8 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara.papers.claims import Method, Problem, Variant
-from phonara.papers.paper import Paper, claims
+from phonara.papers.paper import Method, Paper, Problem, Variant, claims
 
 
 def nearest(setting):

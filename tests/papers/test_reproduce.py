@@ -12,8 +12,7 @@ from phonara import PhonaraError
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
 from phonara.papers import trials
-from phonara.papers.claims import Method, Problem
-from phonara.papers.paper import claims
+from phonara.papers.paper import Method, Problem, claims
 from phonara.papers.published import all_papers
 from phonara.papers.scores import run_draws
 from phonara.validate.crossval import HeldOut
@@ -54,7 +53,7 @@ def test_both_figures_are_what_scikit_learn_gets_on_the_same_folds(small_paper):
     result = phonara.reproduce(small_paper(), quick=True)
     rows = {(row["method"], row["metric"]): row for row in result.rows}
     for claim, each in result.claims()[::2]:
-        study, estimator = each.entry.trial.study, each.entry.trial.candidate.estimator
+        study, estimator = each.entry.study, each.entry.candidate.estimator
         for split, key in (("record", "paper_protocol"), ("person", "new_people")):
             folds = each.runs[split].held_out.folds[0]
             said = cross_val_predict(estimator, study.X, study.y, cv=PredefinedSplit(folds))

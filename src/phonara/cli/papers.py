@@ -10,7 +10,7 @@ from phonara.cli.terminal import progress_bar, show, show_json, show_table, tell
 from phonara.core.prose import interval, yes_or_no
 
 if TYPE_CHECKING:
-    from phonara.papers.claims import Problem
+    from phonara.papers.paper import Problem
     from phonara.papers.reproduction import Reproduction
     from phonara.papers.results import Result
 
@@ -77,16 +77,16 @@ def _show_problem(reproduction: "Reproduction", problem: "Problem") -> None:
     from phonara.papers.scores import TITLES, shown
 
     def row(result: "Result", metric: str, claimed: str = "") -> tuple[str, ...]:
-        by_record, apart = result.paper_protocol[metric], result.new_people[metric]
+        by_record, by_person = result.paper_protocol[metric], result.new_people[metric]
         verdict = yes_or_no(result.beats_baseline(metric))
         if verdict:
             verdict += f": {interval(result.gains[metric], form=shown)}"
-        figures = (claimed, shown(by_record.value), interval(apart, form=shown))
+        figures = (claimed, shown(by_record.value), interval(by_person, form=shown))
         return (result.title, TITLES[metric], *figures, verdict)
 
     metrics, rows = reproduction.metrics(problem), []
     for metric in metrics:
-        claims = (each for each in reproduction.claims(problem) if each[0].metric == metric)
+        claims = reproduction.claims(problem, metric)
         rows += [row(result, metric, f"{claim.claimed:g}") for claim, result in claims]
         others = reproduction.of_kind(problem, "baseline")
         others += reproduction.of_kind(problem, "variant") if metric == metrics[0] else []

@@ -44,15 +44,12 @@ def export(estimator: Any) -> Chain:
 
 
 def _step(fitted: Any) -> Any:
-    path = fitted.class_path if isinstance(fitted, Record) else _class_path(type(fitted))
+    own = f"{type(fitted).__module__}.{type(fitted).__name__}"
+    path = fitted.class_path if isinstance(fitted, Record) else own
     library, name = path.partition(".")[0], path.rpartition(".")[2]
-    if name not in _EXPORTERS.get(library, {}):
+    if (library, name) not in _EXPORTERS:
         raise NoExport(path)
-    return _EXPORTERS[library][name](fitted)
-
-
-def _class_path(kind: type) -> str:
-    return f"{kind.__module__}.{kind.__name__}"
+    return _EXPORTERS[library, name](fitted)
 
 
 def _require(condition: object) -> None:
@@ -288,18 +285,17 @@ def _rotation(width: int, order: np.ndarray, axes: Sequence[np.ndarray]) -> Spar
 
 
 def _rotation_forest(fitted: Any) -> Chain:
-    scaler, rotations = (
-        Standardise(centre=fitted.low_, scale=fitted.span_),
-        (fitted.orders_, fitted.axes_),
-    )
-    views = [_rotation(scaler.inputs, *each) for each in zip(*rotations, strict=True)]
+    scaler = Standardise(centre=fitted.low_, scale=fitted.span_)
+    rotations = zip(fitted.orders_, fitted.axes_, strict=True)
+    views = [_rotation(scaler.inputs, order, axes) for order, axes in rotations]
     return _chain(scaler, _mean(fitted, views))
 
 
 def _expansion(fitted: Any, gamma: float, points: np.ndarray, outputs: int = 1) -> KernelExpansion:
-    settings = {"kernel": "rbf", "degree": 3, "coef0": 0.0}
     return KernelExpansion(
-        **{name: getattr(fitted, name, default) for name, default in settings.items()},  # type: ignore[arg-type]
+        kernel=getattr(fitted, "kernel", "rbf"),
+        degree=getattr(fitted, "degree", 3),
+        coef0=getattr(fitted, "coef0", 0.0),
         gamma=gamma,
         points=points,
         weights=np.reshape(fitted.dual_coef_, (-1, outputs)),
@@ -371,60 +367,59 @@ def _clusterwise(fitted: Any) -> Route:
     )
 
 
-def _by_name(table: dict[str, Callable[[Any], Any]]) -> dict[str, Callable[[Any], Any]]:
-    return {name: exporter for names, exporter in table.items() for name in names.split()}
+_Exporters = dict[str, Callable[[Any], Any]]
+"""By the names of the classes, with spaces between them."""
 
-
+_SKLEARN: _Exporters = {
+    "Pipeline": lambda fitted: _chain(*(_step(step) for _, step in fitted.steps)),
+    "TransformedTargetRegressor": _rescaled,
+    "SimpleImputer": _imputer,
+    "StandardScaler": _scaler,
+    "ElasticNet LinearRegression": lambda fitted: _linear(fitted.coef_, fitted.intercept_),
+    "LogisticRegression": lambda fitted: _probabilities(fitted.coef_, fitted.intercept_),
+    "MLPClassifier MLPRegressor": _perceptron,
+    "DecisionTreeClassifier DecisionTreeRegressor": lambda fitted: _tree_sum(
+        fitted, [_nodes(fitted)]
+    ),
+    "ExtraTreesClassifier ExtraTreesRegressor": _forest,
+    "RandomForestClassifier RandomForestRegressor": _forest,
+    "HistGradientBoostingClassifier HistGradientBoostingRegressor": _boosted,
+    "AdaBoostClassifier": _adaboost,
+    "BaggingClassifier": _bagging,
+    "OneVsRestClassifier": _one_vs_rest,
+    "SVC SVR": _libsvm,
+    "KNeighborsClassifier KNeighborsRegressor": _neighbours,
+    "GaussianNB": _naive_bayes,
+}
+_PHONARA: _Exporters = {
+    "SVDImputer": _low_rank_imputer,
+    "ScreePCA": _pca,
+    "ForestRFE SearchSelector": _selector,
+    "PersonTunedRegressor SearchTunedRegressor": _tuned,
+    "PersonTunedClassifier": _person_tuned_classifier,
+    "SearchTunedClassifier": _search_tuned_classifier,
+    "OrdinalClassifier": _ordinal,
+    "SubsetClassifier": lambda fitted: _chain(
+        _step(fitted.estimator_), _linear(fitted.weights_.T, fitted.offsets_)
+    ),
+    "DeepBeliefRegressor": _belief_network,
+    "LogitBoostClassifier": _logitboost,
+    "RotationForestClassifier RotationForestRegressor": _rotation_forest,
+    "KernelSVR SVRSearch SVREnsemble SparseLSSVR": lambda fitted: _expansion(
+        fitted, fitted.gamma_, fitted.support_vectors_
+    ),
+    "KernelELMClassifier KernelELMRegressor": lambda fitted: _expansion(
+        fitted, fitted.gamma_, fitted.rows_, np.size(fitted.dual_coef_[0])
+    ),
+    "RBFNetworkClassifier": _rbf_network,
+    "ANFISClassifier ANFISRegressor": _anfis,
+    "EMClusters SOMClusters": lambda fitted: NearestCentre(centres=fitted.cluster_centers_),
+    "ConsensusClusters": _consensus,
+    "ClusterWiseClassifier ClusterWiseRegressor": _clusterwise,
+}
 _EXPORTERS = {
-    "sklearn": _by_name(
-        {
-            "Pipeline": lambda fitted: _chain(*(_step(step) for _, step in fitted.steps)),
-            "TransformedTargetRegressor": _rescaled,
-            "SimpleImputer": _imputer,
-            "StandardScaler": _scaler,
-            "ElasticNet LinearRegression": lambda fitted: _linear(fitted.coef_, fitted.intercept_),
-            "LogisticRegression": lambda fitted: _probabilities(fitted.coef_, fitted.intercept_),
-            "MLPClassifier MLPRegressor": _perceptron,
-            "DecisionTreeClassifier DecisionTreeRegressor": lambda fitted: _tree_sum(
-                fitted, [_nodes(fitted)]
-            ),
-            "ExtraTreesClassifier ExtraTreesRegressor": _forest,
-            "RandomForestClassifier RandomForestRegressor": _forest,
-            "HistGradientBoostingClassifier HistGradientBoostingRegressor": _boosted,
-            "AdaBoostClassifier": _adaboost,
-            "BaggingClassifier": _bagging,
-            "OneVsRestClassifier": _one_vs_rest,
-            "SVC SVR": _libsvm,
-            "KNeighborsClassifier KNeighborsRegressor": _neighbours,
-            "GaussianNB": _naive_bayes,
-        }
-    ),
-    "phonara": _by_name(
-        {
-            "SVDImputer": _low_rank_imputer,
-            "ScreePCA": _pca,
-            "ForestRFE SearchSelector": _selector,
-            "PersonTunedRegressor SearchTunedRegressor": _tuned,
-            "PersonTunedClassifier": _person_tuned_classifier,
-            "SearchTunedClassifier": _search_tuned_classifier,
-            "OrdinalClassifier": _ordinal,
-            "SubsetClassifier": lambda fitted: _chain(
-                _step(fitted.estimator_), _linear(fitted.weights_.T, fitted.offsets_)
-            ),
-            "DeepBeliefRegressor": _belief_network,
-            "LogitBoostClassifier": _logitboost,
-            "RotationForestClassifier RotationForestRegressor": _rotation_forest,
-            "KernelSVR SVRSearch SVREnsemble SparseLSSVR": lambda fitted: _expansion(
-                fitted, fitted.gamma_, fitted.support_vectors_
-            ),
-            "KernelELMClassifier KernelELMRegressor": lambda fitted: _expansion(
-                fitted, fitted.gamma_, fitted.rows_, np.size(fitted.dual_coef_[0])
-            ),
-            "RBFNetworkClassifier": _rbf_network,
-            "ANFISClassifier ANFISRegressor": _anfis,
-            "EMClusters SOMClusters": lambda fitted: NearestCentre(centres=fitted.cluster_centers_),
-            "ConsensusClusters": _consensus,
-            "ClusterWiseClassifier ClusterWiseRegressor": _clusterwise,
-        }
-    ),
+    (library, name): exporter
+    for library, exporters in (("sklearn", _SKLEARN), ("phonara", _PHONARA))
+    for names, exporter in exporters.items()
+    for name in names.split()
 }

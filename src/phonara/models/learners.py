@@ -23,14 +23,11 @@ from phonara.models.setting import Setting
 _PATIENCE = 20
 
 
-def standardised_target(regressor: BaseEstimator) -> BaseEstimator:
-    """Penalties then mean the same whatever the outcome's unit."""
-    return TransformedTargetRegressor(regressor, transformer=StandardScaler(), check_inverse=False)
-
-
 def standardise_score(setting: Setting, estimator: BaseEstimator) -> BaseEstimator:
-    """`standardised_target` for a score. A classifier stays as it is."""
-    return setting.pick(standardised_target(estimator), estimator)
+    """Penalties then mean the same whatever the score's unit. A classifier stays as it is."""
+    if setting.classes:
+        return estimator
+    return TransformedTargetRegressor(estimator, transformer=StandardScaler(), check_inverse=False)
 
 
 def tuned(
@@ -64,7 +61,7 @@ def svm(setting: Setting) -> BaseEstimator:
         n_splits=3,
         random_state=setting.seed,
     )
-    return setting.pick(standardised_target(search), tuned_svm(setting, None))
+    return setting.pick(standardise_score(setting, search), tuned_svm(setting, None))
 
 
 def network(setting: Setting) -> BaseEstimator:

@@ -1,4 +1,4 @@
-"""Which departure from a paper's account brings our figure nearest to its claim."""
+"""Which departure from a paper's description brings our figure nearest to its claim."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +9,14 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from phonara.cohort.visits import days
 from phonara.models.setting import Setting
-from phonara.papers.claims import Claim, Problem, Variant
+from phonara.papers.paper import Claim, Variant
 from phonara.papers.results import Result
 from phonara.papers.scores import ERRORS, in_prose, shown
 from phonara.validate.study import Study
 
 
 def age_sex_and_day(study: Study, setting: Setting) -> np.ndarray:
-    """Columns of the public table that are no voice measures, and that place a label exactly."""
+    """Columns of the public table that are not voice measures, and that determine the score."""
     day = days(study.cohort)
     assert day is not None
     return np.c_[study.age_and_sex, day[study.rows]]
@@ -36,7 +36,8 @@ def no_voice(method: str) -> Variant:
 
 @dataclass(frozen=True)
 class Gap:
-    problem: Problem
+    dataset: str
+    target: str
     method: str
     metric: str
     claimed: float
@@ -45,31 +46,29 @@ class Gap:
     explanation: str
 
 
-def explain_gap(claims: Sequence[Claim], own: Result, others: Sequence[Result]) -> Gap:
-    """`claims` are one method's for one problem, and `others` its variants that may explain."""
+def explain_gap(claims: Sequence[Claim], own: Result, variants: Sequence[Result]) -> Gap:
+    """`claims` are one method's for one problem; `variants` those that may explain the gap."""
     claim = min(claims, key=lambda each: (each.metric != "mae", each.metric == "n_features"))
     swapped = [
         each.claimed for each in claims if each.metric == "rmse" and each.claimed < claim.claimed
     ]
-    claim = (
-        replace(claim, claimed=swapped[0]) if swapped else claim
-    )  # an MAE cannot exceed its RMSE
-    metric, title = claim.metric, in_prose(claim.metric)
-    spread = float(own.entry.trial.study.y.std())
-    scales = (1.0, spread) if metric in ERRORS else (1.0,)
+    if swapped:  # an MAE cannot exceed its RMSE
+        claim = replace(claim, claimed=swapped[0])
+    metric, sd = claim.metric, float(own.entry.study.y.std())
+    scales = (1.0, sd) if metric in ERRORS else (1.0,)
 
     def figure(result: Result, scale: float) -> float:
         return (result.paper_protocol[metric].value or 0) / scale
 
     nearest, scale = min(
-        ((result, scale) for result in (own, *others) for scale in scales),
+        ((result, scale) for result in (own, *variants) for scale in scales),
         key=lambda each: abs(figure(*each) - claim.claimed),
     )
     sentences = [
-        f"{own.title} is claimed to have {title} "
+        f"{own.title} is claimed to have {in_prose(metric)} "
         f"{claim.claimed:g}{' (printed as RMSE)' * len(swapped)}. As described, it has "
         f"{shown(figure(own, 1))}"
-        + (f", or {shown(figure(own, spread))} standard deviations." if metric in ERRORS else ".")
+        + (f", or {shown(figure(own, sd))} standard deviations." if metric in ERRORS else ".")
     ]
     if nearest is not own:
         unit = " standard deviations" if scale != 1 else ""
@@ -79,14 +78,14 @@ def explain_gap(claims: Sequence[Claim], own: Result, others: Sequence[Result]) 
             f"{shown((nearest.new_people[metric].value or 0) / scale)}."
         )
     for other in (each for each in claims if each.metric.endswith("r2")):
-        implied = spread * np.sqrt(1 - other.claimed)
+        implied = sd * np.sqrt(1 - other.claimed)
         sentences.append(
-            f"No change of scale moves {in_prose(other.metric)}, which that trial has at "
+            f"Rescaling does not change {in_prose(other.metric)}, which for that trial is "
             f"{shown(nearest.paper_protocol[other.metric].value)}. The claimed {other.claimed:g} "
             f"would mean an RMSE of {implied:.2f} points."
         )
     return Gap(
-        claim.problem,
+        *claim.problem,
         own.title,
         metric,
         claim.claimed,

@@ -1,20 +1,68 @@
-"""What a paper's module says: its claims, its protocol and its methods."""
+"""The description of a paper: its claims, its validation protocol, its methods and variants."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
 
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name
 from phonara.core.prose import listing, quoted, suggestion
+from phonara.models.catalogue import CATALOGUE
+from phonara.models.entry import Build
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import Setting
-from phonara.papers.claims import Claim, Method, Problem, Variant
-from phonara.papers.results import Entry, Kind, Results
-from phonara.papers.trials import Trial
-from phonara.validate.baselines import BASELINE, DEMOGRAPHICS, MEDIAN
-from phonara.validate.comparison import OWN, build_candidates
-from phonara.validate.crossval import Candidate, Resampling
 from phonara.validate.study import Study
+
+if TYPE_CHECKING:
+    from phonara.papers.reproduction import Reproduction
+
+
+class Problem(NamedTuple):
+    """A data set and an outcome as the paper has them. The target may be like 'score > 20'."""
+
+    dataset: str
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.target} in {self.dataset}"
+
+
+@dataclass(frozen=True)
+class Claim:
+    source: str
+    problem: Problem
+    method: str
+    metric: str
+    claimed: float
+
+
+@dataclass(frozen=True)
+class Method:
+    model: str
+    """Its name in the catalogue."""
+    as_published: Build | None = None
+    """Where the paper fixes what the catalogue would tune."""
+    reported_s: float | None = None
+    """The time that the paper gives for it, on its first outcome."""
+
+    def build(self, setting: Setting) -> BaseEstimator:
+        return (self.as_published or CATALOGUE[self.model].build)(setting)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A method with other inputs, another estimator, or both. The paper does not claim it."""
+
+    title: str
+    method: str
+    build: Build | None = None
+    inputs: Callable[[Study, Setting], np.ndarray] | None = None
+    may_explain_gap: bool = False
+    is_leak: bool = False
+    """Its inputs were derived from the test people's outcomes, so it gets no verdict."""
 
 
 def claims(
@@ -46,8 +94,8 @@ class Paper:
     datasets: Mapping[str, str] = field(default_factory=dict)
     """The public data set for each name of the paper's that is not one."""
     showcase: Sequence[str] = ()
-    """The methods that the report looks into."""
-    exhibits: Sequence[Callable[[Results], list[Exhibit]]] = ()
+    """The methods whose fitted models the report shows."""
+    exhibits: Sequence[Callable[["Reproduction"], list[Exhibit]]] = ()
     has_grid: bool = False
 
     def methods_named(self, names: Sequence[str]) -> list[str]:
@@ -65,33 +113,3 @@ class Paper:
                 )
             found.update(own or same)
         return [title for title in self.methods if title in found or not names]
-
-
-def plan_entries(
-    paper: Paper,
-    methods: Sequence[str],
-    problem: Problem,
-    study: Study,
-    setting: Setting,
-    resampling: Resampling,
-) -> list[Entry]:
-    """What is to be run for one problem."""
-
-    def entry(kind: Kind, candidate: Candidate, variant: Variant | None = None) -> Entry:
-        return Entry(problem, candidate.name, kind, Trial(study, candidate, resampling), variant)
-
-    entries = [
-        entry("baseline" if part == OWN else "reference", candidate)
-        for (name, part), candidate in build_candidates(study, {}).items()
-        if name in (BASELINE, MEDIAN, DEMOGRAPHICS)
-    ]
-    claimed = {claim.method for claim in paper.claims if claim.problem == problem} & set(methods)
-    for title in filter(claimed.__contains__, methods):
-        entries.append(
-            entry("method", Candidate(title, paper.methods[title].build(setting), study.X))
-        )
-    for variant in (each for each in paper.variants if each.method in claimed):
-        estimator = (variant.build or paper.methods[variant.method].build)(setting)
-        X = variant.inputs(study, setting) if variant.inputs else study.X
-        entries.append(entry("variant", Candidate(variant.title, estimator, X), variant))
-    return entries

@@ -1,44 +1,74 @@
 """A paper's claims beside what was measured. The terminal, JSON and HTML are views of this."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from phonara.core.notebook import summary_html
-from phonara.papers.claims import Claim, Problem
+from phonara.models.setting import Setting
 from phonara.papers.gaps import Gap, explain_gap
-from phonara.papers.paper import Paper
-from phonara.papers.results import Kind, Result, Results
-from phonara.papers.scores import ERRORS, JUDGED, in_prose, shown
+from phonara.papers.paper import Claim, Paper, Problem
+from phonara.papers.results import Kind, Result
+from phonara.papers.scores import ERRORS, TESTED, in_prose, shown
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
+from phonara.validate.crossval import Resampling
 from phonara.validate.scoring import Estimate
+from phonara.validate.study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class Reproduction(Results):
+class Reproduction:
+    quick: bool
+    full_grid: bool
+    resampling: Resampling
+    results: Mapping[Problem, Sequence[Result]] = field(repr=False)
     paper: Paper = field(repr=False)
 
-    def claims(self, problem: Problem | None = None) -> list[tuple[Claim, Result]]:
+    def study(self, problem: Problem) -> Study:
+        return self.results[problem][0].entry.study
+
+    def setting(self, problem: Problem) -> Setting:
+        return Setting.of(self.study(problem), self.resampling.seed, self.quick, self.full_grid)
+
+    def of_kind(self, problem: Problem, kind: Kind) -> list[Result]:
+        return [each for each in self.results[problem] if each.entry.kind == kind]
+
+    def result(self, problem: Problem, title: str) -> Result | None:
+        return next((each for each in self.results.get(problem, ()) if each.title == title), None)
+
+    def results_of(self, title: str) -> list[Result]:
+        """A method's result for each problem that it was run on."""
+        return [each for problem in self.results if (each := self.result(problem, title))]
+
+    def baseline(self, problem: Problem, metric: str, name: str = BASELINE) -> float | None:
+        """A baseline's figure on new people, if it has one."""
+        result = self.result(problem, name)
+        return result.new_people.get(metric, Estimate()).value if result else None
+
+    def claims(
+        self, problem: Problem | None = None, metric: str | None = None
+    ) -> list[tuple[Claim, Result]]:
         """The claims that were tested, each with its method's result."""
         return [
             (claim, result)
             for claim in self.paper.claims
-            if problem in (None, claim.problem)
-            and (result := self.result(claim.problem, claim.method))
+            if problem in (None, claim.problem) and metric in (None, claim.metric)
+            if (result := self.result(claim.problem, claim.method))
         ]
 
-    def judged_by(self, problem: Problem) -> str:
-        """The chief claimed metric; or MAE or AUC, if a verdict cannot rest on that."""
-        chief = self.metrics(problem)[0]
-        return chief if chief in JUDGED else self.study(problem).outcome.primary
+    def verdict_metric(self, problem: Problem) -> str:
+        """The primary claimed metric; or MAE or AUC, if a verdict cannot rest on that."""
+        primary = self.metrics(problem)[0]
+        return primary if primary in TESTED else self.study(problem).outcome.primary
 
     def winners(self, problem: Problem) -> list[Result]:
-        metric = self.judged_by(problem)
+        metric = self.verdict_metric(problem)
         return [each for each in self.of_kind(problem, "method") if each.beats_baseline(metric)]
 
     def metrics(self, problem: Problem) -> list[str]:
-        """Those claimed for a problem, the chief one first."""
+        """Those claimed for a problem, the primary one first."""
         named = dict.fromkeys(claim.metric for claim, _ in self.claims(problem))
         return sorted(
             named, key=lambda metric: (metric not in ("mae", "auc"), metric == "n_features")
@@ -46,7 +76,7 @@ class Reproduction(Results):
 
     @property
     def design(self) -> str:
-        """How the figures were got, in a few sentences."""
+        """The validation design, in a few sentences."""
         resampling, paper = self.resampling, self.paper
         sentences = [
             paper.protocol,
@@ -59,29 +89,26 @@ class Reproduction(Results):
         return " ".join(filter(None, sentences))
 
     def verdict(self, problem: Problem) -> str:
-        """The paper's best claim for a problem, and how its methods fare on new people."""
+        """The paper's best claim for a problem, and how its methods perform on new people."""
         metric = self.metrics(problem)[0]
         sign = 1 if metric in (*ERRORS, "n_features") else -1
-        claim, result = min(
-            (each for each in self.claims(problem) if each[0].metric == metric),
-            key=lambda each: sign * each[0].claimed,
-        )
-        plain = self.of_kind(problem, "baseline")[0].new_people.get(metric)
-        methods, judged = self.of_kind(problem, "method"), self.judged_by(problem)
-        others, age = self.result(problem, DEMOGRAPHICS), ""
-        if others and others.beats_baseline(judged):
-            age = f"; age and sex alone reach {shown(others.new_people[judged].value)}"
+        claim, result = min(self.claims(problem, metric), key=lambda each: sign * each[0].claimed)
+        baseline = self.baseline(problem, metric)
+        methods, tested = self.of_kind(problem, "method"), self.verdict_metric(problem)
+        demographics, age = self.result(problem, DEMOGRAPHICS), ""
+        if demographics and demographics.beats_baseline(tested):
+            age = f"; age and sex alone reach {shown(demographics.new_people[tested].value)}"
         winners = len(self.winners(problem))
-        standing = f"It {'beats' if winners else 'does not beat'}"
+        subject = f"It {'beats' if winners else 'does not beat'}"
         if len(methods) > 1:
             verb = "beats" if winners < 2 else "beat"
-            standing = f"{winners or 'None'} of the {len(methods)} methods {verb}"
+            subject = f"{winners or 'None'} of the {len(methods)} methods {verb}"
         return (
             f"For {problem}, {result.title} is claimed to have {in_prose(metric)} "
             f"{claim.claimed:g}. It has {shown(result.paper_protocol[metric].value)} under the "
             f"paper's protocol, and {shown(result.new_people[metric].value)} on new people"
-            + (f", where no inputs at all give {shown(plain.value)}. " if plain else ". ")
-            + f"{standing} the baseline on new people, by {in_prose(judged)}{age}."
+            + (f", where the baseline has {shown(baseline)}. " if baseline is not None else ". ")
+            + f"{subject} the baseline on new people, by {in_prose(tested)}{age}."
         )
 
     def gaps(self, problem: Problem) -> list[Gap]:
@@ -90,7 +117,8 @@ class Reproduction(Results):
             variants = [
                 each
                 for each in self.results[problem]
-                if (its := each.entry.variant) and its.method == own.title and its.may_explain_gap
+                if (variant := each.entry.variant) and variant.may_explain_gap
+                if variant.method == own.title
             ]
             if variants:
                 claims = [claim for claim, result in self.claims(problem) if result is own]
@@ -103,16 +131,9 @@ class Reproduction(Results):
         return [self._row(claim, result) for claim, result in self.claims()]
 
     def _repr_html_(self) -> str:
-        columns = [
-            "dataset",
-            "target",
-            "method",
-            "metric",
-            "claimed",
-            "paper_protocol",
-            "new_people",
-        ]
-        table = pd.DataFrame(self.rows, columns=[*columns, "beats_baseline"]).round(3)
+        claimed = ["dataset", "target", "method", "metric", "claimed"]
+        measured = ["paper_protocol", "new_people", "beats_baseline"]
+        table = pd.DataFrame(self.rows, columns=claimed + measured).round(3)
         return summary_html(self.paper.citation, *map(self.verdict, self.results), table)
 
     def as_dict(self) -> dict[str, Any]:
@@ -130,15 +151,10 @@ class Reproduction(Results):
             "rows": self.rows,
             "baselines": self._unclaimed("baseline"),
             "variants": self._unclaimed("variant"),
-            "gaps": [
-                gap.problem._asdict() | {k: v for k, v in asdict(gap).items() if k != "problem"}
-                for problem in self.results
-                for gap in self.gaps(problem)
-            ],
+            "gaps": [asdict(gap) for problem in self.results for gap in self.gaps(problem)],
         }
 
     def _row(self, claim: Claim, result: Result) -> dict[str, Any]:
-        baselines = {name: self.result(claim.problem, name) for name in (BASELINE, DEMOGRAPHICS)}
         return {
             "paper": self.paper.name,
             "source": claim.source,
@@ -148,12 +164,8 @@ class Reproduction(Results):
             "claimed": claim.claimed,
             **_measured(result, claim.metric),
             "model": self.paper.methods[claim.method].model,
-            **{
-                f"{name}_new_people": each.new_people[claim.metric].value
-                if each and claim.metric in each.new_people
-                else None
-                for name, each in baselines.items()
-            },
+            "baseline_new_people": self.baseline(claim.problem, claim.metric),
+            "demographics_new_people": self.baseline(claim.problem, claim.metric, DEMOGRAPHICS),
         }
 
     def _unclaimed(self, kind: Kind) -> list[dict[str, Any]]:
@@ -176,7 +188,7 @@ def _measured(result: Result, metric: str) -> dict[str, Any]:
     ):
         measured |= {name: score.value, f"{name}_low": score.low, f"{name}_high": score.high}
         if metric in ERRORS:
-            measured[f"{name}_standardised"] = (score.value or 0) / result.entry.trial.study.y.std()
+            measured[f"{name}_standardised"] = (score.value or 0) / result.entry.study.y.std()
     if "auc" in result.new_people:
         measured["new_people_auc"] = result.new_people["auc"].value
     gain = result.gains.get(metric, Estimate())

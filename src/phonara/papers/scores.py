@@ -21,8 +21,17 @@ TITLES = {
 TITLES["n_features"] = "Inputs kept"
 ERRORS = ("mae", "rmse")
 """The metrics that are in the outcome's unit."""
-JUDGED = (*ERRORS, "r2", "adjusted_r2", "auc", "accuracy", "balanced_accuracy", "recall", "mcc")
-"""The metrics with a verdict. On the others, such as specificity, a coin can beat a constant."""
+TESTED = (
+    *ERRORS,
+    "r2",
+    "adjusted_r2",
+    "auc",
+    "accuracy",
+    "balanced_accuracy",
+    "recall",
+    "mcc",
+)
+"""The metrics with a verdict. On others, such as specificity, chance can beat a constant."""
 
 
 def run_draws(scorer: Scorer, run: Run, inputs: int) -> Draws:
@@ -33,7 +42,7 @@ def run_draws(scorer: Scorer, run: Run, inputs: int) -> Draws:
 
 
 def _pa(scorer: Scorer, run: Run) -> Values:
-    """'Prediction accuracy': the predictions' spread about the observed mean, over the scores'."""
+    """'Prediction accuracy': the explained sum of squares over the total."""
     y = scorer.study.y
     terms = [((run.held_out.predicted - y.mean()) ** 2).mean(axis=0), (y - y.mean()) ** 2]
     predicted, observed = weighted_sums(terms, scorer.study.groups, scorer.weights)
@@ -44,12 +53,12 @@ def _class_weighted(scorer: Scorer, metrics: Values) -> Values:
     """Precision, recall and F1 as Weka gives them: each class's, weighted by its size."""
     y = scorer.study.y
     sizes = weighted_sums([y, 1 - y], scorer.study.groups, scorer.weights)
-    right = sizes * [metrics["sensitivity"], metrics["specificity"]]
-    called = right + (sizes - right)[::-1]
+    correct = sizes * [metrics["sensitivity"], metrics["specificity"]]
+    predicted = correct + (sizes - correct)[::-1]
     by_class = {
-        "precision": right / np.maximum(called, 1e-9),
-        "recall": right / sizes,
-        "f1": 2 * right / (called + sizes),
+        "precision": correct / np.maximum(predicted, 1e-9),
+        "recall": correct / sizes,
+        "f1": 2 * correct / (predicted + sizes),
     }
     return {name: (each * sizes).sum(axis=0) / sizes.sum(axis=0) for name, each in by_class.items()}
 
@@ -59,7 +68,7 @@ def in_prose(metric: str) -> str:
 
 
 def shown(value: float | None) -> str:
-    """A measured figure, with as many decimals as tell methods apart."""
+    """A measured figure, with enough decimals to tell methods apart."""
     if value is None:
         return "n/a"
     return f"{round(value, 3) + 0.0:.3f}" if abs(value) < 1 else f"{value:.2f}"

@@ -1,4 +1,4 @@
-"""Cross-validating many estimators under both splits, in a way that survives an interruption."""
+"""Cross-validating many estimators under both splits, resumably."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -26,15 +26,9 @@ class Trial:
     @property
     def key(self) -> str:
         """The same for trials that must give the same predictions."""
-        study, candidate = self.study, self.candidate
-        ingredients = (
-            candidate.estimator,
-            candidate.X,
-            study.y,
-            study.groups,
-            repr(self.resampling),
-        )
-        return str(joblib.hash((version("phonara"), version("scikit-learn"), *ingredients)))
+        model = self.candidate.estimator, self.candidate.X
+        design = self.study.y, self.study.groups, repr(self.resampling)
+        return str(joblib.hash((version("phonara"), version("scikit-learn"), *model, *design)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +68,7 @@ def run_trials(
     return [{split: runs[key, split] for split in splits} for key in keys]
 
 
-def _fold(*which: Any) -> tuple[list[float], list[bool] | None, float]:
+def _fold(*arguments: Any) -> tuple[list[float], list[bool] | None, float]:
     start = time.perf_counter()
-    predicted, kept = predict_fold(*which)
+    predicted, kept = predict_fold(*arguments)
     return predicted.tolist(), kept, time.perf_counter() - start

@@ -1,4 +1,4 @@
-"""The experiment of adding people to a cluster-wise model, against fitting it afresh."""
+"""The incremental-learning experiment: updating a cluster-wise model, against refitting it."""
 
 import time
 from collections.abc import Callable
@@ -10,61 +10,59 @@ from sklearn.preprocessing import StandardScaler
 
 from phonara.learn import IncrementalClusterWiseRegressor, PersonKFold
 from phonara.models.inspection.plot_data import Exhibit
-from phonara.papers.results import Results
+from phonara.papers.reproduction import Reproduction
 
 _FIRST_ROWS = 6
 """One day's recordings, in Telemonitoring."""
 
 
-def _timed(work: Callable[[], Any]) -> tuple[Any, str]:
+def _timed(fit: Callable[..., Any], *data: np.ndarray) -> tuple[Any, str]:
     start = time.perf_counter()
-    return work(), f"{time.perf_counter() - start:.2f}"
+    return fit(*data), f"{time.perf_counter() - start:.2f}"
 
 
-def update_against_refit(method: str, measured: Results) -> list[Exhibit]:
-    if not (results := measured.results_of(method)):
+def update_against_refit(method: str, reproduction: Reproduction) -> list[Exhibit]:
+    if not (results := reproduction.results_of(method)):
         return []
-    trial = results[0].entry.trial
-    study, template = trial.study, trial.candidate.estimator[-1].regressor
-    folds, groups = (
-        PersonKFold(10, random_state=measured.resampling.seed).assign(study.y, study.groups)[0],
-        study.groups,
-    )
-    test, newcomers = folds == 0, np.flatnonzero(folds == 1)
-    known = folds > 1
+    study, template = results[0].entry.study, results[0].entry.candidate.estimator[-1].regressor
+    groups = study.groups
+    folds = PersonKFold(10, random_state=reproduction.resampling.seed).assign(study.y, groups)[0]
+    test, added, known = folds == 0, np.flatnonzero(folds == 1), folds > 1
     X = StandardScaler().fit(study.X[known]).transform(study.X)
-    spread = study.y[known].std()
-    y = study.y / spread
+    sd = study.y[known].std()
+    y = study.y / sd
 
     def mae(model: Any) -> str:
-        return f"{spread * np.abs(model.predict(X[test]) - y[test]).mean():.2f}"
+        return f"{sd * np.abs(model.predict(X[test]) - y[test]).mean():.2f}"
 
     model = IncrementalClusterWiseRegressor(template.clusterer, template.estimator)
     model.fit(X[known], y[known], groups[known])
-    one_person = newcomers[groups[newcomers] == groups[newcomers[0]]]
-    arrivals = {
+    one_person = added[groups[added] == groups[added[0]]]
+    batches = {
         "A few recordings of a new person": one_person[:_FIRST_ROWS],
         "The rest of that person's": one_person[_FIRST_ROWS:],
-        "Several more people": np.setdiff1d(newcomers, one_person),
+        "Several more people": np.setdiff1d(added, one_person),
     }
     rows = []
-    for name, new in ((name, new) for name, new in arrivals.items() if len(new)):
+    for name, new in batches.items():
+        if not len(new):
+            continue
         known[new] = True
-        _, update_s = _timed(lambda: model.partial_fit(X[new], y[new], groups[new]))  # noqa: B023
-        afresh, refit_s = _timed(lambda: clone(template).fit(X[known], y[known], groups[known]))
-        touched = f"{len(model.updated_)} of {len(model.estimators_)}"
-        rows.append((name, len(new), touched, update_s, refit_s, mae(model), mae(afresh)))
+        _, update_s = _timed(model.partial_fit, X[new], y[new], groups[new])
+        refitted, refit_s = _timed(clone(template).fit, X[known], y[known], groups[known])
+        updated = f"{len(model.updated_)} of {len(model.estimators_)}"
+        rows.append((name, len(new), updated, update_s, refit_s, mae(model), mae(refitted)))
     columns = (
-        "What arrives",
+        "Added",
         "Rows",
         "Clusters refitted",
         "Update, s",
-        "Fresh fit, s",
+        "Refit, s",
         "MAE, updated",
-        "MAE, fresh",
+        "MAE, refitted",
     )
     caption = (
-        f"{method}, which the paper fits once, here takes in new rows. The errors are in "
+        f"{method}, which the paper fits once, is here updated with new rows. The errors are in "
         f"{study.outcome.title} of a tenth of the people, who are never added."
     )
     return [Exhibit("Incremental learning", caption, columns=columns, rows=rows)]

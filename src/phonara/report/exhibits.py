@@ -1,5 +1,6 @@
 """Drawing the panels of an exhibit."""
 
+import math
 from collections.abc import Sequence
 from itertools import cycle
 
@@ -9,36 +10,35 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from phonara.models.inspection.plot_data import Cells, Plot, Surface
+from phonara.models.inspection.plot_data import Heatmap, Plot, Surface
 from phonara.report.page import BLUE, FULL_WIDTH, GREY, INK, ORANGE, as_svg, short
 
 _FEW_COLOURS = (BLUE, ORANGE, "#2e8b57", "#8250a8", GREY, "#b08900")
 _MANY_COLOURS = [colormaps["tab20"](k) for k in (*range(0, 20, 2), *range(1, 20, 2))]
-_MOST_DOTS = 10_000
+_MAX_POINTS = 10_000
 
 
 @as_svg
-def draw_panels(panels: Sequence[Plot | Surface | Cells]) -> Figure:
-    across = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 4
-    down = -(-len(panels) // across)
-    height = {1: 3.0, 2: 2.8, 3: 2.3}.get(across, 1.45)
-    figure = Figure(figsize=(FULL_WIDTH, 0.3 + height * down), layout="constrained")
-    for place, panel in enumerate(panels, 1):
-        axes = figure.add_subplot(down, across, place)
+def draw_panels(panels: Sequence[Plot | Surface | Heatmap]) -> Figure:
+    columns = len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 4
+    rows = math.ceil(len(panels) / columns)
+    height = {1: 3.0, 2: 2.8, 3: 2.3}.get(columns, 1.45)
+    figure = Figure(figsize=(FULL_WIDTH, 0.3 + height * rows), layout="constrained")
+    for index, panel in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, index)
         if isinstance(panel, Plot):
             _plot(axes, panel)
         elif isinstance(panel, Surface):
             _surface(axes, panel)
         else:
-            _cells(axes, panel)
+            _heatmap(axes, panel)
     handles, labels = figure.axes[0].get_legend_handles_labels()
     if len(labels) > 1:
-        columns = len(labels) if len("".join(labels)) < 40 else 4
         legend = figure.legend(
             handles,
             labels,
             loc="outside upper center",
-            ncols=columns,
+            ncols=len(labels) if len("".join(labels)) < 40 else 4,
             columnspacing=1,
             handletextpad=0.4,
             handlelength=1.2,
@@ -56,15 +56,15 @@ def _plot(axes: Axes, plot: Plot) -> None:
     points = sum(np.size(series.x) for series in plot.series)
     for series in plot.series:
         x, y, label = np.asarray(series.x), np.asarray(series.y), series.label
-        if series.style == "guide":
+        if series.style == "reference":
             axes.plot(x, y, color=INK, linestyle="--", linewidth=0.8, label=label)
         elif series.style == "line":
             marker = "." if len(x) <= 30 else ""
             axes.plot(x, y, color=next(colours), marker=marker, linewidth=1.4, label=label)
         else:
-            step, size = 1 + points // _MOST_DOTS, 4 if points > 1000 else 12
-            look = {"color": next(colours), "alpha": 0.6, "linewidths": 0, "rasterized": True}
-            axes.scatter(x[::step], y[::step], size, label=label, **look)  # type: ignore[arg-type]
+            step, size = 1 + points // _MAX_POINTS, 4 if points > 1000 else 12
+            style = {"color": next(colours), "alpha": 0.6, "linewidths": 0, "rasterized": True}
+            axes.scatter(x[::step], y[::step], size, label=label, **style)  # type: ignore[arg-type]
     if plot.chosen is not None:
         axes.axvline(plot.chosen, color=INK, linestyle="--", linewidth=0.8)
     if all(
@@ -82,12 +82,12 @@ def _surface(axes: Axes, surface: Surface) -> None:
     axes.set(xlabel=short(surface.x_label), ylabel=short(surface.y_label))
 
 
-def _cells(axes: Axes, cells: Cells) -> None:
-    mesh = axes.pcolormesh(cells.values, cmap="Blues", vmin=0, edgecolors="white")
-    for (row, column), word in np.ndenumerate(cells.words):
-        colour = "white" if cells.values[row, column] > 0.6 * cells.values.max() else INK
-        axes.text(column + 0.5, row + 0.5, word, ha="center", va="center", color=colour)
-    axes.figure.colorbar(mesh, location="bottom", label=cells.label)
-    axes.set_title(cells.title, fontsize=9)
+def _heatmap(axes: Axes, heatmap: Heatmap) -> None:
+    mesh = axes.pcolormesh(heatmap.values, cmap="Blues", vmin=0, edgecolors="white")
+    for (row, column), text in np.ndenumerate(heatmap.annotations):
+        colour = "white" if heatmap.values[row, column] > 0.6 * heatmap.values.max() else INK
+        axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
+    axes.figure.colorbar(mesh, location="bottom", label=heatmap.label)
+    axes.set_title(heatmap.title, fontsize=9)
     axes.invert_yaxis()
     axes.set_axis_off()

@@ -1,15 +1,14 @@
 """A reproduction as a report, with the paper's kinds of figure and table."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
-from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.trained import library_versions
-from phonara.papers.claims import Problem
+from phonara.papers.paper import Problem
 from phonara.papers.reproduction import Reproduction
 from phonara.papers.scores import ERRORS, TITLES, shown
 from phonara.papers.showcase import showcase
@@ -22,11 +21,9 @@ from phonara.validate.associations import summarise_measures
 def write_reproduction_report(reproduction: Reproduction, path: PathLike, workers: Workers) -> None:
     paper, problems = reproduction.paper, list(reproduction.results)
     methods = [each for each in paper.showcase if reproduction.results_of(each)]
-    tasks: list[Callable[[], list[Exhibit]]] = [
-        partial(showcase, reproduction, each) for each in methods
-    ]
-    tasks += [partial(each, reproduction) for each in paper.exhibits]
-    made = workers.run("Fitting for the figures", tasks)
+    calls = [partial(showcase, reproduction, each) for each in methods]
+    calls += [partial(each, reproduction) for each in paper.exhibits]
+    made = workers.run("Fitting for the figures", calls)
     sections = {
         f"{method}, for {reproduction.results_of(method)[0].entry.problem}": exhibits
         for method, exhibits in zip(methods, made, strict=False)
@@ -53,27 +50,19 @@ def write_reproduction_report(reproduction: Reproduction, path: PathLike, worker
 @as_svg
 def _overview(reproduction: Reproduction, problem: Problem) -> Figure:
     metric = reproduction.metrics(problem)[0]
-    pairs = [each for each in reproduction.claims(problem) if each[0].metric == metric]
+    pairs = reproduction.claims(problem, metric)
     figure = Figure(figsize=(FULL_WIDTH, 1.0 + 0.23 * len(pairs)), layout="constrained")
-    axes, places = figure.add_subplot(xlabel=TITLES[metric]), range(len(pairs))
-
-    def numbers(values: Sequence[float | None]) -> list[float]:
-        return [float("nan") if each is None else each for each in values]
-
-    apart = [result.new_people[metric] for _, result in pairs]
-    by_record = [result.paper_protocol[metric].value for _, result in pairs]
-    axes.plot([claim.claimed for claim, _ in pairs], places, "x", color=GREY, label="claimed")
-    axes.plot(
-        numbers(by_record), places, "s", color=ORANGE, markersize=5, label="the paper's protocol"
-    )
-    axes.plot(numbers([each.value for each in apart]), places, "o", color=BLUE, label="new people")
-    axes.hlines(
-        places, numbers([each.low for each in apart]), numbers([each.high for each in apart]), BLUE
-    )
-    plain = reproduction.of_kind(problem, "baseline")[0].new_people.get(metric)
-    if plain and plain.value is not None:
-        axes.axvline(plain.value, color=INK, linestyle="--", linewidth=0.8, label="no inputs")
-    axes.set_yticks(places, [claim.method for claim, _ in pairs])
+    axes, rows = figure.add_subplot(xlabel=TITLES[metric]), range(len(pairs))
+    by_record = np.array([result.paper_protocol[metric].value for _, result in pairs], float)
+    estimates = [result.new_people[metric] for _, result in pairs]
+    by_person, low, high = np.array([(e.value, e.low, e.high) for e in estimates], float).T
+    axes.plot([claim.claimed for claim, _ in pairs], rows, "x", color=GREY, label="claimed")
+    axes.plot(by_record, rows, "s", color=ORANGE, markersize=5, label="the paper's protocol")
+    axes.plot(by_person, rows, "o", color=BLUE, label="new people")
+    axes.hlines(rows, low, high, BLUE)
+    if (baseline := reproduction.baseline(problem, metric)) is not None:
+        axes.axvline(baseline, color=INK, linestyle="--", linewidth=0.8, label="no inputs")
+    axes.set_yticks(rows, [claim.method for claim, _ in pairs])
     axes.set_ylim(len(pairs) - 0.4, -0.6)
     figure.legend(loc="outside upper right", ncols=4)
     return figure

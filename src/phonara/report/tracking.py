@@ -26,14 +26,14 @@ def write_tracking_report(result: Tracking, path: PathLike) -> None:
             history[name] - history["last_score"] for name in ("score", "forecast")
         )
         diagonal = Series(
-            "", [observed.min(), observed.max()], [observed.min(), observed.max()], "guide"
+            "", [observed.min(), observed.max()], [observed.min(), observed.max()], "reference"
         )
         changes = draw_panels(
             [
                 Plot(
                     "Change since the last visit",
                     "Forecast change",
-                    [Series("", observed, forecast, "dots"), diagonal],
+                    [Series("", observed, forecast, "scatter"), diagonal],
                 )
             ]
         )

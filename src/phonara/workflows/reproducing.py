@@ -13,11 +13,10 @@ from phonara.core.files import PathLike, check_outputs
 from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
 from phonara.models.setting import Setting
-from phonara.papers.claims import Problem
-from phonara.papers.paper import Paper, plan_entries
+from phonara.papers.paper import Paper, Problem
 from phonara.papers.published import find_paper
 from phonara.papers.reproduction import Reproduction
-from phonara.papers.results import score_entries
+from phonara.papers.results import plan_entries, score_entries
 from phonara.papers.trials import journal_name, run_trials
 from phonara.report.reproduction import write_reproduction_report
 from phonara.validate.crossval import Resampling
@@ -79,7 +78,7 @@ def reproduce(
         for problem, study in studies.items():
             setting = Setting.of(study, seed, quick, full_grid)
             entries[problem] = plan_entries(chosen, titles, problem, study, setting, resampling)
-    trials = [entry.trial for own in entries.values() for entry in own]
+    trials = [entry for own in entries.values() for entry in own]
     with journal_in_cache(journal_name(trials)) as journal:
         runs = iter(run_trials(trials, workers, f"Reproducing {chosen.name}", journal))
         results = {
@@ -94,7 +93,7 @@ def reproduce(
 
 @contextmanager
 def journal_in_cache(name: str) -> Iterator[Path]:
-    """A place for finished steps, which is cleared only if the work ends well."""
+    """The path of a journal of finished steps, which is deleted only if the run succeeds."""
     path = cache_folder() / "unfinished" / name
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

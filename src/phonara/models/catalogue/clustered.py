@@ -28,13 +28,13 @@ from phonara.models.entry import (
     Build,
     Model,
 )
-from phonara.models.learners import standardise_score, standardised_target, tuned_svm
+from phonara.models.learners import standardise_score, tuned_svm
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer
 
 _MAX_COMPONENTS = 16
 _EM_TOLERANCE = 0.01
-_RULES = {"vote": "Majority voting", "cspa": "CSPA", "hgpa": "HGPA"}
+_METHOD_TITLES = {"vote": "Majority voting", "cspa": "CSPA", "hgpa": "HGPA"}
 
 
 def _pca() -> list[BaseEstimator]:
@@ -71,7 +71,7 @@ def em_pca_svm(setting: Setting) -> Pipeline:
 def svr_in_clusters(setting: Setting, clusterer: BaseEstimator, svr: type[SVRSearch]) -> Pipeline:
     search = "full" if setting.full_grid else "coarse-to-fine"
     in_each = make_pipeline(*_pca(), svr(search=search, random_state=setting.seed))
-    clusterwise = standardised_target(ClusterWiseRegressor(clusterer, in_each))
+    clusterwise = standardise_score(setting, ClusterWiseRegressor(clusterer, in_each))
     return make_pipeline(SVDImputer(), StandardScaler(), clusterwise)
 
 
@@ -91,7 +91,7 @@ class Ensemble:
     def title(self) -> str:
         """As the paper's Table 3 has it."""
         members = [f"{height}x{width}" for height, width in self.maps] or map(str, self.sizes)
-        return f"{'SOM' if self.maps else 'EM'} {'+'.join(members)} / {_RULES[self.method]}"
+        return f"{'SOM' if self.maps else 'EM'} {'+'.join(members)} / {_METHOD_TITLES[self.method]}"
 
     def build(self, setting: Setting) -> Pipeline:
         members = [

@@ -24,14 +24,8 @@ from phonara.learn import (
 from phonara.learn.anfis.estimators import MAX_INPUTS
 from phonara.learn.logistic import logistic_penalty
 from phonara.models import learners
-from phonara.models.entry import (
-    CLUSTERED_ROWS,
-    DENSE_ROWS,
-    KERNEL_ROWS,
-    REGRESSION,
-    Model,
-)
-from phonara.models.learners import standardise_score, standardised_target, tuned
+from phonara.models.entry import CLUSTERED_ROWS, DENSE_ROWS, KERNEL_ROWS, REGRESSION, Model
+from phonara.models.learners import standardise_score, tuned
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer, standardiser
 
@@ -127,7 +121,7 @@ def kelm(setting: Setting) -> BaseEstimator:
         C=(0.001, 0.01, 0.1, 1, 10, 100, 1000), random_state=setting.seed
     )
     return setting.pick(
-        make_pipeline(imputer(), StandardScaler(), standardised_target(machine)),
+        make_pipeline(imputer(), StandardScaler(), standardise_score(setting, machine)),
         tuned(setting, machine, None, standardiser()),
     )
 

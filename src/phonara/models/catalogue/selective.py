@@ -17,10 +17,7 @@ from phonara.learn import (
     SearchTunedRegressor,
 )
 from phonara.models.catalogue import general
-from phonara.models.entry import (
-    DENSE_ROWS,
-    Model,
-)
+from phonara.models.entry import DENSE_ROWS, Model
 from phonara.models.learners import standardise_score
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer

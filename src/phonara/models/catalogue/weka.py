@@ -20,10 +20,7 @@ from phonara.learn import (
     RotationForestClassifier,
     RotationForestRegressor,
 )
-from phonara.models.entry import (
-    CLASSIFICATION,
-    Model,
-)
+from phonara.models.entry import CLASSIFICATION, Model
 from phonara.models.setting import Setting
 from phonara.validate.baselines import imputer
 
@@ -42,8 +39,8 @@ def j48(setting: Setting) -> Pipeline:
 
 
 def random_tree(setting: Setting) -> Pipeline:
-    tried = int(math.log2(setting.inputs)) + 1  # scikit-learn's "log2" is one fewer
-    return make_pipeline(imputer(), _entropy_tree(setting, max_features=tried))
+    max_features = int(math.log2(setting.inputs)) + 1  # scikit-learn's "log2" is one fewer
+    return make_pipeline(imputer(), _entropy_tree(setting, max_features=max_features))
 
 
 def naive_bayes(setting: Setting) -> Pipeline:
@@ -88,7 +85,7 @@ POSITION = 4
 MODELS = (
     Model(
         "rotation-forest",
-        "10 forests of 20 trees, each on inputs turned by PCA",
+        "10 forests of 20 trees, each on inputs rotated by PCA",
         rotation_forest,
     ),
     Model("j48", "A pruned entropy tree, near to Weka's J48", j48, CLASSIFICATION),

@@ -1,4 +1,4 @@
-"""Every exhibit that a fitted model's parts have."""
+"""The exhibits of a fitted model: those of each of its parts."""
 
 import warnings
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from phonara.models.inspection.plot_data import Exhibit
 _EXHIBITS_BY_CLASS: dict[Any, Callable[[Any, Inputs], list[Exhibit]]] = {
     CLUSTERWISE: clusters.clusters,
     EMClusters: clusters.aic_curve,
-    SOMClusters: clusters.som_map,
+    SOMClusters | ConsensusClusters: clusters.som_maps,
     ConsensusClusters: clusters.consensus_members,
     ScreePCA: clusters.scree,
     fuzzy.ANFIS: fuzzy.anfis,
@@ -38,8 +38,8 @@ def explain(model: Any, inputs: Inputs) -> list[Exhibit]:
         warnings.filterwarnings("ignore", "X does not have valid feature names")  # in their order
         return [
             exhibit
-            for part, seen in parts(model, inputs)
+            for part, part_inputs in parts(model, inputs)
             for kind, make in _EXHIBITS_BY_CLASS.items()
             if isinstance(part, kind)
-            for exhibit in make(part, seen)
+            for exhibit in make(part, part_inputs)
         ]

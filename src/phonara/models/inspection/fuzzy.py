@@ -1,4 +1,4 @@
-"""Exhibits of an ANFIS: its sets, its learning, its control surfaces and its rules."""
+"""Exhibits of an ANFIS: membership functions, learning curve, control surfaces and rules."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -20,13 +20,11 @@ def anfis(model: ANFIS, inputs: Inputs) -> list[Exhibit]:
     if isinstance(model, ANFISClassifier) and len(inputs.labels) > 2:
         labels = [inputs.labels[code] for code in model.classes_]
         if len(labels) > 2:  # a system for each class
-            return [
-                _rules(system, replace(inputs, place=f" for {label}{inputs.place}"), label)
-                for system, label in zip(model.estimators_, labels, strict=True)
-            ]
+            systems = zip(model.estimators_, labels, strict=True)
+            return [_rules(system, inputs, label) for system, label in systems]
         inputs = replace(inputs, outcome=f"{labels[1]} against {labels[0]}")
-    exhibits = [_memberships(model, inputs), _learning(model, inputs), _surfaces(model, inputs)]
-    return [each for each in exhibits if each.panels] + [_rules(model, inputs)]
+    figures = [make(model, inputs) for make in (_memberships, _learning_curve, _surfaces)]
+    return [each for each in figures if each and each.panels] + [_rules(model, inputs)]
 
 
 def _memberships(model: ANFIS, inputs: Inputs) -> Exhibit:
@@ -39,24 +37,22 @@ def _memberships(model: ANFIS, inputs: Inputs) -> Exhibit:
             Series(labels[k], grid[:, column], degrees[:, column, k]) for k in centres.argsort()
         ]
         panels.append(Plot(name, "Membership", series))
-    return Exhibit(f"Membership functions{inputs.place}", "After training.", panels)
+    return Exhibit(f"Membership functions{inputs.title_suffix}", "After training.", panels)
 
 
-def _learning(model: ANFIS, inputs: Inputs) -> Exhibit:
+def _learning_curve(model: ANFIS, inputs: Inputs) -> Exhibit | None:
     if not len(model.curve_):
-        return Exhibit("", "")
+        return None
     epochs, (training, checking) = np.arange(len(model.curve_)), model.curve_.T
     series = [Series("training", epochs, training), Series("checking", epochs, checking)]
     plot = Plot("Epoch", "RMSE", series, chosen=int(checking.argmin()))
     caption = "The dashed line is the epoch whose membership functions were kept."
-    return Exhibit(f"Learning curve{inputs.place}", caption, [plot])
+    return Exhibit(f"Learning curve{inputs.title_suffix}", caption, [plot])
 
 
 def _surfaces(model: ANFIS, inputs: Inputs) -> Exhibit:
-    medians, (low, high) = (
-        np.median(inputs.X, axis=0),
-        np.quantile(inputs.X, _QUANTILES_SHOWN, axis=0),
-    )
+    medians = np.median(inputs.X, axis=0)
+    low, high = np.quantile(inputs.X, _QUANTILES_SHOWN, axis=0)
     grid, is_class = np.linspace(low, high, 25), isinstance(model, ANFISClassifier)
 
     def output(columns: list[int], values: np.ndarray) -> np.ndarray:
@@ -71,20 +67,18 @@ def _surfaces(model: ANFIS, inputs: Inputs) -> Exhibit:
         x, y = np.meshgrid(grid[:, first], grid[:, second])
         z = output([first, second], np.c_[x.ravel(), y.ravel()]).reshape(x.shape)
         panels.append(Surface(inputs.names[first], inputs.names[second], label, x[0], y[:, 0], z))
-    caption = (
-        "The output over pairs of the inputs that move it most, with the rest at their medians."
-    )
-    return Exhibit(f"Control surfaces{inputs.place}", caption, panels)
+    caption = "The output over pairs of the most influential inputs, the rest at their medians."
+    return Exhibit(f"Control surfaces{inputs.title_suffix}", caption, panels)
 
 
 def _rules(model: ANFIS, inputs: Inputs, label: str = "") -> Exhibit:
     rules = model.rules(inputs.X, _RULES, inputs.names)
     total = model.n_memberships ** len(inputs.names)
-    gives = label or inputs.outcome
+    output, of_class = label or inputs.outcome, f" for {label}" if label else ""
     if label or isinstance(model, ANFISClassifier):
-        gives = f"a score that rises with the probability of {gives}"
+        output = f"a score that rises with the probability of {output}"
     return Exhibit(
-        f"The strongest of {total:,} rules{inputs.place}",
-        f"Each gives {gives}. Its mean normalised firing strength is in brackets.",
+        f"The strongest of {total:,} rules{of_class}{inputs.title_suffix}",
+        f"Each gives {output}. Its mean normalised firing strength is in brackets.",
         sentences=[f"{rule} ({rule.strength:.1%})" for rule in rules],
     )

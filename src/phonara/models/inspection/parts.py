@@ -1,4 +1,4 @@
-"""The parts of a fitted model, each with the inputs that reach it."""
+"""The parts of a fitted model, each with the inputs that it receives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -29,8 +29,8 @@ class Inputs:
     names: tuple[str, ...]
     person: np.ndarray
     outcome: str
-    place: str = ""
-    """Words for where in the model this is, such as ' in cluster 3'."""
+    title_suffix: str = ""
+    """Where in the model this is, such as ' in cluster 3'."""
     labels: tuple[str, ...] = ()
 
     @classmethod
@@ -38,13 +38,11 @@ class Inputs:
         names = tuple(each.name for each in study.inputs)
         return cls(study.X, names, study.person, study.outcome.title, labels=study.outcome.labels)
 
-    def within(self, routes: np.ndarray, route: int) -> "Inputs":
-        own = routes == route
-        return replace(
-            self, X=self.X[own], person=self.person[own], place=f" in cluster {route + 1}"
-        )
+    def in_cluster(self, routes: np.ndarray, route: int) -> "Inputs":
+        rows, suffix = routes == route, f" in cluster {route + 1}"
+        return replace(self, X=self.X[rows], person=self.person[rows], title_suffix=suffix)
 
-    def through(self, step: Any) -> "Inputs":
+    def transformed(self, step: Any) -> "Inputs":
         if step is None or isinstance(step, str):
             return self
         X, names = np.asarray(step.transform(as_fitted(step, self.X))), self.names
@@ -59,12 +57,12 @@ class Inputs:
 
 
 def parts(model: Any, inputs: Inputs) -> Iterator[tuple[Any, Inputs]]:
-    """The model and all that is in it, first to last. Of clusters, only the largest is entered."""
+    """The model and its nested estimators, in order. Of the clusters' models, only the largest."""
     yield model, inputs
     if isinstance(model, Pipeline):
         for step in model[:-1]:
             yield from parts(step, inputs)
-            inputs = inputs.through(step)
+            inputs = inputs.transformed(step)
         yield from parts(model[-1], inputs)
     elif isinstance(model, TransformedTargetRegressor):
         yield from parts(model.regressor_, replace(inputs, outcome=f"{inputs.outcome}, rescaled"))
@@ -74,13 +72,13 @@ def parts(model: Any, inputs: Inputs) -> Iterator[tuple[Any, Inputs]]:
         yield from parts(model.estimator_, inputs)
     elif isinstance(model, PersonTunedRegressor | PersonTunedClassifier):
         yield from parts(model.preparation_, inputs)
-        yield from parts(model.estimator_, inputs.through(model.preparation_))
+        yield from parts(model.estimator_, inputs.transformed(model.preparation_))
     elif isinstance(model, CLUSTERWISE):
         yield from parts(model.clusterer_, inputs)
         routes = model.routes(inputs.X)
         has_model = [hasattr(each, "fit") for each in model.estimators_]
         largest = int((np.bincount(routes, minlength=len(has_model)) * has_model).argmax())
-        yield from parts(model.estimators_[largest], inputs.within(routes, largest))
+        yield from parts(model.estimators_[largest], inputs.in_cluster(routes, largest))
 
 
 def find_part(model: Any, inputs: Inputs, kind: Any) -> tuple[Any, Inputs]:

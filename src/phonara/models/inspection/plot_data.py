@@ -13,7 +13,7 @@ class Series:
     label: str
     x: ArrayLike
     y: ArrayLike
-    style: Literal["line", "dots", "guide"] = "line"
+    style: Literal["line", "scatter", "reference"] = "line"
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +23,7 @@ class Plot:
     series: Sequence[Series]
     title: str = ""
     chosen: float | None = None
-    """A place on the x axis to mark."""
+    """A value of x, marked by a dashed line."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,22 +38,20 @@ class Surface:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """A grid that is coloured by `values`, with a word in each cell."""
-
+class Heatmap:
     title: str
     label: str
     values: np.ndarray
-    words: np.ndarray
+    annotations: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
 class Exhibit:
-    """Panels side by side, a table, sentences, or several of those."""
+    """A titled item of a report: a figure, a table, a list of sentences, or several of those."""
 
     title: str
     caption: str
-    panels: Sequence[Plot | Surface | Cells] = ()
+    panels: Sequence[Plot | Surface | Heatmap] = ()
     columns: Sequence[str] = ()
     rows: Sequence[Sequence[object]] = ()
     sentences: Sequence[str] = ()

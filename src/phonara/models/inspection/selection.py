@@ -1,4 +1,4 @@
-"""Exhibits of searches and of the inputs that were chosen."""
+"""Exhibits of feature selection and of hyperparameter searches."""
 
 from typing import Any
 
@@ -13,13 +13,14 @@ _MAX_RANKED = 30
 _OPTIMISM = "The search minimised this cost, so it is optimistic as an estimate of error."
 
 
-def convergence(search: Any, label: str = "") -> Series:
-    return Series(label, np.arange(len(search.curve_)) + 1, search.curve_)
+def _convergence(search: Any, y_label: str) -> Plot:
+    evaluations = np.arange(len(search.curve_)) + 1
+    return Plot("Evaluations", y_label, [Series("", evaluations, search.curve_)])
 
 
 def selection(selector: SearchSelector, inputs: Inputs) -> list[Exhibit]:
     kept = listing(np.array(inputs.names)[selector.support_], most=_MAX_RANKED)
-    plot = Plot("Evaluations", "Lowest cost", [convergence(selector)])
+    plot = _convergence(selector, "Lowest cost")
     return [Exhibit("Feature selection", f"It kept {kept}. {_OPTIMISM}", [plot])]
 
 
@@ -28,23 +29,17 @@ def tuning(tuner: Any, inputs: Inputs) -> list[Exhibit]:
         f"{name} = {value:.3g}" if isinstance(value, float) else f"{name} = {value}"
         for name, value in tuner.best_params_.items()
     )
-    plot = Plot("Evaluations", "Lowest error", [convergence(tuner)])
+    plot = _convergence(tuner, "Lowest error")
     return [Exhibit("Hyperparameter search", f"It chose {chosen}. {_OPTIMISM}", [plot])]
 
 
-def ranking(elimination: ForestRFE, inputs: Inputs) -> list[Exhibit]:
+def ranking(rfe: ForestRFE, inputs: Inputs) -> list[Exhibit]:
     rows = [
-        (
-            inputs.names[column],
-            elimination.ranking_[column],
-            "yes" if elimination.support_[column] else "",
-        )
-        for column in elimination.ranking_.argsort()[:_MAX_RANKED]
+        (inputs.names[column], rfe.ranking_[column], "yes" if rfe.support_[column] else "")
+        for column in rfe.ranking_.argsort()[:_MAX_RANKED]
     ]
-    caption, panels = f"{elimination.n_features_:,} of {len(inputs.names):,} were kept.", []
-    if hasattr(elimination, "losses_"):
-        losses = Series("", elimination.sizes_, elimination.losses_)
-        panels = [
-            Plot("Inputs", "Held-out squared error", [losses], chosen=elimination.n_features_)
-        ]
+    caption, panels = f"{rfe.n_features_:,} of {len(inputs.names):,} were kept.", []
+    if hasattr(rfe, "losses_"):
+        losses = Series("", rfe.sizes_, rfe.losses_)
+        panels = [Plot("Inputs", "Held-out squared error", [losses], chosen=rfe.n_features_)]
     return [Exhibit("Feature ranking", caption, panels, ("Input", "Rank", "Kept"), rows)]

@@ -45,10 +45,9 @@ class Trees(Step):
         splits, ends = self.columns != LEAF, np.repeat(self.roots + sizes, sizes)
         goes_forward = np.minimum(self.left, self.right) > np.arange(nodes)
         stays_in_tree = np.maximum(self.left, self.right) < ends
-        is_valid = (goes_forward & stays_in_tree)[splits].all() and in_range(
-            self.columns[splits], self.width
-        )
-        require(is_valid, "a tree points outside itself")
+        is_valid = (goes_forward & stays_in_tree)[splits].all()
+        has_columns = in_range(self.columns[splits], self.width)
+        require(is_valid and has_columns, "a tree points outside itself")
 
     def apply(self, X: np.ndarray) -> np.ndarray:
         rows = np.ascontiguousarray(X.astype(np.float32) if self.single_precision else X, float)

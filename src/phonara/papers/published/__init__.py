@@ -1,4 +1,4 @@
-"""One module a paper, each with a `PAPER`. They are found by being here."""
+"""The known papers: the `PAPER` of every module in this package."""
 
 from phonara.core.discovery import members
 from phonara.core.errors import PhonaraError

@@ -1,7 +1,9 @@
 """Dutta et al. (2023): colliding bodies choose the inputs, and water striders tune a kernel ELM."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,116 +17,48 @@ from phonara.learn.search.optimisers import OPTIMISERS
 from phonara.models.catalogue import CATALOGUE, selective
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.models.setting import Setting
-from phonara.papers.claims import Method, Problem, Variant
-from phonara.papers.paper import Paper, claims
-from phonara.papers.results import Results
+from phonara.papers.paper import Claim, Method, Paper, Problem, Variant
+from phonara.papers.reproduction import Reproduction
 from phonara.validate.study import Study
 
-SPEECH, VOICE, MEANDER, SPIRAL = (
-    Problem(name, "status") for name in ("speech-pd", "voice-pd", "handpd-meander", "handpd-spiral")
-)
+_DATASETS = ("speech-pd", "voice-pd", "handpd-meander", "handpd-spiral")
+_PROBLEMS = [Problem(name, "status") for name in _DATASETS]
 _SEEDS = 3
 
+# The paper's tables, with a column for each data set.
+_TABLES: dict[tuple[str, str], dict[str, list[float | None]]] = {
+    ("Table 2", "accuracy"): {
+        "CBO-OKELM": [0.9568, 0.9634, 0.9249, 0.9236],
+        "TCFA": [0.8572, 0.9343, 0.8734, 0.8844],
+        "OCFA": [0.8727, 0.9448, 0.893, 0.8914],
+        "KNN": [0.7663, 0.873, 0.7826, 0.8329],
+        "DT": [0.827, 0.8468, 0.7951, 0.7985],
+    },
+    ("Table 1", "n_features"): {
+        "CBO-OKELM": [7, 6, 4, 3],
+        "MGOA": [None, 8, None, 5],
+        "MGWO": [None, 9, None, 7],
+        "OCFA": [None, 17, None, 8],
+    },
+}
 _CLAIMS = [
-    *claims(
-        "Table 2",
-        SPEECH,
-        "accuracy",
-        {
-            "CBO-OKELM": [0.9568],
-            "TCFA": [0.8572],
-            "OCFA": [0.8727],
-            "KNN": [0.7663],
-            "DT": [0.827],
-        },
-    ),
-    *claims(
-        "Table 1",
-        SPEECH,
-        "n_features",
-        {
-            "CBO-OKELM": [7],
-        },
-    ),
-    *claims(
-        "Table 2",
-        VOICE,
-        "accuracy",
-        {
-            "CBO-OKELM": [0.9634],
-            "TCFA": [0.9343],
-            "OCFA": [0.9448],
-            "KNN": [0.873],
-            "DT": [0.8468],
-        },
-    ),
-    *claims(
-        "Table 1",
-        VOICE,
-        "n_features",
-        {
-            "CBO-OKELM": [6],
-            "MGOA": [8],
-            "MGWO": [9],
-            "OCFA": [17],
-        },
-    ),
-    *claims(
-        "Table 2",
-        MEANDER,
-        "accuracy",
-        {
-            "CBO-OKELM": [0.9249],
-            "TCFA": [0.8734],
-            "OCFA": [0.893],
-            "KNN": [0.7826],
-            "DT": [0.7951],
-        },
-    ),
-    *claims(
-        "Table 1",
-        MEANDER,
-        "n_features",
-        {
-            "CBO-OKELM": [4],
-        },
-    ),
-    *claims(
-        "Table 2",
-        SPIRAL,
-        "accuracy",
-        {
-            "CBO-OKELM": [0.9236],
-            "TCFA": [0.8844],
-            "OCFA": [0.8914],
-            "KNN": [0.8329],
-            "DT": [0.7985],
-        },
-    ),
-    *claims(
-        "Table 1",
-        SPIRAL,
-        "n_features",
-        {
-            "CBO-OKELM": [3],
-            "MGOA": [5],
-            "MGWO": [7],
-            "OCFA": [8],
-        },
-    ),
+    Claim(source, problem, method, metric, figure)
+    for column, problem in enumerate(_PROBLEMS)
+    for (source, metric), rows in _TABLES.items()
+    for method, figures in rows.items()
+    if (figure := figures[column]) is not None
 ]
 
 
 def _chosen_on_all_rows(by_person: bool, study: Study, setting: Setting) -> np.ndarray:
-    """The leak: the inputs are chosen once, with the test rows' labels in sight."""
-    selector = selective.selector(setting, "cbo")
-    return study.X[
-        :, selector.fit(scale(study.X), study.y, study.groups if by_person else None).support_
-    ]
+    """A leak: the inputs are selected once, using the test rows' labels too."""
+    groups = study.groups if by_person else None
+    selector = selective.selector(setting, "cbo").fit(scale(study.X), study.y, groups)
+    return study.X[:, selector.support_]
 
 
 def _with_other_columns(study: Study, setting: Setting) -> np.ndarray:
-    """HandPD's files have age and sex, and Sakar's a UPDRS score that gives the diagnosis away."""
+    """HandPD's files have age and sex, and Sakar's a UPDRS score that leaks the diagnosis."""
     outcomes = study.cohort.table[study.cohort.columns(Role.OUTCOME)]
     scores = outcomes.loc[:, outcomes.nunique() > 2]  # the rest are the diagnosis itself
     return np.c_[study.X, study.age_and_sex, scores.to_numpy(float)[study.rows]]
@@ -134,31 +68,28 @@ def _tuned_kelm(setting: Setting) -> BaseEstimator:
     return make_pipeline(StandardScaler(), selective.tuner(setting, "wsa"))
 
 
-def _convergence(problem: Problem, measured: Results) -> list[Exhibit]:
-    if problem not in measured.results:
+def _convergence(problem: Problem, reproduction: Reproduction) -> list[Exhibit]:
+    if problem not in reproduction.results:
         return []
-    study, setting = measured.study(problem), measured.setting(problem)
-    panels = []
-    for title, build in (
-        ("Choosing inputs", selective.selector),
-        ("Tuning C and gamma", selective.tuner),
-    ):
-        series = []
-        for optimiser in OPTIMISERS:
-            searches = [
-                build(replace(setting, seed=(setting.seed + k) % 2**32), optimiser)
-                for k in range(_SEEDS)
-            ]
-            budget = searches[0].evaluations
-            curves = [each.fit(scale(study.X), study.y, study.groups).curve_ for each in searches]
-            mean = np.mean(
-                [np.pad(each, (0, budget - len(each)), "edge") for each in curves], axis=0
-            )
-            series.append(Series(optimiser, np.arange(budget)[4:] + 1, mean[4:]))
-        panels.append(Plot("Evaluations", "Least cost", series, title))
+    study, setting = reproduction.study(problem), reproduction.setting(problem)
+
+    def mean_curve(build: Callable[[Setting, str], Any], optimiser: str) -> Series:
+        curves = []
+        for k in range(_SEEDS):
+            search = build(replace(setting, seed=(setting.seed + k) % 2**32), optimiser)
+            curve = search.fit(scale(study.X), study.y, study.groups).curve_
+            curves.append(np.pad(curve, (0, search.evaluations - len(curve)), "edge"))
+        mean = np.mean(curves, axis=0)
+        return Series(optimiser, np.arange(len(mean))[4:] + 1, mean[4:])
+
+    searches = {"Feature selection": selective.selector, "Tuning C and gamma": selective.tuner}
+    panels = [
+        Plot("Evaluations", "Lowest cost", [mean_curve(build, each) for each in OPTIMISERS], title)
+        for title, build in searches.items()
+    ]
     caption = (
         f"Every optimiser on all the rows, with each person left out in turn; the mean of {_SEEDS} "
-        "seeds. A metaphor earns its keep only if it ends below random search."
+        "seeds. A metaheuristic is useful only if it ends below random search."
     )
     return [Exhibit(f"Convergence on {problem.dataset}", caption, panels)]
 
@@ -212,7 +143,7 @@ PAPER = Paper(
             for unit in ("record", "person")
         ),
     ],
-    datasets={SPEECH.dataset: "oxford", VOICE.dataset: "sakar-2013"},
+    datasets={"speech-pd": "oxford", "voice-pd": "sakar-2013"},
     showcase=["CBO-OKELM"],
-    exhibits=[partial(_convergence, each) for each in (SPEECH, VOICE, MEANDER, SPIRAL)],
+    exhibits=[partial(_convergence, each) for each in _PROBLEMS],
 )

@@ -5,10 +5,9 @@ from functools import partial
 from phonara.models.catalogue import CATALOGUE, general
 from phonara.models.catalogue.clustered import ENSEMBLES
 from phonara.models.setting import QUICK_EPOCHS
-from phonara.papers.claims import Method, Problem, Variant
 from phonara.papers.gaps import no_voice, with_age_sex_and_day
 from phonara.papers.missing_cells import imputation_errors, with_cells_missing
-from phonara.papers.paper import Paper, claims
+from phonara.papers.paper import Method, Paper, Problem, Variant, claims
 from phonara.papers.updating import update_against_refit
 
 MOTOR, TOTAL = Problem("telemonitoring", "motor_UPDRS"), Problem("telemonitoring", "total_UPDRS")

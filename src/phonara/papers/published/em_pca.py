@@ -8,12 +8,12 @@ from sklearn.preprocessing import scale
 from phonara.learn import EMClusters, KernelSVR
 from phonara.models import learners
 from phonara.models.catalogue import clustered, general
+from phonara.models.entry import Build
 from phonara.models.inspection.plot_data import Exhibit, Plot, Series
 from phonara.models.setting import QUICK_EPOCHS, Setting
-from phonara.papers.claims import Build, Method, Problem, Variant
 from phonara.papers.gaps import no_voice, with_age_sex_and_day
-from phonara.papers.paper import Paper, claims
-from phonara.papers.results import Results
+from phonara.papers.paper import Method, Paper, Problem, Variant, claims
+from phonara.papers.reproduction import Reproduction
 from phonara.papers.showcase import roc_curves
 
 MOTOR, TOTAL = Problem("telemonitoring", "motor_UPDRS"), Problem("telemonitoring", "total_UPDRS")
@@ -74,26 +74,22 @@ def _svr(**kernel: Any) -> Build:
 _anfis = partial(learners.anfis, patience=None)
 
 
-def _aic_curves(measured: Results) -> list[Exhibit]:
+def _aic_curves(reproduction: Reproduction) -> list[Exhibit]:
     panels = []
-    for problem in {each.dataset: each for each in measured.results}.values():
-        setting = measured.setting(problem)
-        em = EMClusters(min_groups=0, random_state=setting.seed).fit(
-            scale(measured.study(problem).X)
-        )
-        panels.append(
-            Plot("Clusters", "AIC", [Series("", *em.aic_.T)], problem.dataset, _clusters(setting))
-        )
+    for problem in {each.dataset: each for each in reproduction.results}.values():
+        setting, X = reproduction.setting(problem), scale(reproduction.study(problem).X)
+        curve = Series("", *EMClusters(min_groups=0, random_state=setting.seed).fit(X).aic_.T)
+        panels.append(Plot("Clusters", "AIC", [curve], problem.dataset, _clusters(setting)))
     caption = (
         "AIC of the mixture on all the standardised measures; lower is better. The dashed line is "
-        "the paper's choice, which is used here whatever the curve says."
+        "the paper's choice, which is used here regardless of the curve."
     )
     return [Exhibit("The number of clusters", caption, panels)]
 
 
-def _oxford_curves(measured: Results) -> list[Exhibit]:
-    is_run = OXFORD in measured.results
-    return [roc_curves(measured.of_kind(OXFORD, "method"))] if is_run else []
+def _oxford_curves(reproduction: Reproduction) -> list[Exhibit]:
+    is_run = OXFORD in reproduction.results
+    return [roc_curves(reproduction.of_kind(OXFORD, "method"))] if is_run else []
 
 
 PAPER = Paper(

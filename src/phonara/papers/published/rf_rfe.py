@@ -9,9 +9,8 @@ from phonara.learn import ForestRFE
 from phonara.models.catalogue import selective
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
-from phonara.papers.claims import Method, Problem
-from phonara.papers.paper import Paper, claims
-from phonara.papers.results import Results
+from phonara.papers.paper import Method, Paper, Problem, claims
+from phonara.papers.reproduction import Reproduction
 
 OXFORD = Problem("oxford", "status")
 
@@ -49,27 +48,16 @@ def _one_at_a_time(n_features: int | None, setting: Setting) -> BaseEstimator:
     return selective.rf_rfe(setting, n_features=n_features, step=0)
 
 
-def _rankings(measured: Results) -> list[Exhibit]:
-    study = measured.study(OXFORD)
-    elimination = ForestRFE(1, step=0, n_estimators=50, random_state=measured.resampling.seed)
-    ranks = dict(
-        zip(
-            (each.name for each in study.inputs),
-            elimination.fit(study.X, study.y).ranking_,
-            strict=True,
-        )
-    )
+def _rankings(reproduction: Reproduction) -> list[Exhibit]:
+    study = reproduction.study(OXFORD)
+    elimination = ForestRFE(1, step=0, n_estimators=50, random_state=reproduction.resampling.seed)
+    ranking = elimination.fit(study.X, study.y).ranking_
+    ranks = {each.name: rank for each, rank in zip(study.inputs, ranking, strict=True)}
     rows = [(name, place, ranks[name]) for place, name in enumerate(_RANKING, 1)]
     agreement = spearmanr([row[1:] for row in rows]).statistic
     caption = f"Ours is from all the rows. Spearman's correlation of the two is {agreement:.2f}."
-    return [
-        Exhibit(
-            "The paper's ranking and ours",
-            caption,
-            columns=("Input", "The paper's", "Ours"),
-            rows=rows,
-        )
-    ]
+    columns = ("Input", "The paper's", "Ours")
+    return [Exhibit("The paper's ranking and ours", caption, columns=columns, rows=rows)]
 
 
 PAPER = Paper(

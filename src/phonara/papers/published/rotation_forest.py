@@ -2,6 +2,7 @@
 
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import confusion_matrix
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -9,18 +10,21 @@ from sklearn.preprocessing import MinMaxScaler
 from phonara.models.catalogue import weka
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import QUICK_EPOCHS, Setting
-from phonara.papers.claims import Method, Problem
-from phonara.papers.paper import Paper, claims
-from phonara.papers.results import Results
+from phonara.papers.paper import Method, Paper, Problem, claims
+from phonara.papers.reproduction import Reproduction
 from phonara.papers.showcase import SPLIT_TITLES
 
-TOTAL, MOTOR = (
-    Problem("telemonitoring", "total_UPDRS > 25"),
-    Problem("telemonitoring", "motor_UPDRS > 20"),
-)
+TOTAL = Problem("telemonitoring", "total_UPDRS > 25")
+MOTOR = Problem("telemonitoring", "motor_UPDRS > 20")
 _PROPOSED = "Rotation Forest + Random Forest"
 _TREES, _QUICK_TREES = 100, 20
 
+_ENSEMBLES = {  # accuracy for the total and for the motor score
+    "Random Forest": [0.743, 0.742],
+    "Bagging": [0.73, 0.725],
+    "AdaBoost": [0.63, 0.613],
+    "LogitBoost": [0.63, 0.623],
+}
 _CLAIMS = [
     *claims(
         "Table 4",
@@ -50,28 +54,8 @@ _CLAIMS = [
             "Rotation Forest + Random Forest": [0.7949, 0.797, 0.795, 0.794],
         },
     ),
-    *claims(
-        "Figure 2",
-        TOTAL,
-        "accuracy",
-        {
-            "Random Forest": [0.743],
-            "Bagging": [0.73],
-            "AdaBoost": [0.63],
-            "LogitBoost": [0.63],
-        },
-    ),
-    *claims(
-        "Figure 3",
-        MOTOR,
-        "accuracy",
-        {
-            "Random Forest": [0.742],
-            "Bagging": [0.725],
-            "AdaBoost": [0.613],
-            "LogitBoost": [0.623],
-        },
-    ),
+    *claims("Figure 2", TOTAL, "accuracy", {name: row[:1] for name, row in _ENSEMBLES.items()}),
+    *claims("Figure 3", MOTOR, "accuracy", {name: row[1:] for name, row in _ENSEMBLES.items()}),
 ]
 
 
@@ -79,25 +63,16 @@ def _rotation_forest(setting: Setting) -> BaseEstimator:
     return weka.rotation_forest(setting, _QUICK_TREES if setting.quick else _TREES)
 
 
-def _confusion(measured: Results) -> list[Exhibit]:
+def _confusion(reproduction: Reproduction) -> list[Exhibit]:
     rows = []
-    for result in measured.results_of(_PROPOSED):
-        severe = result.entry.trial.study.y == 1
+    for result in reproduction.results_of(_PROPOSED):
         for split, title in SPLIT_TITLES.items():
-            called = result.runs[split].held_out.predicted[0] > 0.5
-            cells = (severe & called, severe & ~called, ~severe & called, ~severe & ~called)
-            rows.append(
-                (
-                    f"{result.entry.problem.target}, {title.lower()}",
-                    *(int(each.sum()) for each in cells),
-                )
-            )
-    columns = ("Recordings", "Severe, found", "Severe, missed", "False alarms", "Rightly cleared")
-    return (
-        [Exhibit("Confusion matrices", f"{_PROPOSED}, over all folds.", columns=columns, rows=rows)]
-        if rows
-        else []
-    )
+            predicted = result.runs[split].held_out.predicted[0] > 0.5
+            counts = confusion_matrix(result.entry.study.y, predicted, labels=[1, 0]).ravel()
+            rows.append((f"{result.entry.problem.target}, {title.lower()}", *counts.tolist()))
+    columns = ("Recordings", "True positive", "False negative", "False positive", "True negative")
+    caption = f"{_PROPOSED}, over all folds. Positive means severe."
+    return [Exhibit("Confusion matrices", caption, columns=columns, rows=rows)] if rows else []
 
 
 PAPER = Paper(
