@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -15,9 +15,6 @@ from phonara.models.entry import Build
 from phonara.models.inspection.plot_data import Exhibit
 from phonara.models.setting import Setting
 from phonara.validate.study import Study
-
-if TYPE_CHECKING:
-    from phonara.papers.reproduction import Reproduction
 
 
 class Problem(NamedTuple):
@@ -95,7 +92,8 @@ class Paper:
     """The public data set for each name of the paper's that is not one."""
     showcase: Sequence[str] = ()
     """The methods whose fitted models the report shows."""
-    exhibits: Sequence[Callable[["Reproduction"], list[Exhibit]]] = ()
+    exhibits: Sequence[Callable[[Any], list[Exhibit]]] = ()
+    """Further experiments for the report. Each takes the `Reproduction`."""
     has_grid: bool = False
 
     def methods_named(self, names: Sequence[str]) -> list[str]:
