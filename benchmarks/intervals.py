@@ -25,6 +25,7 @@ from phonara.models.setting import Setting
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import build_candidates, compare
 from phonara.validate.crossval import HeldOut, Resampling, cross_validate
+from phonara.validate.metrics import Sample
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.scoring import Scorer
 from phonara.validate.study import prepare_study
@@ -100,9 +101,9 @@ def true_scores(cell, said, study):
     if cell.kind in ("binary", "classes"):
         # Precision and the like hold at the cohort's share of positives, which a study chooses.
         weights = np.bincount(study.y)[None] / np.bincount(y)
-        scores = outcome.score(y, said, one, y, weights)
+        scores = outcome.score(y, said, Sample(one, y, weights))
     else:
-        scores = outcome.score(y, said, one, one, np.ones((1, 1)))
+        scores = outcome.score(y, said, Sample(one, one, np.ones((1, 1))))
         scores.pop("adjusted_r2", None)  # it depends on the number of rows, so has no truth
     return {name: values[0] for name, values in scores.items()}
 

@@ -97,7 +97,7 @@ def test_shuffled_labels_seldom_win_and_the_true_ones_do(design, few_resamples):
     table["site"] = table.index // 40
     if design == "within":
         table["y"] = table.index % 2
-    table["hnr"] += 6 * table["y"] / table["y"].max()
+    table["hnr"] -= 8 * table["y"] / table["y"].max()
     cohort = phonara.read(table)
     kind = design if design in ("score", "stages") else None
     real = prepare_study(cohort, define_outcome(cohort, "y", kind=kind))

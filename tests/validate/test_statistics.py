@@ -13,6 +13,7 @@ from phonara.validate.associations import icc, partial_spearman
 from phonara.validate.conformal import half_width
 from phonara.validate.crossval import HeldOut
 from phonara.validate.intervals import simultaneous_tail, wilson
+from phonara.validate.metrics import Sample
 from phonara.validate.outcomes.binary import Binary
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.outcomes.score import Score
@@ -29,7 +30,7 @@ def test_regression_metrics_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)
     y, said = random.normal(20, 5, size=(2, 60))
     weights = np.array([np.ones(12, int), random.integers(1, 4, size=12)])
-    ours = SCORE.score(y, said, None, OWNER, weights, inputs=4)
+    ours = SCORE.score(y, said, Sample(None, OWNER, weights), inputs=4)
     theirs = {"mae": sk.mean_absolute_error, "rmse": sk.root_mean_squared_error, "r2": sk.r2_score}
     for name, metric in theirs.items():
         assert ours[name] == pytest.approx(
@@ -41,7 +42,7 @@ def test_regression_metrics_equal_scikit_learns(seed):
 def test_willmotts_index_on_a_worked_example():
     # Squared errors 1 + 0 + 4; potential errors (1 + 2)² + 0 + (4 + 2)².
     found = SCORE.score(
-        np.array([2.0, 4, 6]), np.array([3.0, 4, 8]), None, np.arange(3), np.ones((1, 3)), 0
+        np.array([2.0, 4, 6]), np.array([3.0, 4, 8]), Sample(None, np.arange(3), np.ones((1, 3)))
     )
     assert found["ia"][0] == pytest.approx(1 - 5 / 45)
 
@@ -51,7 +52,8 @@ def test_classification_metrics_equal_scikit_learns_within_one_fold(seed):
     random = np.random.default_rng(seed)
     y, chance = random.permutation(60) % 3 // 2, random.random(60).round(1)
     weights = random.integers(1, 4, size=(1, 12))
-    ours = BINARY.score(y, chance, np.zeros(60), OWNER, weights)
+    ours = BINARY.score(y, chance, Sample(np.zeros(60), OWNER, weights))
+    ours.pop("within_person_auc", None)
     call, w = chance > 0.5, {"sample_weight": weights[0, OWNER]}
     assert {name: values[0] for name, values in ours.items()} == pytest.approx(
         {
@@ -72,7 +74,7 @@ def test_a_constant_scores_chance_though_it_differs_by_fold():
     folds, y = np.repeat([0, 1], 30), np.r_[np.arange(30) < 20, np.arange(30) < 10].astype(int)
     prevalence = np.where(folds == 0, 1 / 3, 2 / 3)
     assert sk.roc_auc_score(y, prevalence) < 0.4
-    found = BINARY.score(y, prevalence, folds, OWNER, np.ones((1, 12)))
+    found = BINARY.score(y, prevalence, Sample(folds, OWNER, np.ones((1, 12))))
     assert [found[name][0] for name in ("auc", "balanced_accuracy", "mcc")] == pytest.approx(
         [0.5, 0.5, 0]
     )

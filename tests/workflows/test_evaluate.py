@@ -116,8 +116,6 @@ def test_the_ill_class_is_positive_and_is_named(ill, well):
 
 def test_positive_picks_one_class_of_several_and_an_svm_gets_probabilities():
     table = TABLE.assign(group=TABLE["group"].where(TABLE.index >= 12, "ET"))
-    with pytest.raises(PhonaraError, match=r"3 classes.*positive=LABEL"):
-        run(table, "group", LOGISTIC)
     result = run(table, "group", make_pipeline(StandardScaler(), LinearSVC()), positive="pd")
     assert result.study.y.sum() == (table["group"] == "PD").sum()
     assert (

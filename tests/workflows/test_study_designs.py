@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import mean_absolute_error, roc_auc_score
+from sklearn.metrics import accuracy_score, confusion_matrix, mean_absolute_error, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -97,6 +97,28 @@ def test_a_site_of_one_class_is_named_and_does_not_dilute_the_score(kind):
     assert (
         own["value"].min() <= result.models["it"].scores[result.metric].value <= own["value"].max()
     )
+
+
+def test_rates_count_every_site_and_the_verdict_says_whom_the_auc_rests_on():
+    table = table_of(140, effect=0.9)
+    table["site"] = np.where(table.index < 60, "mixed", table["group"] + " ward")
+    model = phonara.train(table, "group", split="site", **CLASSIFY)
+    result, said = model.evaluation, model.evaluation.predictions.query("model == 'it'")
+    pair = said["observed"], said["prediction"]
+    assert result.confusion.to_numpy() == pytest.approx(confusion_matrix(*pair))
+    assert result.models["it"].scores["accuracy"].value == pytest.approx(accuracy_score(*pair))
+    assert "rests on 30 of the 140 people" in result.verdict
+    # The left-out sites' prevalences are reversed, which must not flatten the saved model.
+    new = table_of(300, effect=0.9, seed=1)
+    chances = phonara.predict(model, new, extrapolate=True)["probability"]
+    assert roc_auc_score(new["group"], chances) > 0.8
+
+
+def test_a_few_people_in_a_sites_smaller_class_give_no_interval():
+    table = with_sites(1)
+    table.loc[:7, "site"] = table["site"].map({"home": "clinic", "clinic": "home"})
+    auc = phonara.evaluate(table, "group", split="site", **CLASSIFY).models["it"].scores["auc"]
+    assert (auc.value is None, auc.low is None) == (False, True)
 
 
 def test_pooled_tables_are_left_out_in_turn():

@@ -1,5 +1,6 @@
 """Commands about models."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -81,6 +82,8 @@ def train(
     assert model.evaluation is not None
     _present(model, model.evaluation, report, predictions, json)
     tell(f"Saved {model.card.name} as {output}")
+    if model.card.validation.verdict != model.evaluation.verdict:
+        tell(model.card.validation.verdict, "yellow")
     _tell_if_tied(model)
 
 
@@ -203,7 +206,7 @@ def demo(
 
 
 def _shares(typed: Sequence[str]) -> float | dict[str, float] | None:
-    pairs = [text.rpartition("=") for text in typed]
+    pairs = [each.rpartition("=") for text in typed for each in re.split(r"(?<=\d),(?=.+=)", text)]
     try:
         shares = {label.strip(): float(share) for label, _, share in pairs}
     except ValueError:

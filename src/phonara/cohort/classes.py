@@ -94,6 +94,14 @@ def _pool_words(tables: Sequence[Sequence[str]]) -> dict[str, str] | None:
     return None if is_vague and len(first) > 2 else pooled
 
 
+def synonyms(labels: Sequence[str]) -> list[str]:
+    """Labels of one column that all say Parkinson's, or all say control."""
+    for words in (r"pd|pwpd?|parkinsons?(disease)?", r"hc|c(on)?tro?ls?|healthy(controls?)?"):
+        if len(alike := [each for each in labels if re.fullmatch(words, plain_name(each))]) > 1:
+            return alike
+    return []
+
+
 def names_disease(labels: Sequence[str]) -> bool:
     """Whether the labels themselves show a diagnosis, as PD and HC do, and yes and no do not."""
     return any(_DIAGNOSES.fullmatch(plain_name(label)) for label in labels)

@@ -104,8 +104,10 @@ def find_scale(column: str, values: Iterable[float] = ()) -> Scale | None:
     name = " ".join(re.findall(r"[^\W_]+", column.casefold()))
     if _DERIVED.search(name):
         return None
+    distinct = {value for value in values if value >= 0} - set(NO_ANSWER_CODES)
     for scale in (each for each in _BY_PRECEDENCE if re.fullmatch(each.names, name)):
-        beyond = (value > scale.highest and value not in NO_ANSWER_CODES for value in values)
-        if not (scale.is_ordinal and any(beyond)):
+        beyond = sum(value > scale.highest for value in distinct)
+        # One or two values among the stages are codes, such as 9 for "not assessed".
+        if not (scale.is_ordinal and beyond > min(2, len(distinct) / 3)):
             return scale
     return None

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -13,6 +13,7 @@ from phonara.core.errors import PhonaraError
 from phonara.core.notebook import summary_html
 from phonara.core.prose import count, count_people, listing
 from phonara.core.spelling import option
+from phonara.core.workers import Workers
 from phonara.models.build import is_from_catalogue
 from phonara.models.card import ModelCard, Validation
 from phonara.models.export import NoExport, export
@@ -20,7 +21,7 @@ from phonara.models.predictors.composite import Chain
 from phonara.validate.baselines import BASELINE
 from phonara.validate.conditions import conditions_seen
 from phonara.validate.coverage import calibrate
-from phonara.validate.crossval import Candidate, model_outputs
+from phonara.validate.crossval import Candidate, cross_validate, model_outputs
 from phonara.validate.evaluation import Evaluation
 from phonara.validate.study import PEOPLE_FOR_AN_INTERVAL, Study
 
@@ -112,8 +113,18 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         candidate = Candidate(name, evaluation.estimators[name], study.X)
         fitted = candidate.fit(study.y, study.groups, slice(None))
         predictor = _as_data(fitted, study) if is_from_catalogue(candidate.estimator) else None
+        held, verdict = development.models[name].held_out, evaluation.verdict
+        if study.site and study.outcome.labels:
+            # A site that is left out gets the others' prevalence, which would undo any calibration.
+            by_person = replace(evaluation.resampling, split="person")
+            held = cross_validate({name: candidate}, study, by_person, Workers(), "")[name]
+    uncertainty = calibrate(study, held)
+    if result.beats_baseline and getattr(uncertainty, "slope", None) == 0:
+        verdict += (
+            " Over all the training people it had no skill, so it gives everyone the prevalence."
+        )
     validation = Validation(
-        verdict=evaluation.verdict,
+        verdict=verdict,
         split=evaluation.split,
         rows=len(evaluation.study.y),
         people=evaluation.study.people,
@@ -131,7 +142,7 @@ def fit_best(evaluation: Evaluation) -> TrainedModel:
         name,
         study.outcome,
         study.inputs,
-        calibrate(study, development.models[name].held_out),
+        uncertainty,
         validation,
         library_versions() | _other_versions(fitted),
         conditions_seen(study),

@@ -17,6 +17,7 @@ from phonara.report.exhibits import draw_panels
 from phonara.report.page import render
 from phonara.validate.baselines import DEMOGRAPHICS
 from phonara.validate.evaluation import Evaluation
+from phonara.validate.frames import site_summary
 from phonara.validate.scoring import RESAMPLES
 
 _MOST_IMPORTANT = 12
@@ -43,6 +44,7 @@ def write_evaluation_report(result: Evaluation | TrainedModel, path: PathLike) -
         primary=study.outcome.primary_title,
         figures=_figures(evaluation),
         exhibits=explain(result.estimator, inputs) if isinstance(result, TrainedModel) else [],
+        sites=site_summary(study, evaluation.sites, evaluation.best),
         draw_panels=draw_panels,
         associations=evaluation.measures.associations[:_MOST_ASSOCIATIONS],
         scale=study.cohort.scale(study.outcome.column),

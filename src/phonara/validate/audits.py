@@ -99,6 +99,9 @@ def outcome_notes(study: Study) -> Iterator[Finding]:
         )
         order = "ordered stages" if outcome.is_ordered else "classes in no order"
         message = f"{quoted(outcome.column)} is read as {order}: {listing(parts, most=20)}."
+        message += (
+            "" if outcome.is_ordered else f" If they have one, give it with {option('order')}."
+        )
         yield Finding("outcome-kind", message, "note")
     elif not outcome.labels and len(values) <= _FEW_VALUES:
         message = (

@@ -58,7 +58,8 @@ def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, st
         if column == study.outcome.column or not 2 <= len(sites) <= MOST_SITES:
             continue
         indicators = {column: 1.0 * (codes[:, None] == np.arange(len(sites)))}
-        if (alone := _score_alone(scorer, indicators, replace(resampling, split="person"))) is None:
+        mixed = Scorer(replace(study, site=None), scorer.seed) if split else scorer
+        if (alone := _score_alone(mixed, indicators, replace(resampling, split="person"))) is None:
             continue
         upshot = (
             "Each is left out in turn here, so a model cannot gain by recognising it"

@@ -114,7 +114,10 @@ class Candidate:
             try:
                 yield
             except ValueError as error:
-                raise PhonaraError(f"The model {quoted(self.name)} failed: {error}") from error
+                message = f"The model {quoted(self.name)} failed: {error}"
+                if "dataframe" in message.casefold():
+                    message += f" For column names, give {option('as_frame', True)}."
+                raise PhonaraError(message) from error
 
 
 def model_outputs(fitted: Any, X: np.ndarray, classes: int) -> np.ndarray:

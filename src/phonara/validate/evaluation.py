@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -30,6 +30,7 @@ from phonara.validate.confounds import find_confounds
 from phonara.validate.coverage import coverage
 from phonara.validate.crossval import Resampling, cross_validate
 from phonara.validate.importance import Importance, permutation_importance
+from phonara.validate.metrics import Sample
 from phonara.validate.paired import Comparison, compare_pairs
 from phonara.validate.scoring import Scorer
 from phonara.validate.selection import Selection, summarise_selection
@@ -139,8 +140,12 @@ class Evaluation:
     def confusion(self) -> pd.DataFrame:
         """The best model's recordings by observed and predicted label, over the repeats."""
         outcome, held = self.study.outcome, self.models[self.best].held_out
-        each = map(partial(outcome.confusion, self.study.y), held.predicted, held.folds)
-        table = pd.DataFrame(np.mean(list(each), axis=0), outcome.labels, outcome.labels)
+        everyone = np.zeros(len(self.study.y), int), np.ones((1, 1)), bool(self.study.site)
+        each = [
+            outcome.confusion(self.study.y, predicted, Sample(folds, *everyone))[..., 0]
+            for predicted, folds in zip(held.predicted, held.folds, strict=True)
+        ]
+        table = pd.DataFrame(np.mean(each, axis=0), outcome.labels, outcome.labels)
         return table.rename_axis(index="observed", columns="predicted")
 
     @cached_property
@@ -182,7 +187,7 @@ class Evaluation:
         ]
         if self.sites:
             parts.append(frames.site_summary(study, self.sites, self.best))
-        if len(study.outcome.labels) > 2:
+        if len(study.outcome.labels) > (0 if self.sites else 2):
             counts = self.confusion.round().astype(int).rename_axis(columns=None)
             parts.append(counts.reset_index(names="observed \\ predicted"))
         if intervals:
@@ -311,9 +316,7 @@ def conclude(
 ) -> Evaluation:
     """Add the verdict and the audits that need no further fitting."""
     study = scorer.study
-    subgroups = subgroup_results(
-        scorer, results[best].draws, results[BASELINE].draws, split == resampling.site
-    )
+    subgroups = subgroup_results(scorer, results[best].draws, results[BASELINE].draws)
     findings = [
         *findings,
         *audits.demographic_confound(study, results, best),

@@ -88,9 +88,12 @@ def summary_frame(study: Study, models: Mapping[str, ModelResult]) -> pd.DataFra
 
 
 def site_summary(study: Study, sites: Mapping[str, SiteResult], best: str) -> pd.DataFrame:
-    metric, title = study.outcome.primary, study.outcome.primary_title
+    outcome = study.outcome
+    shown = [(best, outcome.primary), (BASELINE, outcome.primary)]
+    shown += [(best, "accuracy")] if "accuracy" in outcome.metrics else []
     rows = [
-        (name, each.people, *(interval(each.models[it].scores[metric]) for it in (best, BASELINE)))
+        (name, each.people, *(interval(each.models[it].scores[metric]) for it, metric in shown))
         for name, each in sites.items()
     ]
-    return pd.DataFrame(rows, columns=["left out", "people", f"{title} of {best}", BASELINE])
+    titles = [f"{outcome.metrics[metric].title} of {model}" for model, metric in shown]
+    return pd.DataFrame(rows, columns=["Left out", "People", *titles])

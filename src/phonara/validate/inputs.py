@@ -117,7 +117,8 @@ def input_matrix(cohort: Cohort, inputs: Sequence[Input], as_written: bool = Fal
     if absent := [each.name for each in inputs if each.name not in found]:
         raise PhonaraError(
             f"{cohort.origin.source} lacks {listing(map(quoted, absent), most=10)}, which the "
-            f"model needs. Add what is missing, or train without it, using {option('ignore')}."
+            f"model needs. Add the columns, join their table with {option('features')}, or train "
+            f"without them by {option('inputs')}."
         )
     columns = [_values(cohort, found[each.name], each.levels, as_written) for each in inputs]
     return np.column_stack(columns) if columns else np.empty((cohort.rows, 0))

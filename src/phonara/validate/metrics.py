@@ -6,7 +6,7 @@ back with one value a weighting.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,6 +26,19 @@ class Metric:
     higher_is_better: bool = True
 
 
+class Sample(NamedTuple):
+    """Whose each scored row is, and in which fold."""
+
+    folds: np.ndarray
+    owner: np.ndarray
+    weights: np.ndarray
+    by_site: bool = False
+    """Whether the folds are sites, and so no random draws from one population."""
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return ratio(*weighted_sums([values, np.ones(len(values))], self.owner, self.weights))
+
+
 def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
     return above / np.where(below > 0, below, np.nan)
 
@@ -43,22 +56,17 @@ def weighted_sums(
     return np.hstack(sums)
 
 
-def weighted_mean(values: np.ndarray, owner: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return ratio(*weighted_sums([values, np.ones(len(values))], owner, weights))
-
-
 def mean_of_known(values: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
     return np.asarray(np.ma.masked_invalid(values).mean(axis=0).filled(np.nan))
 
 
-def stratified_auc(
-    y: np.ndarray, score: np.ndarray, folds: np.ndarray, owner: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+def stratified_auc(y: np.ndarray, score: np.ndarray, sample: Sample) -> np.ndarray:
     """The folds' AUCs, averaged with Mantel-Haenszel weights.
 
     A fold with many positives leaves few to train on, so pooling the folds would put even a
     constant below chance.
     """
+    folds, owner, weights, _ = sample
     sums = np.zeros((2, len(weights)))
     for rows in (folds == fold for fold in np.unique(folds)):
         positives, negatives = weighted_sums([y[rows], 1 - y[rows]], owner[rows], weights)
@@ -67,15 +75,9 @@ def stratified_auc(
     return ratio(*sums)
 
 
-def fold_confusions(
-    y: np.ndarray,
-    called: np.ndarray,
-    classes: int,
-    folds: np.ndarray,
-    owner: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
+def fold_confusions(y: np.ndarray, called: np.ndarray, classes: int, sample: Sample) -> np.ndarray:
     """Weighted counts, of shape (folds, true class, predicted class, weightings)."""
+    folds, owner, weights, _ = sample
     cells = np.arange(classes**2)[:, None] == y * classes + called
     counts = [
         weighted_sums(cells[:, rows], owner[rows], weights)

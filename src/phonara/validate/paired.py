@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from phonara.core.errors import PhonaraError
+from phonara.core.notebook import summary_html
 from phonara.core.prose import in_sentence, interval, listing, quoted
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import ModelResult, without_baselines
@@ -26,6 +27,9 @@ class Comparison:
 
     def __str__(self) -> str:
         return self.verdict
+
+    def _repr_html_(self) -> str:
+        return summary_html(self.verdict)
 
 
 def compare_pairs(

@@ -20,7 +20,7 @@ from phonara.validate.intervals import (
     simultaneous_tail,
     wilson,
 )
-from phonara.validate.metrics import Metric, Values, mean_of_known
+from phonara.validate.metrics import Metric, Sample, Values, mean_of_known
 from phonara.validate.study import Study
 
 RESAMPLES = 1000
@@ -85,6 +85,7 @@ class Scorer:
         self._metrics = {**study.outcome.all_metrics, **(more_metrics or {})}
         self._cross_validated, self._has_intervals = cross_validated, study.has_enough_people
         self._sampling = study.outcome.sampling(study.y, study.groups)
+        self._information = study.information
         self.weights = _resample(self._sampling.strata, seed)
 
     def draws(self, held: HeldOut, inputs: int = 0) -> Draws:
@@ -183,10 +184,13 @@ class Scorer:
         return noise_share(z - 2**0.5 * self._t_quantile(tail), inputs)
 
     def _trials(self, metric: str) -> float:
-        return self._sampling.trials.get(metric, len(self._sampling.strata))
+        trials = self._sampling.trials.get(metric, len(self._sampling.strata))
+        return trials * (self._information if metric.startswith(self.primary) else 1)
 
     def _t_quantile(self, tail: float) -> float:
-        return float(-special.stdtrit(max(self._sampling.degrees_of_freedom, 1), tail))
+        return float(
+            -special.stdtrit(max(self._sampling.degrees_of_freedom * self._information, 1), tail)
+        )
 
     def _ends(
         self, metric: str, values: np.ndarray, baseline: np.ndarray, widening: Widening
@@ -210,7 +214,9 @@ class Scorer:
 
     def _draws(self, y: np.ndarray, held: HeldOut, owner: np.ndarray, inputs: int) -> Draws:
         repeats = [
-            self.study.outcome.score(y, predicted, folds, owner, self.weights, inputs)
+            self.study.outcome.score(
+                y, predicted, Sample(folds, owner, self.weights, bool(self.study.site)), inputs
+            )
             for predicted, folds in zip(held.predicted, held.folds, strict=True)
         ]
         means = {name: mean_of_known([each[name] for each in repeats]) for name in repeats[0]}

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.lookup import match_columns
@@ -81,6 +82,14 @@ def check_sites(study: Study, column: str) -> None:
             )
 
 
+def people_compared(study: Study) -> int:
+    """How many are at a site with more than one class, and so count in an AUC or a kappa."""
+    if not (study.site and study.outcome.labels):
+        return study.people
+    classes = pd.Series(study.y).groupby(study.levels(study.site)[0]).transform("nunique")
+    return len(np.unique(study.person[classes > 1]))
+
+
 def one_class_sites(study: Study, column: str) -> Iterator[Finding]:
     outcome, (codes, names) = study.outcome, study.levels(column)
     uniform = [
@@ -91,7 +100,7 @@ def one_class_sites(study: Study, column: str) -> Iterator[Finding]:
     if uniform:
         message = (
             f"The {outcome.primary_title} compares people of the same {quoted(column)}, so it "
-            f"leaves out {listing(uniform)}. The accuracy includes them."
+            f"leaves out {listing(uniform)}. Accuracy and the confusion matrix include them."
         )
         yield Finding("one-class-site", message)
 

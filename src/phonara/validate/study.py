@@ -52,6 +52,8 @@ class Study:
     findings: tuple[Finding, ...] = field(repr=False)
     input_sets: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
     """The measures of each set that is compared with others."""
+    site: str | None = None
+    """The column whose values are left out in turn."""
     model_sets: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The set that each model uses, if it does not use all the inputs."""
 
@@ -69,7 +71,25 @@ class Study:
     def has_enough_people(self) -> bool:
         """A bootstrap of a handful of people understates chance, so they get no interval."""
         is_thin = any(0 < size < CLASS_FOR_AN_INTERVAL for size in self.class_sizes.values())
+        is_thin |= self.site is not None and self._within_site_contrast()[0] < CLASS_FOR_AN_INTERVAL
         return self.people >= PEOPLE_FOR_AN_INTERVAL and not is_thin
+
+    @property
+    def information(self) -> float:
+        """The share of the evidence that is left when classes are compared only within sites."""
+        return 1.0 if self.site is None else self._within_site_contrast()[1]
+
+    def _within_site_contrast(self) -> tuple[float, float]:
+        """The people outside their site's largest class; Gini impurity within sites over total."""
+        if not self.outcome.labels or self.site is None:
+            return self.people, 1.0
+        cells = np.unique(np.c_[self.levels(self.site)[0], self.y, self.person], axis=0)
+        counts = pd.crosstab(cells[:, 0], cells[:, 1]).to_numpy()
+        within, total = (
+            (each.sum(axis=1) - (each**2).sum(axis=1) / each.sum(axis=1)).sum()
+            for each in (counts, counts.sum(axis=0, keepdims=True))
+        )
+        return counts.sum() - counts.max(axis=1).sum(), within / total if within else 1.0
 
     @property
     def can_be_judged(self) -> bool:
@@ -150,7 +170,7 @@ def prepare_study(
 
     study = assemble_study(cohort, outcome, inputs, demographics, rows, exclusions, findings)
     _check_size(study)
-    return replace(study, input_sets=sets)
+    return replace(study, input_sets=sets, site=site)
 
 
 def usable_rows(
@@ -267,7 +287,8 @@ def _check_size(study: Study) -> None:
     for name, rows in outcome.parts(study.y).items():
         if (people := len(np.unique(study.groups[rows]))) < FEWEST_IN_A_CLASS:
             remedy = (
-                "Add people, or correct a misspelling"
+                f"Correct any misspelling, leave the class out with {option('missing', [name])}, "
+                f"or give {option('kind', 'stages')} if the labels are ordered"
                 if outcome.above is None
                 else f"Choose another {option('above')}"
             )

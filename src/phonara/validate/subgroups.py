@@ -21,14 +21,12 @@ class Subgroup:
     baseline: Estimate
 
 
-def subgroup_results(
-    scorer: Scorer, model: Draws, baseline: Draws, by_site: bool = False
-) -> tuple[Subgroup, ...]:
+def subgroup_results(scorer: Scorer, model: Draws, baseline: Draws) -> tuple[Subgroup, ...]:
     """Folds are pooled, since few of them hold every class of a subgroup. Sites are not."""
     study, results = scorer.study, []
     widening = scorer.widenings({"": model}, baseline)[""]
     pooled = [model.held_out, baseline.held_out]
-    if not by_site:
+    if not study.site:
         pooled = [pool_folds(each, baseline.held_out, study) for each in pooled]
     for by, name, rows in (each for each in _subgroups(study) if each[2].any()):
         part, scores = study.subset(rows), [Estimate()] * 2

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from phonara.core.prose import figure, interval, listing
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult
+from phonara.validate.sites import people_compared
 from phonara.validate.split_gap import SplitGap
 from phonara.validate.study import Study
 
@@ -27,6 +28,11 @@ def verdict(
     parts = [_claim(study, results, name, whom)]
     if confounders and results[name].beats_baseline and name != DEMOGRAPHICS:
         parts.append(f"however, the outcome is also predicted by {listing(confounders)}")
+    if 0 < (compared := people_compared(study)) < study.people:
+        parts.append(
+            f"that rests on {compared:,} of the {study.people:,} people, "
+            f"as the others' {split} has one class"
+        )
     for gap in (each for each in gaps if split == "record" and each.model == name):
         parts.append(
             f"this says nothing of new people, for whom it scores {figure(gap.apart.value)}"

@@ -3,9 +3,11 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
@@ -190,13 +192,21 @@ def predict(
     DataFrame
         One row for each of the data's, with `prediction`, its uncertainty, `verdict` and `reason`.
     """
+    if not (isinstance(explain, Integral) and explain >= 0):
+        raise PhonaraError(f"{option('explain')} takes True, or a number of inputs.")
+    if isinstance(data, np.ndarray):
+        raise PhonaraError(
+            "An array has no names or rate. Give a data frame of measures or, for sound, what "
+            "phonara.measure(array, rate=...) returns."
+        )
     trained = model if isinstance(model, TrainedModel) else open_model(model, trusted=trusted)
     given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if any(isinstance(each, str | os.PathLike) and needs_measuring(each) for each in given):
         from phonara.workflows.measuring import measure_for  # slow to import
 
         data = measure_for(trained, given).cohort
-    explained = 3 if explain is True else max(explain, 0)
+    explained = 3 if explain is True else explain
+    prevalence = prevalence.to_dict() if isinstance(prevalence, pd.Series) else prevalence
     return predict_cohort(trained, as_cohort(data), extrapolate, prevalence, explained)
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import phonara
 from phonara import PhonaraError
+from phonara.validate.metrics import Sample
 from phonara.validate.outcomes.binary import Binary
 from phonara.validate.outcomes.classes import Classes
 from phonara.validate.outcomes.definition import define_outcome
@@ -53,7 +54,7 @@ def first(values):
 def test_the_metrics_of_classes_equal_scikit_learns(seed):
     y, chances, weights, w = drawn(seed)
     called = chances.argmax(axis=1)
-    assert first(CLASSES.score(y, chances, ONE_FOLD, OWNER, weights)) == pytest.approx(
+    assert first(CLASSES.score(y, chances, Sample(ONE_FOLD, OWNER, weights))) == pytest.approx(
         {
             "auc": sk.roc_auc_score(y, chances, multi_class="ovr", **w),
             "accuracy": sk.accuracy_score(y, called, **w),
@@ -64,7 +65,9 @@ def test_the_metrics_of_classes_equal_scikit_learns(seed):
         }
         | {f"auc_{c}": sk.roc_auc_score(y == k, chances[:, k], **w) for k, c in enumerate("abcd")}
     )
-    assert CLASSES.confusion(y, chances, ONE_FOLD) == pytest.approx(sk.confusion_matrix(y, called))
+    assert CLASSES.confusion(y, chances, Sample(ONE_FOLD, OWNER, weights))[..., 0] == pytest.approx(
+        sk.confusion_matrix(y, called, **w)
+    )
 
 
 @given(SEEDS)
@@ -74,7 +77,7 @@ def test_the_metrics_of_stages_equal_scikit_learns(seed):
     # The median is the stage with the least expected absolute error.
     called = (chances @ np.abs(np.subtract.outer(numbers, numbers))).argmin(axis=1)
     briers = [sk.brier_score_loss(y <= k, chances[:, : k + 1].sum(axis=1), **w) for k in range(3)]
-    assert first(STAGES.score(y, chances, ONE_FOLD, OWNER, weights)) == pytest.approx(
+    assert first(STAGES.score(y, chances, Sample(ONE_FOLD, OWNER, weights))) == pytest.approx(
         {
             "kappa": sk.cohen_kappa_score(y, called, weights="quadratic", **w),
             "mae": sk.mean_absolute_error(numbers[y], numbers[called], **w),
@@ -89,7 +92,7 @@ def test_the_metrics_of_stages_equal_scikit_learns(seed):
 def test_the_within_person_auc_is_the_mean_of_each_persons_own(seed):
     random = np.random.default_rng(seed)
     y, chances = np.tile([0, 1, 1, 0], 20), random.random(80).round(1)
-    found = Binary("y", ("off", "on")).score(y, chances, ONE_FOLD, OWNER, np.ones((1, 20)))
+    found = Binary("y", ("off", "on")).score(y, chances, Sample(ONE_FOLD, OWNER, np.ones((1, 20))))
     own = [sk.roc_auc_score(y[each == OWNER], chances[each == OWNER]) for each in range(20)]
     assert found["within_person_auc"][0] == pytest.approx(np.mean(own))
 
@@ -99,7 +102,8 @@ def test_a_constant_scores_chance_though_it_differs_by_fold():
     shares = np.array([np.bincount(y[folds != fold]) / 40 for fold in folds])
     assert sk.cohen_kappa_score(y, shares.argmax(axis=1), weights="quadratic") < -0.5
     scores = [
-        first(each.score(y, shares, folds, OWNER, np.ones((1, 20)))) for each in (CLASSES, STAGES)
+        first(each.score(y, shares, Sample(folds, OWNER, np.ones((1, 20)))))
+        for each in (CLASSES, STAGES)
     ]
     found = [scores[0][name] for name in ("auc", "balanced_accuracy", "mcc")]
     assert [*found, scores[1]["kappa"]] == pytest.approx([0.5, 0.25, 0, 0])
@@ -114,6 +118,9 @@ def test_a_constant_scores_chance_though_it_differs_by_fold():
         ("dx", [0, 1], {"kind": "Classes"}, "binary", "0 1"),
         ("hoehn_yahr", [1, 2.5, 2], {}, "score", ""),
         ("hoehn_yahr", [1, 2.5, 2], {"kind": "stages"}, "stages", "1 2 2.5"),
+        ("group", ["G1", "G3", "G2"], {}, "classes", "G1 G2 G3"),
+        ("group", ["PD", "HC", "Control"], {"kind": "classes"}, "classes", "Control HC PD"),
+        ("group", ["Very severe", "HC", "mild"], {}, "stages", "HC mild Very severe"),
         ("rating", [10, 2, 1], {"kind": "stages"}, "stages", "1 2 10"),
         (
             "severity",
@@ -122,7 +129,7 @@ def test_a_constant_scores_chance_though_it_differs_by_fold():
             "stages",
             "none Mild moderate severe",
         ),
-        ("stage", ["IV", "II", "III", "I", "V"], {"kind": "stages"}, "stages", "I II III IV V"),
+        ("stage", ["IV", "II", "III", "I", "V"], {}, "stages", "I II III IV V"),
         ("stage", ["S10", "S2.5", "S2"], {"kind": "stages"}, "stages", "S2 S2.5 S10"),
         (
             "stage",
@@ -145,7 +152,7 @@ def test_the_kind_and_the_order_are_read_from_the_column(name, values, options, 
     ("target", "options", "message"),
     [
         ("dx", {"kind": "stages"}, "lowest to highest with `order`"),
-        ("dx", {"order": ["HC", "PD"]}, "List them all"),
+        ("dx", {"order": ["HC", "PD"]}, "which lacks 'ET'"),
         ("dx", {"kind": "score"}, "holds no scores"),
         ("dx", {"kind": "ordinal"}, "classes, score and stages"),
         ("dx", {"kind": "stages", "positive": "PD"}, "different outcomes"),
@@ -155,6 +162,12 @@ def test_the_kind_and_the_order_are_read_from_the_column(name, values, options, 
 def test_an_outcome_that_cannot_be_read_so_is_refused(target, options, message):
     with pytest.raises(PhonaraError, match=message):
         phonara.evaluate(cohort_table(), target, **options)
+
+
+def test_two_words_for_one_class_are_a_question():
+    table = cohort_table().replace({"ET": "Parkinson's"})
+    with pytest.raises(PhonaraError, match="may be one class"):
+        phonara.evaluate(table, "dx")
 
 
 def test_a_misspelt_class_is_named():
@@ -204,9 +217,10 @@ def test_other_prevalences_move_the_probabilities_by_bayes_rule(no_audits):
             phonara.predict(model, new, prevalence=wrong)
 
 
-def test_a_stage_of_one_person_costs_no_folds_and_an_impossible_one_is_left_out(no_audits):
+@pytest.mark.parametrize("code", [9, 99])
+def test_a_stage_of_one_person_costs_no_folds_and_an_impossible_one_is_left_out(code, no_audits):
     table = cohort_table()
-    table.loc[:1, "hoehn_yahr"], table.loc[2:3, "hoehn_yahr"] = 5, 99
+    table.loc[:1, "hoehn_yahr"], table.loc[2:3, "hoehn_yahr"] = 5, code
     result = phonara.evaluate(table, "hoehn_yahr", kind="stages", **QUICK)
     assert (result.repeats_and_folds, result.study.people) == ((1, 10), 89)
     assert result.study.outcome.labels == ("1", "1.5", "2", "3", "5")

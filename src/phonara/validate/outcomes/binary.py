@@ -21,12 +21,11 @@ from phonara.learn.calibration import fit_sigmoid, log_odds
 from phonara.learn.groups import group_codes, group_weights
 from phonara.validate.metrics import (
     Metric,
+    Sample,
     Values,
     matthews,
     ratio,
     stratified_auc,
-    stratified_confusion,
-    weighted_mean,
     weighted_sums,
 )
 from phonara.validate.outcomes.categorical import Categorical, other_labels
@@ -152,19 +151,13 @@ class Binary(Categorical):
         return 1 * (predicted > 0.5)
 
     def score(
-        self,
-        y: np.ndarray,
-        predicted: np.ndarray,
-        folds: np.ndarray,
-        owner: np.ndarray,
-        weights: np.ndarray,
-        inputs: int = 0,
+        self, y: np.ndarray, predicted: np.ndarray, sample: Sample, inputs: int = 0
     ) -> Values:
-        confusion = stratified_confusion(self._confusions(y, predicted, folds, owner, weights))
+        confusion = self.confusion(y, predicted, sample)
         (tn, fp), (fn, tp) = confusion
         sensitivity, specificity, total = ratio(tp, tp + fn), ratio(tn, tn + fp), tn + fp + fn + tp
         return {
-            "auc": stratified_auc(y, predicted, folds, owner, weights),
+            "auc": stratified_auc(y, predicted, sample),
             "accuracy": ratio(tp + tn, total),
             "balanced_accuracy": (sensitivity + specificity) / 2,
             "sensitivity": sensitivity,
@@ -173,8 +166,8 @@ class Binary(Categorical):
             "precision": np.nan_to_num(ratio(tp, tp + fp)),
             "f1": np.nan_to_num(ratio(2 * tp, 2 * tp + fp + fn)),
             "mcc": matthews(confusion),
-            "brier": weighted_mean(self.loss(y, predicted), owner, weights),
-        } | _within_people(y, predicted, owner, weights)
+            "brier": sample.mean(self.loss(y, predicted)),
+        } | _within_people(y, predicted, sample.owner, sample.weights)
 
     def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         return (predicted - y) ** 2

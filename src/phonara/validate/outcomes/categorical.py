@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from phonara.cohort.columns import as_labels, label_key
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
 from phonara.learn.groups import class_strata
-from phonara.validate.metrics import fold_confusions, stratified_confusion
+from phonara.validate.metrics import Sample, fold_confusions, stratified_confusion
 from phonara.validate.outcomes.outcome import Outcome, Sampling
 
 
@@ -51,15 +50,14 @@ class Categorical(Outcome):
     def called(self, predicted: np.ndarray) -> np.ndarray:
         """The place of each row's predicted label."""
 
-    def confusion(self, y: np.ndarray, predicted: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        everyone = np.zeros(len(y), int), np.ones((1, 1))
-        return stratified_confusion(self._confusions(y, predicted, folds, *everyone))[..., 0]
+    def confusion(self, y: np.ndarray, predicted: np.ndarray, sample: Sample) -> np.ndarray:
+        confusions = fold_confusions(y, self.called(predicted), len(self.labels), sample)
+        # A threshold that fails at some site is a result, and few folds hold the rarest stage.
+        is_pooled = sample.by_site or self.is_ordered
+        return confusions.sum(axis=0) if is_pooled else stratified_confusion(confusions)
 
     def written(self, y: np.ndarray) -> np.ndarray:
         return np.array(self.labels)[y]
-
-    def _confusions(self, y: np.ndarray, predicted: np.ndarray, *arguments: Any) -> np.ndarray:
-        return fold_confusions(y, self.called(predicted), len(self.labels), *arguments)
 
     def _calls(self, predicted: np.ndarray, y: np.ndarray | None = None) -> pd.Series:
         """The predicted labels, or else those of `y`; empty where there is no prediction."""

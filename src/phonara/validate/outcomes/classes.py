@@ -17,13 +17,12 @@ from phonara.learn.calibration import fit_softmax
 from phonara.learn.groups import group_codes, group_weights
 from phonara.validate.metrics import (
     Metric,
+    Sample,
     Values,
     matthews,
     mean_of_known,
     ratio,
     stratified_auc,
-    stratified_confusion,
-    weighted_mean,
 )
 from phonara.validate.outcomes.categorical import Categorical, other_labels
 from phonara.validate.outcomes.outcome import Outcome, Prevalence
@@ -117,21 +116,13 @@ class Classes(Categorical):
         return np.asarray(predicted.round(12).argmax(axis=1))
 
     def score(
-        self,
-        y: np.ndarray,
-        predicted: np.ndarray,
-        folds: np.ndarray,
-        owner: np.ndarray,
-        weights: np.ndarray,
-        inputs: int = 0,
+        self, y: np.ndarray, predicted: np.ndarray, sample: Sample, inputs: int = 0
     ) -> Values:
         aucs = {
-            f"auc_{self.labels[c]}": stratified_auc(
-                1 * (y == c), predicted[:, c], folds, owner, weights
-            )
+            f"auc_{self.labels[c]}": stratified_auc(1 * (y == c), predicted[:, c], sample)
             for c in np.unique(y)
         }
-        confusion = stratified_confusion(self._confusions(y, predicted, folds, owner, weights))
+        confusion = self.confusion(y, predicted, sample)
         right, true, called = confusion.diagonal().T, confusion.sum(axis=1), confusion.sum(axis=0)
         return {
             # A class that never shares a fold with another, as at a site of its own, has no AUC.
@@ -140,7 +131,7 @@ class Classes(Categorical):
             "balanced_accuracy": mean_of_known(ratio(right, true)),
             "f1": mean_of_known(ratio(2 * right, true + called)),
             "mcc": matthews(confusion),
-            "brier": weighted_mean(self.loss(y, predicted), owner, weights),
+            "brier": sample.mean(self.loss(y, predicted)),
         } | aucs
 
     def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -186,10 +177,16 @@ class Classes(Categorical):
         given = prevalence.items() if isinstance(prevalence, Mapping) else ()
         by_key = {label_key(str(label)).removesuffix(".0"): share for label, share in given}
         shares = [by_key.pop(label_key(label), 0.0) for label in self.labels]
-        if by_key or not (min(shares) > 0 and abs(sum(shares) - 1) <= 0.011):
+        absent = [label for label, share in zip(self.labels, shares, strict=True) if not share > 0]
+        if by_key or absent or abs(sum(shares) - 1) > 0.011:
+            fault = f"The prevalences add up to {sum(shares):g}"
+            fault = (
+                f"There is no prevalence for {listing(map(quoted, absent))}" if absent else fault
+            )
+            fault = f"The model has no label {listing(map(quoted, by_key))}" if by_key else fault
             even = dict.fromkeys(self.labels, round(1 / len(self.labels), 3))
             raise PhonaraError(
-                f"Give each of the model's {self.kind} a prevalence above 0, adding up to 1, as in "
+                f"{fault}. Give each label a share above 0, adding up to 1, as in "
                 f"{option('prevalence', even)}."
             )
         return shares

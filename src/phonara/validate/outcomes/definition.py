@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from phonara.cohort.classes import synonyms
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
-from phonara.cohort.vocabulary import names_classes
+from phonara.cohort.vocabulary import names_classes, names_rating
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted
 from phonara.core.spelling import option
@@ -13,7 +14,7 @@ from phonara.validate.outcomes.binary import Binary
 from phonara.validate.outcomes.classes import Classes
 from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.outcomes.score import Score
-from phonara.validate.outcomes.stages import Stages, severity_ranks
+from phonara.validate.outcomes.stages import Stages, evident_ranks
 
 _MOST_CODES = 10
 
@@ -45,20 +46,25 @@ def define_outcome(
         return Binary.of(cohort, column, positive)
     if kind:
         return all_kinds()[kind].of(cohort, column)
-    if column in cohort.orders or severity_ranks(labels):
+    is_rated = names_rating(column) and not cohort.is_numeric(column)
+    if column in cohort.orders or evident_ranks(labels, with_numbers=is_rated):
         return Stages.of(cohort, column)
     is_coded = len(labels) <= _MOST_CODES and all(each.lstrip("-").isdigit() for each in labels)
     if cohort.is_numeric(column) and not (is_coded and names_classes(column)):
         return Score(column)
+    if alike := synonyms(labels):
+        raise PhonaraError(
+            f"{source}: {quoted(column)} has {listing(map(quoted, alike))}, which may be one "
+            f"class. Label them alike, or keep them apart with {option('kind', Classes.kind)}."
+        )
     return Classes.of(cohort, column)
 
 
 def _stated_kind(kind: str | None, **options: object) -> str | None:
     kind = None if kind is None else str(kind).casefold()
     if kind and kind not in all_kinds():
-        raise PhonaraError(
-            f"{option('kind')} takes one of {listing(sorted(all_kinds()), 10)}, not {quoted(kind)}."
-        )
+        kinds = listing(sorted(all_kinds().keys() - {Binary.kind}), 10)
+        raise PhonaraError(f"{option('kind')} takes one of {kinds}, not {quoted(kind)}.")
     given = [name for name, value in options.items() if value is not None]
     suited = (Stages.kind,) if "order" in given else (Classes.kind, Binary.kind)
     said = list(map(option, given))

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from phonara.cohort.cohort import Cohort
 from phonara.core.prose import in_sentence
-from phonara.validate.metrics import Metric, Values
+from phonara.validate.metrics import Metric, Sample, Values
 
 Prevalence = float | Mapping[str, float] | None
 
@@ -125,22 +125,16 @@ class Outcome(ABC):
 
     @abstractmethod
     def score(
-        self,
-        y: np.ndarray,
-        predicted: np.ndarray,
-        folds: np.ndarray,
-        owner: np.ndarray,
-        weights: np.ndarray,
-        inputs: int = 0,
+        self, y: np.ndarray, predicted: np.ndarray, sample: Sample, inputs: int = 0
     ) -> Values: ...
 
     @abstractmethod
     def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """Each row's part in the metric that `loss_title` names."""
 
-    def confusion(self, y: np.ndarray, predicted: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Recordings by true and predicted label."""
-        return np.empty((0, 0))
+    def confusion(self, y: np.ndarray, predicted: np.ndarray, sample: Sample) -> np.ndarray:
+        """Recordings by true label, predicted label and weighting."""
+        return np.empty((0, 0, 1))
 
     def constant_rates(self, y: np.ndarray) -> list[Mapping[str, float]]:
         """The scores that jump when a model shrinks to the baseline, and where they may land."""

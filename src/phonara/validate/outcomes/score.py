@@ -17,7 +17,7 @@ from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
 from phonara.core.spelling import option
 from phonara.validate.conformal import LEVEL, half_width
-from phonara.validate.metrics import Metric, Values, ratio, weighted_sums
+from phonara.validate.metrics import Metric, Sample, Values, ratio, weighted_sums
 from phonara.validate.outcomes.outcome import Outcome, Prevalence, Sampling
 
 
@@ -89,18 +89,14 @@ class Score(Outcome):
         return Ridge()
 
     def score(
-        self,
-        y: np.ndarray,
-        predicted: np.ndarray,
-        folds: np.ndarray,
-        owner: np.ndarray,
-        weights: np.ndarray,
-        inputs: int = 0,
+        self, y: np.ndarray, predicted: np.ndarray, sample: Sample, inputs: int = 0
     ) -> Values:
         error, centred = predicted - y, y - y.mean()
         potential = (np.abs(predicted - y.mean()) + np.abs(centred)) ** 2
         terms = [np.ones(len(y)), np.abs(error), error**2, centred, centred**2, potential]
-        rows, absolute, squared, first, second, potential = weighted_sums(terms, owner, weights)
+        rows, absolute, squared, first, second, potential = weighted_sums(
+            terms, sample.owner, sample.weights
+        )
         r2 = 1 - ratio(squared, second - ratio(first**2, rows))
         spare = len(y) - inputs - 1
         return {

@@ -18,11 +18,19 @@ from phonara.core.prose import listing, quoted
 from phonara.core.spelling import option
 from phonara.learn import OrdinalClassifier
 from phonara.validate.conformal import LEVEL
-from phonara.validate.metrics import Metric, Values, ratio, weighted_mean
+from phonara.validate.metrics import Metric, Sample, Values, fold_confusions, ratio
 from phonara.validate.outcomes.classes import MOST_LABELS, Classes, SoftmaxCalibration
 from phonara.validate.outcomes.outcome import Sampling
 
-_SEVERITIES = ("none|normal|absent", "slight|minimal", "mild", "moderate", "marked", "severe")
+_SEVERITIES = (
+    "none|normal|absent|hc|healthy|controls?",
+    "slight|minimal|very mild",
+    "mild|low|early",
+    "moderate|medium|mid|middle|intermediate",
+    "marked|moderately severe",
+    "severe|high|late|advanced",
+    "very severe",
+)
 _NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
 
 
@@ -33,9 +41,9 @@ class Stages(Classes):
     metrics = MappingProxyType(
         {
             "kappa": Metric("Kappa", "Cohen's, quadratically weighted; 0 is chance", "correlation"),
-            "mae": Metric("MAE", "the mean absolute error, in stages", "error", False),
+            "mae": Metric("MAE", "the mean absolute error, in the stages' numbers", "error", False),
             "accuracy": Metric("Accuracy", "the share given the exact stage"),
-            "within_one": Metric("Within one", "the share given the exact stage or a neighbour"),
+            "within_one": Metric("Within one", "the share given the exact stage or the next"),
             "rps": Metric("RPS", "the ranked probability score; 0 is perfect", "error", False),
         }
     )
@@ -62,12 +70,14 @@ class Stages(Classes):
         elif cohort.is_numeric(column) or column in cohort.orders:
             return cls(column, labels)
         else:
-            ranks = severity_ranks(labels) or _numbered(labels)
+            ranks = evident_ranks(labels, with_numbers=True) or [None]
         if None in ranks or len(set(ranks)) < len(labels):
+            absent = (label for label, rank in zip(labels, ranks, strict=False) if rank is None)
+            lacks = "" if order is None else f", which lacks {listing(map(quoted, absent))}"
             raise PhonaraError(
                 f"{cohort.origin.source}: {quoted(column)} has the stages "
                 f"{listing(map(quoted, labels), MOST_LABELS)}. List them all from lowest to "
-                f"highest with {option('order')}."
+                f"highest with {option('order')}{lacks}."
             )
         return cls(column, tuple(label for _, label in sorted(zip(ranks, labels, strict=True))))
 
@@ -116,18 +126,12 @@ class Stages(Classes):
         return _quantile(predicted, 0.5)
 
     def score(
-        self,
-        y: np.ndarray,
-        predicted: np.ndarray,
-        folds: np.ndarray,
-        owner: np.ndarray,
-        weights: np.ndarray,
-        inputs: int = 0,
+        self, y: np.ndarray, predicted: np.ndarray, sample: Sample, inputs: int = 0
     ) -> Values:
         called = self.called(predicted)
         # A fold of one stage, such as a site of controls, says nothing of agreement.
-        is_varied = [np.ptp(y[folds == fold]) > 0 for fold in np.unique(folds)]
-        confusions = self._confusions(y, predicted, folds, owner, weights)[is_varied]
+        is_varied = [np.ptp(y[sample.folds == fold]) > 0 for fold in np.unique(sample.folds)]
+        confusions = fold_confusions(y, called, len(self.labels), sample)[is_varied]
         squares = np.subtract.outer(*[np.arange(len(self.labels))] * 2) ** 2
         # Chance agreement comes from each fold's own margins, as a constant differs by fold.
         shares = np.nan_to_num(ratio(confusions.sum(axis=1), confusions.sum(axis=(1, 2))[:, None]))
@@ -139,16 +143,12 @@ class Stages(Classes):
             "rps": self.loss(y, predicted),
         }
         kappa = 1 - ratio(np.einsum("ij,fijw->w", squares, confusions), expected)
-        means = {name: weighted_mean(each, owner, weights) for name, each in errors.items()}
+        means = {name: sample.mean(each) for name, each in errors.items()}
         return {"kappa": kappa.round(12)} | means
 
     def loss(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         at_most = y[:, None] <= np.arange(len(self.labels) - 1)
         return np.asarray(((predicted.cumsum(axis=1)[:, :-1] - at_most) ** 2).mean(axis=1))
-
-    def confusion(self, y: np.ndarray, predicted: np.ndarray, folds: np.ndarray) -> np.ndarray:
-        """Pooled, since few folds have the rarest stage."""
-        return super().confusion(y, predicted, np.zeros_like(folds))
 
     def cover(
         self, y: np.ndarray, predicted: np.ndarray, uncertainty: SoftmaxCalibration
@@ -171,25 +171,25 @@ class Stages(Classes):
         return summary | {"expected": (predicted * self.numbers).sum(axis=1), "probability": own}
 
 
-def severity_ranks(labels: Sequence[str]) -> list[Any] | None:
-    """Each label's rank, if all are words such as mild and severe."""
-    ranks = [
-        next((at for at, words in enumerate(_SEVERITIES) if re.fullmatch(words, key)), None)
-        for key in map(label_key, labels)
-    ]
-    return None if None in ranks or len(set(ranks)) < len(ranks) else ranks
+def evident_ranks(labels: Sequence[str], with_numbers: bool) -> list[Any] | None:
+    """Each label's rank, if all are words of severity or else all hold a number."""
+    for rank in (_severity, _number)[: 1 + with_numbers]:
+        ranks = list(map(rank, map(label_key, labels)))
+        if None not in ranks and len(set(ranks)) == len(ranks):
+            return ranks
+    return None
 
 
-def _numbered(labels: Sequence[str]) -> list[Any]:
-    """The one number in each label, as in 'stage 2.5', '1 - slight' or 'III'."""
+def _severity(label: str) -> float | None:
+    return next((at for at, words in enumerate(_SEVERITIES) if re.fullmatch(words, label)), None)
 
-    def number(label: str) -> float | None:
-        words = re.findall(r"\d+(?:[.,]\d+)?|[^\W\d_]+", label.casefold())
-        found = [float(word.replace(",", ".")) for word in words if word[0].isdecimal()]
-        found = found or [_NUMERALS.index(word) for word in words if word in _NUMERALS]
-        return found[0] if len(found) == 1 and not re.search(r"[-−<>≤≥] ?\d", label) else None
 
-    return list(map(number, labels))
+def _number(label: str) -> float | None:
+    """The one number in a label such as 'stage 2.5', '1 - slight' or 'iii'."""
+    words = re.findall(r"\d+(?:[.,]\d+)?|[^\W\d_]+", label)
+    found = [float(word.replace(",", ".")) for word in words if word[0].isdecimal()]
+    found = found or [_NUMERALS.index(word) for word in words if word in _NUMERALS]
+    return found[0] if len(found) == 1 and not re.search(r"[-−<>≤≥] ?\d", label) else None
 
 
 def _quantile(probabilities: np.ndarray, share: float) -> np.ndarray:
