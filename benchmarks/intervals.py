@@ -18,7 +18,7 @@ import numpy as np
 import sklearn
 
 import phonara
-from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.cohort.simulate import VOICE_MEASURES, simulate
 from phonara.core.workers import Workers
 from phonara.models.build import build_models
 from phonara.models.setting import Setting
@@ -55,12 +55,12 @@ class Cell:
             round(100 * self.effect),
             self.uneven,
         ]
-        table = simulate_table(
+        table = simulate(
             people=people,
             recordings=1 if self.uneven else 5,
             effect=self.effect,
             seed=int(np.random.SeedSequence(entropy).generate_state(1)[0]),
-        )
+        ).table
         score, group = table.pop("motor_UPDRS"), table.pop("group")
         if self.kind in CUTS:
             return table.assign(outcome=np.digitize(score, CUTS[self.kind]))

@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 
 import phonara
+from phonara import simulate
 from phonara.cli.terminal import progress_bar
-from phonara.cohort.simulate import simulate_table
 from phonara.core.workers import Workers
 from phonara.models.build import build_models
 from phonara.models.setting import Setting
@@ -30,9 +30,9 @@ PEOPLE, NEW_PEOPLE, RECORDINGS = 40, 200, 5
 
 def trial(seed, effect, target, models):
     """Whether any model is said to beat the baseline, and how the best does on new people."""
-    table = simulate_table(
+    table = simulate(
         people=PEOPLE + NEW_PEOPLE, recordings=RECORDINGS, effect=effect, fingerprint=0.8, seed=seed
-    ).drop(columns=["age", "sex"])
+    ).table.drop(columns=["age", "sex"])
     cohort, new = phonara.read(table[: PEOPLE * RECORDINGS]), table[PEOPLE * RECORDINGS :]
     study = prepare_study(cohort, define_outcome(cohort, target))
     estimators = build_models(models, Setting.of(study, seed=0))

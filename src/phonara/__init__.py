@@ -7,6 +7,7 @@ from phonara.core.errors import Finding, PhonaraError
 
 if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort
+    from phonara.cohort.simulate import simulate
     from phonara.cohort.simulate_course import simulate_course
     from phonara.models.file import open_model, save_model
     from phonara.models.trained import TrainedModel
@@ -17,13 +18,14 @@ if TYPE_CHECKING:
     from phonara.workflows.inspecting import inspect
     from phonara.workflows.measuring import measure
     from phonara.workflows.modelling import evaluate, predict, train
-    from phonara.workflows.reading import load, read, simulate
+    from phonara.workflows.reading import load, read
     from phonara.workflows.reproducing import reproduce
     from phonara.workflows.tracking import track
 
 # Imported on first use, so that `phonara --help` need not wait for the numeric stack.
 _HOMES = {
     "cohort.cohort": ("Cohort",),
+    "cohort.simulate": ("simulate",),
     "cohort.simulate_course": ("simulate_course",),
     "models.file": ("open_model", "save_model"),
     "models.trained": ("TrainedModel",),
@@ -34,7 +36,7 @@ _HOMES = {
     "workflows.inspecting": ("inspect",),
     "workflows.measuring": ("measure",),
     "workflows.modelling": ("evaluate", "predict", "train"),
-    "workflows.reading": ("load", "read", "simulate"),
+    "workflows.reading": ("load", "read"),
     "workflows.reproducing": ("reproduce",),
     "workflows.tracking": ("track",),
 }

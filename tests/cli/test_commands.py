@@ -7,12 +7,11 @@ import sys
 import pandas as pd
 import pytest
 
-from phonara import simulate_course
-from phonara.cohort.simulate import simulate_table
+from phonara import simulate, simulate_course
 from phonara.voice.encode import encode
 from phonara.voice.synthesis import synthesise
 
-TABLE = simulate_table(people=20, recordings=3)
+TABLE = simulate(people=20, recordings=3).table
 QUICK = "--model linear --folds 2 --repeats 1 --jobs 1"
 
 
@@ -63,7 +62,7 @@ def test_stages_sites_and_sets_go_from_a_table_to_explained_predictions(phonara,
 
 
 def test_inspect_pools_tables_and_joins_features(phonara, save):
-    save(simulate_table(people=5, recordings=1, seed=1), "pilot.csv")
+    save(simulate(people=5, recordings=1, seed=1).table, "pilot.csv")
     save(TABLE[["person", "day"]].assign(source="table", emb_0=TABLE["hnr"] ** 2), "emb.csv")
     result = phonara("inspect table.csv pilot.csv --features emb.csv --ids-differ --json").json()
     assert (result["rows"], result["people"], result["roles"]["emb_0"]) == (65, 25, "measure")

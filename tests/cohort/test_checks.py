@@ -3,13 +3,12 @@ import pandas as pd
 import pytest
 
 import phonara
-from phonara import PhonaraError
+from phonara import PhonaraError, simulate
 from phonara.cohort.checks import check_outcome
 from phonara.cohort.duplicates import copy_sets
 from phonara.cohort.repeats import why_rows_look_repeated
-from phonara.cohort.simulate import simulate_table
 
-TABLE = simulate_table(people=20, recordings=8)
+TABLE = simulate(people=20, recordings=8).table
 MEASURES = list(TABLE.columns[7:])
 
 
@@ -96,7 +95,7 @@ def test_coarse_ratings_that_agree_by_chance_are_not_copies():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_repeated_people_are_noticed_even_when_shuffled(seed):
-    table = simulate_table(people=40, recordings=4, seed=seed)[["group", *MEASURES]]
+    table = simulate(people=40, recordings=4, seed=seed).table[["group", *MEASURES]]
     assert why_rows_look_repeated(phonara.read(table))
     assert why_rows_look_repeated(phonara.read(table.sample(frac=1, random_state=seed)))
 
@@ -104,7 +103,7 @@ def test_repeated_people_are_noticed_even_when_shuffled(seed):
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("order", ["group", "motor_UPDRS", "hnr"])
 def test_different_people_are_not_taken_for_repeats_however_sorted(seed, order):
-    table = simulate_table(people=120, recordings=1, effect=0.9, seed=seed).drop(columns="person")
+    table = simulate(people=120, recordings=1, effect=0.9, seed=seed).table.drop(columns="person")
     assert why_rows_look_repeated(phonara.read(table.sort_values(order))) is None
 
 

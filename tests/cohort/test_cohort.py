@@ -3,12 +3,11 @@ import pandas as pd
 import pytest
 
 import phonara
-from phonara import Cohort, PhonaraError
+from phonara import Cohort, PhonaraError, simulate
 from phonara.cohort.roles import Role
 from phonara.cohort.scales import find_scale
-from phonara.cohort.simulate import simulate_table
 
-TABLE = simulate_table(people=12, recordings=3)
+TABLE = simulate(people=12, recordings=3).table
 
 
 def test_a_typed_frame_is_the_cohort_that_its_file_would_be(save):

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 import phonara
-from phonara import PhonaraError
+from phonara import PhonaraError, simulate
 from phonara.cohort import datasets
 from phonara.cohort.datasets import DATASETS, values_checksum
-from phonara.cohort.simulate import simulate_table
 
 
 @pytest.mark.parametrize("dataset", DATASETS, ids=lambda each: each.name)
@@ -59,7 +58,7 @@ def publisher(tmp_path, monkeypatch):
     """A loopback server with a simulated table in Oxford's place."""
     file = tmp_path / "site/oxford/parkinsons.data"
     file.parent.mkdir(parents=True)
-    simulate_table(people=8).to_csv(file, index=False)
+    simulate(people=8).table.to_csv(file, index=False)
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -113,7 +112,7 @@ def test_a_set_in_a_rar_archive_is_fetched_by_hand(publisher, monkeypatch):
 
 
 def test_the_simulation_plants_the_effect_that_it_states():
-    table = simulate_table(people=3000, recordings=2, effect=0.75, fingerprint=1.0)
+    table = simulate(people=3000, recordings=2, effect=0.75, fingerprint=1.0).table
     people = table.groupby("person").mean(numeric_only=True)
     voice = np.column_stack([np.ones(3000), np.log(people.iloc[:, 3:])])
     unexplained = np.linalg.lstsq(voice, people["motor_UPDRS"])[1][0] / 3000

@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 
-TABLE = simulate_table(people=8, recordings=3)
+TABLE = simulate(people=8, recordings=3).table
 STEMS = TABLE["person"] + "_" + TABLE["day"].astype(str)
 TABLE["file"] = "audio/" + STEMS + ".wav"
 EMB = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 4))).add_prefix("emb_")
@@ -142,7 +141,7 @@ def test_a_bad_cell_is_placed_and_not_averaged(save):
 
 
 def test_an_id_of_two_pooled_tables_needs_its_source():
-    tables = {"a": TABLE, "b": simulate_table(people=8, recordings=1, seed=1)}
+    tables = {"a": TABLE, "b": simulate(people=8, recordings=1, seed=1).table}
     with pytest.raises(PhonaraError, match="column 'source'"):
         phonara.read(tables, features=BY_PERSON)
     cohort = phonara.read(tables, features=BY_PERSON.assign(source="b"))
@@ -150,7 +149,7 @@ def test_an_id_of_two_pooled_tables_needs_its_source():
 
 
 def test_files_settle_an_id_of_two_pooled_tables():
-    tables = {"a": TABLE, "b": simulate_table(people=4, recordings=1, seed=1)}
+    tables = {"a": TABLE, "b": simulate(people=4, recordings=1, seed=1).table}
     cohort = phonara.read(tables, features=FILES["names"])
     np.testing.assert_array_equal(cohort.table["emb_0"], [*EMB["emb_0"], *[np.nan] * 4])
 

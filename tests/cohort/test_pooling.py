@@ -4,12 +4,11 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import phonara
-from phonara import PhonaraError
+from phonara import PhonaraError, simulate
 from phonara.cohort.classes import pool_classes
-from phonara.cohort.simulate import simulate_table
 
-A = simulate_table(people=12, recordings=3)
-ALIKE = simulate_table(people=10, recordings=3, seed=1)
+A = simulate(people=12, recordings=3).table
+ALIKE = simulate(people=10, recordings=3, seed=1).table
 B = ALIKE.assign(person=ALIKE["person"].str.replace("SIM", "B"))
 MEASURES = list(A.columns[7:])
 
@@ -49,7 +48,7 @@ def test_sources_get_short_distinct_names(tmp_path):
     paths = [tmp_path / name for name in ("rome/table.csv", "oslo/table.csv", "oslo/pilot.csv.gz")]
     for seed, path in enumerate(paths, 1):
         path.parent.mkdir(exist_ok=True)
-        simulate_table(people=6, recordings=2, seed=seed).to_csv(path, index=False)
+        simulate(people=6, recordings=2, seed=seed).table.to_csv(path, index=False)
     sources = phonara.read([*paths, A]).table["source"].unique()
     assert list(sources) == ["rome", "oslo_table", "pilot", "table_4"]
 
@@ -158,12 +157,12 @@ def test_an_id_in_two_tables_is_two_people_who_are_never_split():
     assert "'a:SIM001' and 'b:sim-01'" in findings(cohort)["ids-in-several-tables"]
     apart = pool(b=ALIKE, ids_differ=True)
     assert (groups(apart).max() + 1, "ids-in-several-tables" in findings(apart)) == (22, False)
-    again = phonara.read([apart, simulate_table(people=1, seed=2)])
+    again = phonara.read([apart, simulate(people=1, seed=2).table])
     assert groups(again)[0] == groups(again)[-1]
 
 
 def test_a_second_cohort_is_checked_against_the_pooled_ids(no_audits):
-    test = simulate_table(people=20, recordings=3, seed=2)
+    test = simulate(people=20, recordings=3, seed=2).table
     result = evaluate(pool(b=ALIKE), "group", test=test)
     assert "12 people" in {each.code: each.message for each in result.findings}["shared-people"]
 
@@ -178,8 +177,8 @@ def test_a_recording_copied_with_fewer_digits_joins_its_people():
 
 def test_a_table_without_people_is_still_questioned():
     with pytest.raises(PhonaraError, match="several rows: in b"):
-        evaluate(pool(b=simulate_table(seed=3).drop(columns="person")), "group")
-    single = simulate_table(people=30, recordings=1, seed=3).drop(columns="person")
+        evaluate(pool(b=simulate(seed=3).table.drop(columns="person")), "group")
+    single = simulate(people=30, recordings=1, seed=3).table.drop(columns="person")
     assert pool(b=single).people == 42
 
 

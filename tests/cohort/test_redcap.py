@@ -9,7 +9,6 @@ import phonara
 from phonara import PhonaraError
 from phonara.cohort.build import cohort_and_cells
 from phonara.cohort.options import ReadOptions
-from phonara.tables.frames import table_from_frame
 from phonara.tracking.timelines import build_timelines
 
 LABELS = {
@@ -166,7 +165,7 @@ def test_measures_of_unknown_names_are_found_by_their_form():
 
 def test_an_export_without_recordings_is_a_sheet_of_visits():
     visits = EXPORT[~IS_VOICE].iloc[:, :13].drop(columns="tug")
-    cohort, cells = cohort_and_cells(table_from_frame(visits, "visits"), ReadOptions())
+    cohort, cells = cohort_and_cells(visits, ReadOptions(), "visits")
     assert (cohort.rows, cohort.table["age"].count(), len(cells.columns["age"])) == (72, 72, 72)
     assert sum(map(len, visits_of(cohort).values())) == 72
 

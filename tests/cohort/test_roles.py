@@ -4,9 +4,8 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import phonara
-from phonara import PhonaraError
+from phonara import PhonaraError, simulate
 from phonara.cohort.roles import role_from_name
-from phonara.cohort.simulate import simulate_table
 from phonara.validate.outcomes.definition import define_outcome
 
 NAMES = {
@@ -58,7 +57,7 @@ def test_doses_form_statuses_and_counters_are_neither_inputs_nor_outcomes(name):
 def items_and_noise():
     """Simulated: a score that is the sum of its items, and a voice that says nothing of it."""
     items = np.random.default_rng(0).integers(5, size=(120, 4))
-    table = simulate_table(people=40, recordings=3)[["person", "simulated", "hnr", "ppe"]]
+    table = simulate(people=40, recordings=3).table[["person", "simulated", "hnr", "ppe"]]
     return table.assign(
         NP3SPCH=items[:, 0],
         NP3GAIT=items[:, 1],
@@ -119,19 +118,19 @@ def test_coded_diagnoses_are_never_regressed(name):
 
 
 def test_the_subject_is_preferred_to_a_recordings_id():
-    table = simulate_table(people=8, recordings=3).rename(columns={"person": "subject"})
+    table = simulate(people=8, recordings=3).table.rename(columns={"person": "subject"})
     cohort = phonara.read(table.assign(id=range(24)))
     assert (cohort.people, cohort.roles["id"]) == (8, "other")
 
 
 def test_row_numbers_and_facts_about_the_person_are_not_measures():
-    table = simulate_table(people=8, recordings=3)
+    table = simulate(people=8, recordings=3).table
     roles = phonara.read(table.assign(n=range(24), tug=table["age"] / 7, x=table["hnr"] ** 2)).roles
     assert (roles["n"], roles["tug"], roles["x"]) == ("other", "other", "measure")
 
 
 def test_options_override_names():
-    table = simulate_table(people=8).rename(columns={"person": "Wer", "age": "Jahre"})
+    table = simulate(people=8).table.rename(columns={"person": "Wer", "age": "Jahre"})
     cohort = phonara.read(table, person="wer", roles={"JAHRE": "age"}, ignore="hnr")
     assert [cohort.roles[name] for name in ("Wer", "Jahre", "hnr")] == ["person", "age", "other"]
     with pytest.raises(PhonaraError, match="Did you mean 'Jahre'"):
@@ -154,4 +153,4 @@ def test_a_pattern_finds_the_person_inside_a_name():
 
 def test_one_row_per_person_is_refused_when_ids_repeat():
     with pytest.raises(PhonaraError, match="'SIM001' on several rows"):
-        phonara.read(simulate_table(), one_row_per_person=True)
+        phonara.read(simulate().table, one_row_per_person=True)

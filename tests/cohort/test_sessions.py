@@ -7,18 +7,16 @@ import pytest
 from phonara import PhonaraError
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.roles import is_known_name
 from phonara.cohort.sheet import join_sheet
-from phonara.tables.reader import read_table
 
 
 @pytest.fixture
 def join(save):
     def joined(sheet, names, pattern=None):
         names = [f"{name}.wav" for name in names.split()]
-        table = read_table(save(sheet.replace(" ", "\n")), is_known_name, None)
+        table = save(sheet.replace(" ", "\n"))
         files = FileNames.of(names, pattern=pattern)
-        return join_sheet(table, ReadOptions(), [Path("/", name) for name in names], files, [])
+        return join_sheet(table, ReadOptions(), [Path("/", name) for name in names], files)
 
     return joined
 

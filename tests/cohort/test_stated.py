@@ -4,12 +4,11 @@ import pandas as pd
 import pytest
 
 import phonara
-from phonara import PhonaraError
+from phonara import PhonaraError, simulate
 from phonara.cohort.roles import ROLES_COLUMN
-from phonara.cohort.simulate import simulate_table
 from phonara.core.files import csv_text
 
-TABLE = simulate_table(people=8, recordings=2).rename(columns={"age": "Jahre", "person": "Wer"})
+TABLE = simulate(people=8, recordings=2).table.rename(columns={"age": "Jahre", "person": "Wer"})
 TABLE = TABLE.assign(grip=TABLE["Jahre"] % 3, channel=1)
 
 

@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara.cohort.simulate import simulate_table
+from phonara import simulate
 from phonara.models.card import ModelCard
 from phonara.models.catalogue import CATALOGUE
 
@@ -31,7 +31,7 @@ TRAINING_ROWS = 60
 
 def tables():
     """Training rows; and new ones, some with gaps, far values or another recipe."""
-    table = simulate_table(people=25, recordings=3, effect=0.9, seed=3)
+    table = simulate(people=25, recordings=3, effect=0.9, seed=3).table
     table = table[["person", "simulated", "group", "motor_UPDRS", *MEASURES]]
     third = pd.qcut(table.groupby("person")["motor_UPDRS"].transform("mean"), 3, labels=False)
     dx, stage = np.array(["HC", "RBD", "PD"])[third], np.array([1, 2, 2.5])[third]

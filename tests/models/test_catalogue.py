@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import phonara
-from phonara.cohort.simulate import simulate_table
+from phonara import simulate
 from phonara.models import catalogue
 
 TOY = """
@@ -45,7 +45,7 @@ def test_one_new_module_is_listed_trained_saved_and_opened(
     assert list(found) == [*catalogue.CATALOGUE, "midrange"]
     monkeypatch.setitem(catalogue.CATALOGUE, "midrange", found["midrange"])
 
-    table = simulate_table(people=12, recordings=2)
+    table = simulate(people=12, recordings=2).table
     model = phonara.train(table, "motor_UPDRS", models="midrange", folds=2, repeats=1)
     phonara.save_model(model, tmp_path / "toy.phonara")
     middle = (table["motor_UPDRS"].min() + table["motor_UPDRS"].max()) / 2

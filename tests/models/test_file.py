@@ -22,15 +22,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
 from phonara.validate.crossval import model_outputs
 
 STORED = Path(__file__).parent / "stored"
 OLD, NEW = STORED / "v2-ea4b743", STORED / "v3"
-TABLE = simulate_table(people=16, recordings=3)
+TABLE = simulate(people=16, recordings=3).table
 # Numbered ensembles differ from the others only in how many members they have.
 EACH_MODEL = [
     (model.name, task)
@@ -79,7 +78,7 @@ def test_a_saved_model_is_data_that_predicts_as_its_estimator_and_names_nobody(
         phonara.predict(opened, TABLE), phonara.predict(model, TABLE), check_exact=True
     )
 
-    X = simulate_table(people=100, recordings=3, seed=1).iloc[:, 7:].to_numpy(copy=True)
+    X = simulate(people=100, recordings=3, seed=1).table.iloc[:, 7:].to_numpy(copy=True)
     X[np.random.default_rng(0).random(X.shape) < 0.1] = np.nan
     np.testing.assert_allclose(
         opened.outputs(X),

@@ -8,10 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 
-TABLE = simulate_table(people=700, recordings=3, effect=0.75)
+TABLE = simulate(people=700, recordings=3, effect=0.75).table
 KNOWN, NEW = TABLE[:600], TABLE[600:].reset_index(drop=True)
 
 
@@ -36,7 +35,7 @@ class Overconfident(LinearDiscriminantAnalysis):
 
 
 def test_an_overconfident_classifier_is_calibrated_to_a_stated_prevalence():
-    table = simulate_table(people=6000, recordings=1, effect=0.5)
+    table = simulate(people=6000, recordings=1, effect=0.5).table
     known, new = table[:3000], table[3000:].reset_index(drop=True)
     model = phonara.train(known, "group", models=Overconfident(), folds=3, repeats=1)
     said, ill = phonara.predict(model, new), new["group"] == "PD"

@@ -5,9 +5,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import phonara
-from phonara.cohort.simulate import simulate_table
+from phonara import simulate
 
-TABLE = simulate_table(people=40, recordings=3)
+TABLE = simulate(people=40, recordings=3).table
 HOSTILE = "<script>alert(1)</script> $x^$"
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 
 import phonara
-from phonara.cohort.simulate import simulate_table
+from phonara import simulate
 from phonara.tables.frames import FrameColumn
 
-TABLE = simulate_table(people=6, recordings=2)
+TABLE = simulate(people=6, recordings=2).table
 
 
 def test_numbers_and_dates_never_become_text(monkeypatch):

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara.cohort.simulate import VOICE_MEASURES, simulate_table
+from phonara.cohort.simulate import VOICE_MEASURES, simulate
 from phonara.core.workers import Workers
 from phonara.learn.logistic import logistic_penalty
 from phonara.validate.baselines import BASELINE
@@ -54,12 +54,12 @@ def ridge(X, y):
 def coverage(target, effect, cohorts, **scoring):
     """How often the interval holds the score, on new people, of the whole cohort's model."""
     settings = {"people": 40, "recordings": 2, "effect": effect}
-    first = replace(study_of(simulate_table(**settings), target), demographics=())
-    new_X, new_y = arrays(simulate_table(people=3000, recordings=1, effect=effect), target)
+    first = replace(study_of(simulate(**settings).table, target), demographics=())
+    new_X, new_y = arrays(simulate(people=3000, recordings=1, effect=effect).table, target)
     metric, score = ("auc", roc_auc_score) if target == "group" else ("mae", mean_absolute_error)
     covered = []
     for seed in range(1, 1 + cohorts):
-        X, y = arrays(simulate_table(**settings, seed=seed), target)
+        X, y = arrays(simulate(**settings, seed=seed).table, target)
         study = replace(first, X=X, y=y)
         folds = Resampling(folds=5, repeats=1).assign(study)
         own, plain = (HeldOut(np.empty(folds.shape), folds) for _ in range(2))
@@ -91,7 +91,7 @@ def test_they_would_not_without_allowing_for_shared_training_people(few_resample
 
 @pytest.mark.parametrize("design", ["score", "binary", "classes", "stages", "within", "sites"])
 def test_shuffled_labels_seldom_win_and_the_true_ones_do(design, few_resamples):
-    table = simulate_table(people=60, recordings=2, effect=0.9).drop(columns=["age", "sex"])
+    table = simulate(people=60, recordings=2, effect=0.9).table.drop(columns=["age", "sex"])
     score = table.groupby("person")["motor_UPDRS"].transform("mean")
     table["y"] = pd.qcut(score, {"classes": 3, "stages": 4, "score": 12}.get(design, 2), False)
     table["site"] = table.index // 40
@@ -124,7 +124,7 @@ def test_every_verdict_is_what_its_interval_shows(target, external):
         models = {"a": RIDGE, "b": make_pipeline(StandardScaler(), KNeighborsRegressor(15))}
     verdicts = set()
     for seed, effect in enumerate((0.1, 0.3, 0.5, 0.9)):
-        table = simulate_table(people=120, recordings=2, effect=effect, seed=seed)
+        table = simulate(people=120, recordings=2, effect=effect, seed=seed).table
         test = table[120:] if external else None
         result = phonara.evaluate(table[:120], target, models=models, folds=3, repeats=1, test=test)
         for name in models:
@@ -159,7 +159,7 @@ def test_each_point_of_a_roc_curve_is_what_a_threshold_gives():
 
 @pytest.mark.parametrize("strategy", ["prior", "uniform"])
 def test_a_constant_stays_at_chance_where_folds_are_pooled(strategy):
-    table = simulate_table(people=67, recordings=1)
+    table = simulate(people=67, recordings=1).table
     result = phonara.evaluate(table, "group", models={"it": DummyClassifier(strategy=strategy)})
     assert np.ptp(result.models[BASELINE].held_out.predicted) > 0
     alarms, hits = mean_roc(result.study.y, result.models["it"].held_out)
@@ -168,7 +168,7 @@ def test_a_constant_stays_at_chance_where_folds_are_pooled(strategy):
 
 
 def test_a_perfect_subgroup_is_not_certain_and_a_small_one_has_no_score():
-    table = simulate_table(people=40, recordings=1).drop(columns="age")
+    table = simulate(people=40, recordings=1).table.drop(columns="age")
     table["group"] = np.tile(["HC", "PD"], 20)
     table["sex"] = "M"
     table.loc[:13, "sex"] = "F"
@@ -207,7 +207,7 @@ def test_age_and_sex_in_minsk_als_give_no_flattering_curve_or_subgroup(data):
 @pytest.mark.parametrize(("C", "is_flat"), [(1e-4, True), (1, False)])
 def test_a_model_that_shrinks_to_the_baseline_may_call_everyone_one_class(C, is_flat, no_audits):
     model = make_pipeline(StandardScaler(), LogisticRegression(**logistic_penalty(C)))
-    table = simulate_table(people=41, recordings=1, effect=0.9)
+    table = simulate(people=41, recordings=1, effect=0.9).table
     middle = table["motor_UPDRS"].median()
     result = phonara.evaluate(table, "motor_UPDRS", above=middle, models={"it": model}, repeats=1)
     said = result.models["it"].scores["sensitivity"]

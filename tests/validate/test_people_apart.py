@@ -15,8 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 from phonara.core.workers import Workers
 from phonara.learn import (
     ClusterWiseRegressor,
@@ -39,7 +38,7 @@ def with_outcomes(table):
     return table.assign(dx=thirds, stage=thirds, medication=["on", "off"] * (len(table) // 2))
 
 
-TABLE = with_outcomes(simulate_table(people=24, recordings=4))
+TABLE = with_outcomes(simulate(people=24, recordings=4).table)
 PERSON_OF = dict(zip(TABLE["jitter_local"], TABLE["person"], strict=True))
 OVERLAPS = []
 
@@ -195,7 +194,7 @@ def test_the_catalogues_inner_folds_are_told_who_the_people_are(name, task, monk
 
 def before_and_after(name, task, monkeypatch):
     """Held-out predictions, as they are and with another outcome and other rows for person 0."""
-    table = with_outcomes(simulate_table(people=40, recordings=4, effect=1))
+    table = with_outcomes(simulate(people=40, recordings=4, effect=1).table)
     table = table.drop(columns=["age", "sex"])
     table.loc[0, "hnr"] = np.nan  # so that imputing matters
     study, resampling = study_of(table, task), Resampling(folds=2, repeats=1)

@@ -7,10 +7,10 @@ import parselmouth
 import pytest
 
 import phonara
+from phonara import simulate
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
 from phonara.clinic.monitor import Monitor
-from phonara.cohort.simulate import simulate_table
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.voice.synthesis import synthesise
 
@@ -47,7 +47,7 @@ def test_the_recipe_gives_the_values_that_it_always_gave():
 
 @pytest.mark.parametrize(("trained", "given"), [(EARLIER, VOWEL.recipe), (VOWEL.recipe, EARLIER)])
 def test_a_model_of_either_recipe_takes_rows_of_both(trained, given):
-    table = simulate_table(people=30, recordings=1)
+    table = simulate(people=30, recordings=1).table
     model = phonara.train(table.assign(recipe=trained), "group", models="linear", repeats=1)
     said = phonara.predict(model, table[:3].assign(recipe=[trained, given, OTHER]))
     assert said["probability"].notna().tolist() == [True, True, False]
@@ -58,7 +58,7 @@ def test_a_model_of_either_recipe_takes_rows_of_both(trained, given):
     ("second", "codes"), [(EARLIER, set()), (OTHER, {"mixed-conditions", "recording-confound"})]
 )
 def test_a_table_of_both_recipes_is_not_mixed(second, codes, no_audits):
-    table = simulate_table(people=40, recordings=1)
+    table = simulate(people=40, recordings=1).table
     table["recipe"] = np.where(table["group"] == "PD", VOWEL.recipe, second)
     result = phonara.evaluate(table, "group", models="linear", repeats=1)
     found = {each.code for each in result.findings}

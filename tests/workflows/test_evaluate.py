@@ -15,12 +15,11 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 
 RIDGE = make_pipeline(StandardScaler(), Ridge(10))
 LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
-TABLE = simulate_table(people=60, recordings=4, effect=0.85, fingerprint=0.9)
+TABLE = simulate(people=60, recordings=4, effect=0.85, fingerprint=0.9).table
 MEASURES = list(TABLE.columns[7:])
 
 
@@ -49,7 +48,7 @@ def test_scores_equal_hand_written_scikit_learn():
 
 
 def test_a_model_that_only_recognises_people_is_exposed():
-    table = simulate_table(effect=0, fingerprint=0.95)
+    table = simulate(effect=0, fingerprint=0.95).table
     memoriser = make_pipeline(StandardScaler(), KNeighborsRegressor(3))
     apart, mixed = (run(table, model=memoriser, split=split) for split in ("person", "record"))
     assert "does not beat the baseline on new people" in apart.verdict
@@ -59,11 +58,11 @@ def test_a_model_that_only_recognises_people_is_exposed():
 
 
 def test_no_leak_is_claimed_where_voices_have_no_fingerprint():
-    assert "identity-leak" not in messages(run(simulate_table(effect=0, fingerprint=0)))
+    assert "identity-leak" not in messages(run(simulate(effect=0, fingerprint=0).table))
 
 
 def test_measures_that_only_carry_age_are_exposed():
-    table = simulate_table(people=80, recordings=3, effect=0, age_effect=0.8)
+    table = simulate(people=80, recordings=3, effect=0, age_effect=0.8).table
     result = run(table.assign(hnr=table["hnr"] / 10 + table["age"] / 3))
     assert (result.models["it"].beats_baseline, result.models["it"].adds_to_demographics) == (
         True,
@@ -73,7 +72,7 @@ def test_measures_that_only_carry_age_are_exposed():
 
 
 def test_a_bend_in_age_is_not_credited_to_the_measures():
-    table = simulate_table(people=150, recordings=1, effect=0)
+    table = simulate(people=150, recordings=1, effect=0).table
     table["motor_UPDRS"] = (table["age"] - 66) ** 2 / 12 + table["motor_UPDRS"] / 10
     it = run(table, model=DecisionTreeRegressor(), with_="age").models["it"]
     assert it.beats_baseline
@@ -82,7 +81,7 @@ def test_a_bend_in_age_is_not_credited_to_the_measures():
 
 
 def test_guessing_the_median_of_a_skewed_score_is_no_success():
-    table = simulate_table(people=300, recordings=1, effect=0)
+    table = simulate(people=300, recordings=1, effect=0).table
     table["cost"] = np.exp(table["motor_UPDRS"] / 6)
     plain, _, it = run(table, "cost", DummyRegressor(strategy="median")).models.values()
     assert it.scores["mae"].value < 0.9 * plain.scores["mae"].value
@@ -141,7 +140,7 @@ def test_exclusions_are_counted_and_missing_cells_imputed():
 
 
 def test_a_handful_of_people_earn_no_positive_verdict():
-    table = simulate_table(people=8, effect=1, fingerprint=1)
+    table = simulate(people=8, effect=1, fingerprint=1).table
     result = run(table.assign(hnr=table["motor_UPDRS"] + table["ppe"]), model=Ridge())
     assert result.models["it"].gain.value > 0
     assert result.models["it"].gain.low is result.models["it"].scores["mae"].low is None
@@ -150,7 +149,7 @@ def test_a_handful_of_people_earn_no_positive_verdict():
 
 
 def test_the_input_that_matters_is_ranked_first():
-    table = simulate_table(people=60, recordings=3, effect=0)
+    table = simulate(people=60, recordings=3, effect=0).table
     result = run(table.assign(dfa=table["dfa"] / 4 + table["motor_UPDRS"] / 200))
     assert result.importance[0].input == result.measures.associations[0].measure == "dfa"
 
@@ -220,7 +219,7 @@ def test_shared_ids_are_shared_people_unless_the_user_says_otherwise():
     recoded = FIRST.assign(sex=FIRST["sex"].map({"F": "M", "M": "F"}), hnr=FIRST["hnr"] + 0.01)
     with pytest.raises(PhonaraError, match="test_ids_differ=True"):
         run(FIRST, test=recoded)
-    other = simulate_table(people=30, recordings=2, seed=1)
+    other = simulate(people=30, recordings=2, seed=1).table
     assert run(FIRST, test=other, test_ids_differ=True).study.people == 30
 
 

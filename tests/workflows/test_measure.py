@@ -11,8 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 from phonara.cohort.simulate_voices import simulate_voices
 from phonara.learn.logistic import logistic_penalty
 from phonara.tasks.vowel import Vowel
@@ -262,7 +261,7 @@ def test_a_model_answers_for_recordings_made_its_way_and_no_others(study, save, 
 
 
 def test_a_model_of_someone_elses_table_is_wary_of_audio(study):
-    table, file = simulate_table(), study[0] / "SIM001_day0.wav"
+    table, file = simulate().table, study[0] / "SIM001_day0.wav"
     model = phonara.train(table, "motor_UPDRS", models=Ridge(), **QUICK)
     assert "trained on 'unknown'" in phonara.predict(model, file)["reason"][0]
     model = phonara.train(
@@ -277,7 +276,7 @@ def test_a_model_of_someone_elses_table_is_wary_of_audio(study):
 
 @pytest.mark.parametrize("confounded", [True, False])
 def test_equipment_that_gives_the_outcome_away_is_found(confounded):
-    table = simulate_table(people=60, recordings=2)
+    table = simulate(people=60, recordings=2).table
     is_new_device = table["group"] == "PD" if confounded else table["sex"] == "F"
     table = table.assign(codec=np.where(is_new_device, "aac", "flac"), duration_s=table["day"] + 3)
     result = phonara.evaluate(table, "group", models=LOGISTIC, **QUICK)
@@ -285,7 +284,7 @@ def test_equipment_that_gives_the_outcome_away_is_found(confounded):
 
 
 def test_rejections_that_fall_on_the_patients_are_found():
-    table = simulate_table(people=60, recordings=2)
+    table = simulate(people=60, recordings=2).table
     table["quality"] = np.where((table["group"] == "PD") & (table["day"] == 0), "rejected", "ok")
     result = phonara.evaluate(table, "group", models=LOGISTIC, **QUICK)
     assert "uneven-rejections" in [finding.code for finding in result.findings]

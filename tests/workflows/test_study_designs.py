@@ -12,8 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import phonara
-from phonara import PhonaraError
-from phonara.cohort.simulate import simulate_table
+from phonara import PhonaraError, simulate
 
 LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())
 CLASSIFY = {"models": {"it": LOGISTIC}, "repeats": 1}
@@ -25,7 +24,7 @@ def codes(result):
 
 
 def table_of(people=100, **settings):
-    table = simulate_table(people=people, recordings=2, **settings).drop(columns=["age", "sex"])
+    table = simulate(people=people, recordings=2, **settings).table.drop(columns=["age", "sex"])
     return table.assign(file=[f"{each}.wav" for each in range(len(table))])
 
 

@@ -115,7 +115,6 @@ def predict(
     """Predict from a saved model, with an interval or a calibrated probability."""
     import pandas as pd
 
-    from phonara.core.workers import Workers
     from phonara.workflows.measuring import measure_for
     from phonara.workflows.modelling import needs_measuring
 
@@ -136,8 +135,10 @@ def predict(
                 people=people,
                 file_pattern=file_pattern,
                 channel=channel,
-                reading=reading,
-                workers=Workers(jobs, progress, scheduler),
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=progress,
+                **reading.for_sheet,
             )
         tell_measurements(measured)
         cohorts["recordings"] = measured.cohort

@@ -54,22 +54,21 @@ def measure(
     scheduler: Scheduler = None,
 ) -> None:
     """Turn sustained vowels, or traced spirals and meanders, into a table of measures."""
-    from phonara.core.workers import Workers
-    from phonara.workflows.measuring import measure_files
-
     if report:
         check_outputs([output, report], [people, *(each.path for each in find_recordings(paths))])
     with progress_bar() as progress:
-        result = measure_files(
+        result = phonara.measure(
             paths,
             task=task,
-            reading=reading,
             people=people,
             file_pattern=file_pattern,
             channel=channel,
             output=output,
             classic=classic,
-            workers=Workers(jobs, progress, scheduler),
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
+            **reading.for_sheet,
         )
         if report:
             result.write_report(report, jobs=jobs, progress=progress)

@@ -14,34 +14,34 @@ from phonara.cohort.options import ReadOptions
 from phonara.cohort.origin import Origin
 from phonara.cohort.people import choose_person_column, file_name_columns, read_people
 from phonara.cohort.redcap import Flattened, flatten_redcap
-from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, role_from_name
+from phonara.cohort.roles import SINGLE_ROLES, Role, is_known_name, lacks_unit, role_from_name
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.unknown_columns import suspect_measures
 from phonara.core.errors import Finding
-from phonara.core.measure import plain_name
-from phonara.tables.frames import categorical_columns
+from phonara.core.files import PathLike
+from phonara.tables.frames import categorical_columns, table_from_frame
 from phonara.tables.layout import Table
 from phonara.tables.reader import read_table
 
 
-def read_cohort(path: Path, options: ReadOptions) -> Cohort:
-    return build_cohort(read_table(path, is_known_name, options.sheet), options)
+def read_cohort(source: PathLike | pd.DataFrame, options: ReadOptions, name: str = "") -> Cohort:
+    return cohort_and_cells(source, options, name)[0]
 
 
-def build_cohort(table: Table, options: ReadOptions) -> Cohort:
-    return cohort_and_cells(table, options)[0]
-
-
-def cohort_and_cells(table: Table, options: ReadOptions) -> tuple[Cohort, Table]:
-    """The cohort, and its cells as they were written, row for row."""
+def cohort_and_cells(
+    source: PathLike | pd.DataFrame, options: ReadOptions, name: str
+) -> tuple[Cohort, Table]:
+    """The cohort, and its cells as they were written, row for row. `name` is a frame's."""
+    if isinstance(source, pd.DataFrame):
+        table = table_from_frame(source, name)
+    else:
+        table = read_table(Path(source), is_known_name, options.sheet)
     table, convention = recognise(table)
     stated = stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
     from_phonara = any(cell.startswith("phonara-") for cell in table.columns.get("recipe", ()))
     if from_phonara:
-        # Beside duration_s, a bare "duration" is the disease's.
-        bare = (name for name in named if plain_name(name) in ("duration", "level"))
-        named |= {name: Role.OTHER for name in bare if name not in stated}
+        named |= {name: Role.OTHER for name in named if lacks_unit(name) and name not in stated}
     flat = Flattened(table) if from_phonara else flatten_redcap(table, options, named, stated)
     table, named = flat.table, named | dict(flat.roles)
     if not options.person_pattern:

@@ -155,10 +155,6 @@ CONVENTIONS = (
 )
 
 
-def convention_named(name: str | None) -> Convention | None:
-    return next((convention for convention in CONVENTIONS if convention.name == name), None)
-
-
 def refuse_overlapping(ours: Collection[str], theirs: Collection[str]) -> None:
     """Stop if two groups of data sets have the same people under different ids."""
     for each in CONVENTIONS:

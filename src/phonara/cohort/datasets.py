@@ -11,7 +11,7 @@ import numpy as np
 import pooch
 
 from phonara.cohort.build import read_cohort
-from phonara.cohort.conventions import Convention, convention_named
+from phonara.cohort.conventions import CONVENTIONS, Convention
 from phonara.cohort.options import ReadOptions
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing, quoted, suggestion
@@ -39,9 +39,7 @@ class Dataset:
 
     @property
     def convention(self) -> Convention:
-        convention = convention_named(self.path.split("/")[0])
-        assert convention is not None
-        return convention
+        return next(each for each in CONVENTIONS if self.path.startswith(f"{each.name}/"))
 
     def as_dict(self) -> dict[str, object]:
         return {

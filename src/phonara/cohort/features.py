@@ -114,10 +114,9 @@ def _notes(features: Cohort, keys: Keys, sizes: pd.Series) -> Iterator[str]:
     yield f"Joined {count(len(features.measures), 'measure')} by {keys.by}."
     if (sizes > 1).any():
         yield f"Rows with the same {keys.by} were averaged, up to {sizes.max():,} at a time."
-    others = (name for name, role in features.roles.items() if role != Role.MEASURE)
-    others = (name for name in others if features.table[name].count())
-    if numeric := quoted_list(filter(features.is_numeric, others), 10):
-        yield f"Not measures, so not joined: {numeric}."
+    numbers = features.table.drop(columns=features.measures).select_dtypes("float")
+    if numeric := list(numbers.dropna(axis=1, how="all")):
+        yield f"Not measures, so not joined: {quoted_list(numeric, 10)}."
 
 
 def _unmatched(

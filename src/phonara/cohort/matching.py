@@ -61,7 +61,7 @@ def match_files(
     rows = rows_by_file(paths, listed.to_dict())
     by_file = set(rows)
 
-    person = pd.Series(dtype="str") if sheet.person is None else sheet.person.dropna()
+    person = sheet.ids.dropna()
     unlisted = person[person.index.isin(distinct.index.difference(listed.index))]
     needs_ids = len(unlisted) and len(rows) < len(paths)
     ids = ids_in_names(names, Roster(person.unique())) if needs_ids else {}
@@ -111,18 +111,16 @@ def _file_column(sheet: Cohort, paths: Sequence[PurePath]) -> str | None:
         return column
     for name in sheet.columns(Role.OTHER):
         cells = sheet.table[name].dropna()
-        if cells.dtype == "str" and 2 * len(rows_by_file(paths, cells.to_dict())) > min(
-            len(cells), len(paths)
-        ):
+        half = min(len(cells), len(paths)) / 2
+        if cells.dtype == "str" and len(rows_by_file(paths, cells.to_dict())) > half:
             return name
     return None
 
 
 def _check_ids_are_filled_in(sheet: Cohort, listed: pd.Index) -> None:
     """Else a person's first row would pass for their only one."""
-    assert sheet.person is not None
     about = sheet.table[[*sheet.columns(Role.OUTCOME), *sheet.columns(Role.TIME)]]
-    is_nameless = sheet.person.isna() & about.notna().any(axis=1) & ~about.index.isin(listed)
+    is_nameless = sheet.ids.isna() & about.notna().any(axis=1) & ~about.index.isin(listed)
     if lines := [sheet.origin.line(row) for row in about.index[is_nameless]]:
         raise PhonaraError(
             f"{sheet.origin.source} has a date or an outcome but no id in {listing(lines)}. If "
@@ -173,7 +171,7 @@ def _check_one_row_each(
 
 
 def _nothing_matches(sheet: Cohort, column: str | None, names: FileNames) -> str:
-    cells = sheet.person if column is None and sheet.person is not None else sheet.table[column]
+    cells = sheet.table[column] if column else sheet.ids
     remedy = (
         f"Check the column {quoted(column)}."
         if column
@@ -203,13 +201,10 @@ def matching_findings(owners: pd.Series, names: FileNames, ways: Sequence[str]) 
 
 def _unmatched_findings(sheet: Cohort, column: str | None, rows: pd.Series) -> list[Finding]:
     findings = []
-    if sheet.person is not None:
-        recorded = sheet.person[rows[rows >= 0]]
-        if people := list(sheet.person[~sheet.person.isin(recorded)].dropna().unique()):
-            message = (
-                f"{count_people(len(people))} with no recording: {listing(people, len(people))}."
-            )
-            findings.append(Finding("unmatched-people", message))
+    ids = sheet.ids
+    if people := list(ids[~ids.isin(ids[rows[rows >= 0]])].dropna().unique()):
+        message = f"{count_people(len(people))} with no recording: {listing(people, len(people))}."
+        findings.append(Finding("unmatched-people", message))
     unused = ~sheet.table.index.isin(rows) & ~sheet.table.duplicated()
     if column and (absent := list(sheet.table.loc[unused, column].dropna())):
         message = (

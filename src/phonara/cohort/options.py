@@ -40,5 +40,11 @@ class ReadOptions:
             object.__setattr__(self, name, tuple(map(str, listed)))
 
     @property
+    def for_sheet(self) -> dict[str, Any]:
+        """As keywords of `measure`, whose participant sheet is neither pooled nor joined."""
+        others = ("features", "ids_differ", "where_present")
+        return {name: value for name, value in vars(self).items() if name not in others}
+
+    @property
     def decimal_mark(self) -> str | None:
         return _MARKS[self.decimal]

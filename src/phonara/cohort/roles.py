@@ -100,6 +100,11 @@ def role_from_name(name: str) -> Role | None:
     return Role.QUALITY if _EQUIPMENT.search(words) else None
 
 
+def lacks_unit(name: str) -> bool:
+    """Beside Phonara's own duration_s and level_db, a bare "duration" is the disease's."""
+    return plain_name(name) in ("duration", "level")
+
+
 def is_form_status(name: str) -> bool:
     return bool(_FORM_STATUS.search(spaced(name)))
 

@@ -16,16 +16,18 @@ from phonara.cohort.matching import match_files, matching_findings
 from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.roles import ROLES_COLUMN, Role, person_rank, role_from_name
+from phonara.cohort.roles import ROLES_COLUMN, Role, lacks_unit, person_rank, role_from_name
 from phonara.cohort.sessions import is_of_a_session
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.unknown_columns import suspect_measures
 from phonara.core.errors import Finding, PhonaraError
+from phonara.core.files import PathLike
 from phonara.core.measure import plain_name
 from phonara.core.prose import listing
 from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 from phonara.tables.layout import Table
+from phonara.tasks import all_tasks
 
 _SETTINGS = {
     "span_start_s": "spanstart(s|sec)?|start(s|sec)",
@@ -65,14 +67,12 @@ class Joined:
 
 
 def join_sheet(
-    table: Table,
+    people: PathLike | pd.DataFrame,
     options: ReadOptions,
     paths: Sequence[PurePath],
     names: FileNames,
-    reserved: Collection[str],
 ) -> Joined:
-    """A column whose name is `reserved` gets the prefix `sheet_`."""
-    sheet, table = cohort_and_cells(table, options)
+    sheet, table = cohort_and_cells(people, options, "the sheet")
     overriding = _setting_columns(sheet)
     settings = _settings(sheet, overriding)
     stated = stated_roles(table, options)
@@ -81,10 +81,8 @@ def join_sheet(
     used = {match.file_column, *overriding.values()}
     if times.name == "recorded_at" and match.is_own_row.all():
         used.add("recorded_at")
-    titles = _titles(sheet, table, used, reserved)
-    person = (
-        pd.Series(index=sheet.table.index, dtype="str") if sheet.person is None else sheet.person
-    )
+    titles = _titles(sheet, table, used)
+    person = sheet.ids
 
     def by_file(frame: pd.DataFrame) -> pd.DataFrame:
         joined = frame.reindex(match.rows).reset_index(drop=True)
@@ -193,12 +191,14 @@ def _allowed(setting: str, values: pd.Series) -> tuple[pd.Series, str]:
     return values >= 0, "a number of seconds from the start"
 
 
-def _titles(
-    sheet: Cohort, table: Table, used: set[str | None], reserved: Collection[str]
-) -> dict[str, str | None]:
-    """The sheet's columns by their names in the table. None stands for the person's id."""
+def _titles(sheet: Cohort, table: Table, used: set[str | None]) -> dict[str, str | None]:
+    """The sheet's columns by their names in the table. None stands for the person's id.
+
+    A name that Phonara uses for a column of its own gets the prefix `sheet_`.
+    """
     titles: dict[str, str | None] = {}
-    taken, column = {plain_name(name) for name in reserved}, sheet.column(Role.PERSON)
+    reserved = ("file", "recorded_at", *(name for task in all_tasks() for name in task.columns))
+    taken, column = set(map(plain_name, reserved)), sheet.column(Role.PERSON)
     if sheet.person is not None and column:
         # Under a name that says so, for whatever reads the table next.
         is_clear = person_rank(column) is not None and sheet.person.equals(sheet.table[column])
@@ -246,8 +246,7 @@ def _typed(
         if name is None:
             roles[title] = Role.PERSON
             continue
-        # Beside duration_s, a bare "duration" is the disease's.
-        is_ambiguous = title != name or plain_name(name) in ("duration", "level")
+        is_ambiguous = title != name or lacks_unit(name)
         if sheet.roles[name] != Role.PERSON and (name in stated or not is_ambiguous):
             roles[title] = sheet.roles[name]
         if name not in stated and (name in sheet.measures or name in sheet.left_out):

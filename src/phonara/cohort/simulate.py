@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
 
@@ -22,7 +23,7 @@ VOICE_MEASURES = {
     "dfa": (0.65, 0.06, 4, 0),
     "ppe": (0.20, 0.25, 5, 1),
 }
-ROLES = {
+_ROLES = {
     "person": Role.PERSON,
     "age": Role.AGE,
     "sex": Role.SEX,
@@ -33,21 +34,23 @@ ROLES = {
 }
 _SCORE_MEAN, _SCORE_SD = 30.0, 8.0
 _FAMILY_SHARE = 0.5
+_TYPICAL, _SPREAD, _FAMILY, DIRECTION = np.array(list(VOICE_MEASURES.values())).T
+_CORRELATION = np.where(_FAMILY[:, None] == _FAMILY, _FAMILY_SHARE, 0.0)
+np.fill_diagonal(_CORRELATION, 1.0)
 
 
-def _correlation() -> np.ndarray:
-    family = np.array([each[2] for each in VOICE_MEASURES.values()])
-    correlation = np.where(family[:, None] == family, _FAMILY_SHARE, 0.0)
-    np.fill_diagonal(correlation, 1.0)
-    return correlation
+def draw_voices(random: np.random.Generator, *shape: int) -> np.ndarray:
+    """z-scores of shape (*shape, measures), correlated within each family of measures."""
+    return random.normal(size=(*shape, len(VOICE_MEASURES))) @ np.linalg.cholesky(_CORRELATION).T
 
 
-def mixing_matrix() -> np.ndarray:
-    """Turns independent draws into ones that are correlated within each family of measures."""
-    return np.linalg.cholesky(_correlation()).T
+def measure_columns(z_scores: np.ndarray) -> dict[str, np.ndarray]:
+    """Each measure's log-normal values, from z-scores of shape (..., measures)."""
+    values = (_TYPICAL * np.exp(_SPREAD * z_scores)).reshape(-1, len(VOICE_MEASURES))
+    return dict(zip(VOICE_MEASURES, values.T, strict=True))
 
 
-def simulate_table(
+def simulate(
     *,
     people: int = 40,
     recordings: int = 10,
@@ -55,8 +58,30 @@ def simulate_table(
     fingerprint: float = 0.8,
     age_effect: float = 0.0,
     seed: int = 0,
-) -> pd.DataFrame:
-    """The table of `phonara.simulate`, which describes the parameters."""
+) -> Cohort:
+    """Simulate a cohort with a known relation between voice, age and motor UPDRS.
+
+    Parameters
+    ----------
+    people, recordings : int
+        The number of people, and of weekly recordings of each.
+    effect, age_effect : float
+        The proportions of the score's between-person variance that voice and age explain.
+    fingerprint : float
+        The proportion of each measure's variance that is between people: its ICC.
+    seed : int
+        The same seed gives the same cohort.
+
+    Returns
+    -------
+    Cohort
+        Labelled as simulated. ``group`` is PD for the half with the higher true score.
+
+    Examples
+    --------
+    >>> simulate(people=12, recordings=3).rows
+    36
+    """
     shares = (effect, age_effect, effect + age_effect, fingerprint)
     if not all(0 <= share <= 1 for share in shares) or min(people, recordings) < 1:
         raise PhonaraError(
@@ -64,19 +89,16 @@ def simulate_table(
             "effect and age_effect may add up to 1 at most."
         )
     random = np.random.default_rng(seed)
-    typical, spread, _, direction = np.array(list(VOICE_MEASURES.values())).T
-    correlation, mixing = _correlation(), mixing_matrix()
-
-    voice = random.normal(size=(people, len(typical))) @ mixing
+    voice = draw_voices(random, people)
     age, unexplained = random.normal(size=(2, people))
     severity = (
-        np.sqrt(effect) * voice @ direction / np.sqrt(direction @ correlation @ direction)
+        np.sqrt(effect) * voice @ DIRECTION / np.sqrt(DIRECTION @ _CORRELATION @ DIRECTION)
         + np.sqrt(age_effect) * age
         + np.sqrt(1 - effect - age_effect) * unexplained
     )
 
     who = np.repeat(np.arange(people), recordings)
-    within = random.normal(size=(len(who), len(typical))) @ mixing
+    within = draw_voices(random, len(who))
     z_scores = np.sqrt(fingerprint) * voice[who] + np.sqrt(1 - fingerprint) * within
     score = _SCORE_MEAN + _SCORE_SD * severity[who] + random.normal(scale=1.5, size=len(who))
     about = {
@@ -88,5 +110,5 @@ def simulate_table(
         "group": np.where(severity > 0, "PD", "HC")[who],
         "motor_UPDRS": np.clip(score, 0, 108).round(1),
     }
-    measures = typical * np.exp(spread * z_scores)
-    return pd.DataFrame(about | dict(zip(VOICE_MEASURES, measures.T, strict=True)))
+    table = pd.DataFrame(about | measure_columns(z_scores))
+    return Cohort.from_frame(table, _ROLES, source="simulated cohort")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.simulate import VOICE_MEASURES, mixing_matrix
+from phonara.cohort.simulate import DIRECTION, draw_voices, measure_columns
 from phonara.core.errors import PhonaraError
 
 _WEEKS_BETWEEN_VISITS = 13
@@ -51,18 +51,15 @@ def simulate_course(
     if min(people, weeks) < 1 or min(progression, follows) < 0 or not 0 <= new_device <= 1:
         raise PhonaraError("A simulated course needs people and weeks, and no setting below 0.")
     random = np.random.default_rng([seed, 5])
-    typical, spread, _, direction = np.array(list(VOICE_MEASURES.values())).T
     steps = random.normal(3 / 52, 4 / np.sqrt(13), size=(people, weeks)) * (np.arange(weeks) > 0)
     change = progression * steps.cumsum(axis=1)
     score = (
         random.normal(28, 7, size=(people, 1)) + change + random.normal(0, 1.5, size=change.shape)
     )
 
-    between, within = (
-        random.normal(size=(people, n, len(typical))) @ mixing_matrix() for n in (1, weeks)
-    )
+    between, within = draw_voices(random, people, 1), draw_voices(random, people, weeks)
     has_changed = (random.random((people, 1)) < new_device) & (np.arange(weeks) >= weeks // 2)
-    within += follows * change[..., None] / 4 * direction
+    within += follows * change[..., None] / 4 * DIRECTION
     within += has_changed[..., None] * random.normal(0, 4, size=between.shape)
     z_scores = np.sqrt(1 - _WITHIN_SHARE) * between + np.sqrt(_WITHIN_SHARE) * within
 
@@ -78,5 +75,4 @@ def simulate_course(
             week % _WEEKS_BETWEEN_VISITS, np.nan, score.ravel().clip(0, 108).round()
         ),
     }
-    measures = (typical * np.exp(spread * z_scores)).reshape(len(week), -1)
-    return pd.DataFrame(about | dict(zip(VOICE_MEASURES, measures.T, strict=True)))
+    return pd.DataFrame(about | measure_columns(z_scores))

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.simulate import simulate_table
+from phonara.cohort.simulate import simulate
 from phonara.core.files import write_atomically
 from phonara.voice.encode import encode
 from phonara.voice.synthesis import synthesise
@@ -16,12 +16,11 @@ _FORMANTS_HZ = np.array([730, 1150, 2500, 3500, 4500])
 def simulate_voices(folder: Path, *, people: int, recordings: int, seed: int = 0) -> pd.DataFrame:
     """Write a WAV for each recording of a simulated cohort, and return the sheet.
 
-    Each voice has the jitter, shimmer, noise and pitch tremor of its row in `simulate_table`, and a
+    Each voice has the jitter, shimmer, noise and pitch tremor of its row in `simulate`, and a
     pitch and vocal tract that are constant within the person.
     """
-    table = simulate_table(
-        people=people, recordings=recordings, effect=0.85, fingerprint=0.9, seed=seed
-    )
+    cohort = simulate(people=people, recordings=recordings, effect=0.85, fingerprint=0.9, seed=seed)
+    table = cohort.table.astype({"day": int})
     random = np.random.default_rng([seed, 1])
     pitch, tract = random.lognormal(sigma=[[0.1], [0.04]], size=(2, people)).repeat(
         recordings, axis=1

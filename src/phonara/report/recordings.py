@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -17,7 +18,7 @@ from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
-from phonara.tasks import Task
+from phonara.tasks import Task, distinct_tasks
 from phonara.voice import praat
 from phonara.voice.channels import distinct
 from phonara.voice.decode import decode_channels
@@ -45,19 +46,15 @@ def write_recordings_report(
         partial(_picture, sources[index], row, task)
         for index, (row, task) in zip(shown, rows, strict=True)
     ]
-    kinds = sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
+    kinds = distinct_tasks(tasks)
     measures = [each for task in kinds for each in task.measures if each.name in table]
+    causes = Counter(reason.partition(":")[0] for reason in table["reason"].dropna())
     page = render(
         "recordings.html",
         total=len(table),
         tasks=kinds,
         measured=int((table["quality"] == "ok").sum()),
-        causes=table["reason"]
-        .dropna()
-        .str.partition(":")
-        .get(0, pd.Series())
-        .value_counts()
-        .to_dict(),
+        causes=dict(causes.most_common()),
         simulated=simulated_rows(table).any(),
         findings=findings,
         recordings=list(zip(rows, workers.run("Drawing", jobs), strict=True)),

@@ -1,6 +1,7 @@
 """What a person is asked to do. Each module here that has a `TASK` is one task."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from phonara.core.collection import Medium
@@ -17,9 +18,7 @@ _LOG_SCALE = re.compile("jitter|shimmer|nhr", re.IGNORECASE)
 
 @cache
 def all_tasks() -> tuple[Task, ...]:
-    """Speech tasks, then drawings."""
-    tasks = members(__name__, "TASK")
-    return tuple(sorted(tasks, key=lambda task: task.medium != "audio"))
+    return tuple(distinct_tasks(members(__name__, "TASK")))
 
 
 def find_task(name: str) -> Task:
@@ -35,6 +34,11 @@ def find_task(name: str) -> Task:
 def default_task(medium: Medium) -> Task:
     """A sound is a vowel unless the user says otherwise. A drawing's shape is recognised."""
     return find_task("vowel") if medium == "audio" else Tracing()
+
+
+def distinct_tasks(tasks: Iterable[Task]) -> list[Task]:
+    """One of each name, whatever its options. Speech tasks come first."""
+    return sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
 
 
 def comparable(recipe: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +15,10 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.measured import measured_cohort
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.names.recorded import resolve_times
-from phonara.cohort.options import ReadOptions
+from phonara.cohort.options import DecimalMark
 from phonara.cohort.rejections import rejections
-from phonara.cohort.roles import Role, is_known_name
-from phonara.cohort.sheet import Joined, join_sheet, without_sheet
+from phonara.cohort.roles import Role
+from phonara.cohort.sheet import join_sheet, without_sheet
 from phonara.core.collection import (
     AUDIO_SUFFIXES,
     Found,
@@ -34,12 +34,19 @@ from phonara.core.notebook import summary_html
 from phonara.core.prose import count, listing
 from phonara.core.spelling import command, option, spelled
 from phonara.core.workers import Progress, Workers
-from phonara.tables.frames import table_from_frame
-from phonara.tables.reader import read_table
-from phonara.tasks import Task, all_tasks, comparable, default_task, find_measure, find_task
+from phonara.tables.dates import DateOrder
+from phonara.tasks import (
+    Task,
+    all_tasks,
+    comparable,
+    default_task,
+    distinct_tasks,
+    find_measure,
+    find_task,
+)
 from phonara.tasks.task import Options, Row
 from phonara.voice.arrays import are_paths, collect_arrays
-from phonara.workflows.reading import as_cohort
+from phonara.workflows.reading import as_cohort, given_read_options
 
 if TYPE_CHECKING:
     from phonara.models.trained import TrainedModel
@@ -80,7 +87,7 @@ class Measurements:
     @property
     def summary(self) -> str:
         measured = (self.table["quality"] == "ok").sum()
-        noun = min(self.tasks, key=lambda task: task.medium).noun
+        noun = distinct_tasks(self.tasks)[0].noun
         return f"Measured {measured:,} of {count(len(self.table), noun)}."
 
     def __repr__(self) -> str:
@@ -139,6 +146,7 @@ class Measurements:
         write_overlays(pictures, Path(folder), Workers(jobs, progress))
 
 
+@spelled(reader="measure")
 def measure(
     paths: Inputs,
     *,
@@ -159,8 +167,8 @@ def measure(
     ignore: Sequence[str] = (),
     missing: Sequence[str] = (),
     sheet: str | None = None,
-    decimal: Literal[".", ","] | None = None,
-    dates: Literal["dmy", "mdy"] | None = None,
+    decimal: DecimalMark | None = None,
+    dates: DateOrder | None = None,
 ) -> Measurements:
     """Measure the sustained vowel, or the traced spiral or meander, in each file or array.
 
@@ -206,46 +214,7 @@ def measure(
     210
     >>> result = measure("voices/", people="people.xlsx")  # doctest: +SKIP
     """
-    reading = ReadOptions(
-        person=person,
-        person_pattern=person_pattern,
-        one_row_per_person=one_row_per_person,
-        roles=roles or {},
-        ignore=ignore,
-        missing=missing,
-        sheet=sheet,
-        decimal=decimal,
-        dates=dates,
-    )
-    with spelled(reader="measure"):
-        return measure_files(
-            paths,
-            rate=rate,
-            task=task,
-            reading=reading,
-            people=people,
-            file_pattern=file_pattern,
-            channel=channel,
-            output=output,
-            classic=classic,
-            workers=Workers(jobs, progress, scheduler),
-        )
-
-
-def measure_files(
-    paths: Inputs,
-    *,
-    rate: float | None = None,
-    task: str | None = None,
-    reading: ReadOptions | None = None,
-    people: PathLike | pd.DataFrame | None = None,
-    file_pattern: str | None = None,
-    channel: int | None = None,
-    output: PathLike | None = None,
-    classic: bool = False,
-    workers: Workers | None = None,
-) -> Measurements:
-    """`measure`, with its options gathered."""
+    reading = given_read_options(locals())
     if channel is not None and channel < 1:
         raise PhonaraError(f"{option('channel')} takes a channel's number, from 1.")
     chosen = None if task is None else find_task(task)
@@ -270,14 +239,17 @@ def measure_files(
         names = FileNames.of([each.as_posix() for each in places], pattern=file_pattern)
         names = replace(names, shown=[each.name for each in found])
     check_outputs([output], [sheet_file, *(each.path for each in found if not each.samples)])
-    joined = _join(people, reading or ReadOptions(), places, names)
+    if people is None:
+        joined = without_sheet(names, dates)
+    else:
+        joined = join_sheet(people, reading, places, names)
 
     options = Options(channel=channel, classic=classic)
     tasks = tuple(
         replace(chosen or default_task(each.medium), options=replace(options, **own))
         for each, own in zip(found, joined.settings, strict=True)
     )
-    own = _measure_all(found, tasks, workers or Workers(), journal)
+    own = _measure_all(found, tasks, Workers(jobs, progress, scheduler), journal)
     own["recorded_at"], of_dates = resolve_times(
         names,
         joined.named,
@@ -307,7 +279,7 @@ def measure_for(
 ) -> Measurements:
     """Measure files as far as a model needs, having checked that they can give its inputs.
 
-    The options are those of `measure_files`.
+    The options are those of `measure`.
     """
     if not are_paths(paths):
         raise PhonaraError(f"Give arrays to {command('measure')}, and predict from its result.")
@@ -340,28 +312,12 @@ def measure_for(
             f"{option('people', 'SHEET')}."
         )
     is_classic = all(known and known.group == "classic" for known in needed.values())
-    return measure_files(paths, classic=is_classic, **options)
+    return measure(paths, classic=is_classic, **options)
 
 
 def _as_file_name(name: str) -> PurePath:
     """Names are matched without their suffix, and the end of `P01.2` is none."""
     return PurePath(name if PurePath(name).suffix.lower() in AUDIO_SUFFIXES else f"{name}.wav")
-
-
-def _join(
-    people: PathLike | pd.DataFrame | None,
-    options: ReadOptions,
-    paths: Sequence[PurePath],
-    names: FileNames,
-) -> Joined:
-    if people is None:
-        return without_sheet(names, options.dates)
-    if isinstance(people, pd.DataFrame):
-        table = table_from_frame(people, "the sheet")
-    else:
-        table = read_table(Path(people), is_known_name, options.sheet)
-    reserved = {"file", "recorded_at", *(name for task in all_tasks() for name in task.columns)}
-    return join_sheet(table, options, paths, names, reserved)
 
 
 def _measure_all(
@@ -375,7 +331,7 @@ def _measure_all(
         f"{task.recipe} {task.options} {each.name if each.samples else _file_version(each.path)}"
         for each, task in zip(found, tasks, strict=True)
     ]
-    kinds = sorted({task.name: task for task in tasks}.values(), key=lambda task: task.medium)
+    kinds = distinct_tasks(tasks)
     text = {"recorded_at", "quality", "reason", "flags"}.union(*(t.text_details for t in kinds))
     # Columns, not a dictionary a row, keep a large batch small.
     cells = {

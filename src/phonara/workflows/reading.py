@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -10,19 +10,17 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import pandas as pd
 
-from phonara.cohort.build import build_cohort, read_cohort
+from phonara.cohort.build import read_cohort
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.datasets import dataset_file, find_dataset
 from phonara.cohort.features import join_features
 from phonara.cohort.options import DecimalMark, ReadOptions
 from phonara.cohort.pooling import pool
-from phonara.cohort.simulate import ROLES, simulate_table
 from phonara.cohort.stated import check_named_columns
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
 from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
-from phonara.tables.frames import table_from_frame
 
 
 @runtime_checkable
@@ -31,6 +29,10 @@ class HasCohort(Protocol):
 
     @property
     def cohort(self) -> Cohort: ...
+
+
+class _DatasetName(str):
+    """Never a file's, even if there is one of that name."""
 
 
 Source: TypeAlias = Cohort | HasCohort | pd.DataFrame | PathLike
@@ -129,43 +131,7 @@ def load(
     >>> load("oxford").people  # doctest: +SKIP
     32
     """
-    options = given_read_options(locals())
-    return _with_features(lambda each: _load(name, each), options)
-
-
-def simulate(
-    *,
-    people: int = 40,
-    recordings: int = 10,
-    effect: float = 0.6,
-    fingerprint: float = 0.8,
-    age_effect: float = 0.0,
-    seed: int = 0,
-) -> Cohort:
-    """Simulate a cohort with a known relation between voice, age and motor UPDRS.
-
-    Parameters
-    ----------
-    people, recordings : int
-        The number of people, and of weekly recordings of each.
-    effect, age_effect : float
-        The proportions of the score's between-person variance that voice and age explain.
-    fingerprint : float
-        The proportion of each measure's variance that is between people: its ICC.
-    seed : int
-        The same seed gives the same cohort.
-
-    Returns
-    -------
-    Cohort
-        Labelled as simulated. ``group`` is PD for the half with the higher true score.
-
-    Examples
-    --------
-    >>> simulate(people=12, recordings=3).rows
-    36
-    """
-    return Cohort.from_frame(simulate_table(**locals()), ROLES, source="simulated cohort")
+    return as_cohort(_DatasetName(name), given_read_options(locals()))
 
 
 def as_cohort(
@@ -176,12 +142,17 @@ def as_cohort(
     if not tables:
         raise PhonaraError("There is no table to read. Give at least one.")
 
-    def read_all(options: ReadOptions) -> Cohort:
-        if len(tables) == 1:
-            return _read_one(next(iter(tables.values())), options, name)
-        return pool(_read_each(tables, options), options.ids_differ)
-
-    cohort = _with_features(read_all, options)
+    feature_tables = _named(options.features, "features")
+    if len(tables) > 1:
+        cohort = pool(_read_each(tables, options), options.ids_differ)
+    else:
+        own = replace(options, where_present=True) if feature_tables else options
+        cohort = _read_one(next(iter(tables.values())), own, name)
+    # A features table has its own sheets, and may well have several rows a person.
+    features = _read_each(feature_tables, replace(options, sheet=None, one_row_per_person=False))
+    if (features or cohort.sources) and not options.where_present:
+        check_named_columns(options, [cohort, *features.values()])
+    cohort = join_features(cohort, features)
     if cohort.sources and not cohort.measures and all(each.measures for each in cohort.sources):
         raise PhonaraError(
             f"{cohort.origin.source} share no measure that can be pooled. Give the same measure "
@@ -191,16 +162,6 @@ def as_cohort(
     return cohort
 
 
-def _with_features(read_main: Callable[[ReadOptions], Cohort], options: ReadOptions) -> Cohort:
-    tables = _named(options.features, "features")
-    cohort = read_main(replace(options, where_present=True) if tables else options)
-    # A features table has its own sheets, and may well have several rows a person.
-    features = _read_each(tables, replace(options, sheet=None, one_row_per_person=False))
-    if (tables or cohort.sources) and not options.where_present:
-        check_named_columns(options, [cohort, *features.values()])
-    return join_features(cohort, features)
-
-
 def _read_each(tables: Mapping[str, Source], options: ReadOptions) -> dict[str, Cohort]:
     options = replace(options, where_present=True)
     return {name: _read_one(each, options, name) for name, each in tables.items()}
@@ -208,7 +169,7 @@ def _read_each(tables: Mapping[str, Source], options: ReadOptions) -> dict[str, 
 
 def _read_one(data: Source, options: ReadOptions, name: str) -> Cohort:
     if isinstance(data, pd.DataFrame):
-        return build_cohort(table_from_frame(data, name), options)
+        return read_cohort(data, options, name)
     if isinstance(data, Cohort | HasCohort):
         return data if isinstance(data, Cohort) else data.cohort
     if not isinstance(data, str | os.PathLike):
@@ -218,8 +179,9 @@ def _read_one(data: Source, options: ReadOptions, name: str) -> Cohort:
         )
     path = Path(data)
     is_name = path.name == str(data) and not path.suffix and not path.exists()
-    if is_name or (find_dataset(str(data)) and path.is_dir()):
-        return _load(str(data), options)
+    if isinstance(data, _DatasetName) or is_name or (find_dataset(str(data)) and path.is_dir()):
+        cohort = read_cohort(dataset_file(str(data)), options)
+        return replace(cohort, origin=replace(cohort.origin, source=str(data).casefold()))
     if path.is_dir():
         raise PhonaraError(f"{path} is a folder. Give a table file, or a public data set's name.")
     return read_cohort(path, options)
@@ -253,8 +215,3 @@ def _names_for(data: Source) -> list[str]:
 def given_read_options(arguments: Mapping[str, Any]) -> ReadOptions:
     given = (each.name for each in fields(ReadOptions) if arguments.get(each.name) is not None)
     return ReadOptions(**{name: arguments[name] for name in given})
-
-
-def _load(name: str, options: ReadOptions) -> Cohort:
-    cohort = read_cohort(dataset_file(name), options)
-    return replace(cohort, origin=replace(cohort.origin, source=name.casefold()))
