@@ -108,7 +108,7 @@ def test_different_people_are_not_taken_for_repeats_however_sorted(seed, order):
 
 
 def test_ids_with_take_numbers_are_noticed():
-    ids = TABLE["person"] + "_" + (TABLE["day"] // 7).astype(str)
+    ids = TABLE["person"] + "_" + (TABLE["day"] // 7).map("{:.0f}".format)
     assert "20 ids with take numbers" in warnings_of(TABLE.assign(person=ids))["people-unknown"]
 
 

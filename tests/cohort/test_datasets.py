@@ -82,7 +82,7 @@ def test_a_download_is_checked_by_its_values_and_cached(publisher):
 def test_a_bad_download_is_not_kept_and_says_where_to_put_the_file(publisher, tmp_path, fault):
     text = publisher.read_text()
     sent = {
-        "altered": text.replace(",49,", ",50,", 1),
+        "altered": text.replace(",49.0,", ",50.0,", 1),
         "cut off": text[:3000],
         "a web page": "<html>",
     }

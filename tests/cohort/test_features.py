@@ -6,7 +6,7 @@ import phonara
 from phonara import PhonaraError, simulate
 
 TABLE = simulate(people=8, recordings=3).table
-STEMS = TABLE["person"] + "_" + TABLE["day"].astype(str)
+STEMS = TABLE["person"] + "_" + TABLE["day"].astype(int).astype(str)
 TABLE["file"] = "audio/" + STEMS + ".wav"
 EMB = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 4))).add_prefix("emb_")
 BY_PERSON = EMB[::3].assign(id=TABLE["person"])
@@ -41,7 +41,7 @@ def test_each_recording_gets_its_own_row(features, save):
 
 
 def test_folders_or_people_tell_files_of_one_name_apart():
-    names = "take" + TABLE["day"].astype(str) + ".wav"
+    names = "take" + TABLE["day"].astype(int).astype(str) + ".wav"
     table = TABLE.assign(file="audio/" + TABLE["person"] + "/" + names)
     for features in (
         EMB.assign(file="emb/" + TABLE["person"] + "/" + names),

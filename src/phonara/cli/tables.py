@@ -30,14 +30,6 @@ def datasets(json: Json = False) -> None:
     rows = []
     for each in DATASETS:
         where = "here" if each.local_file() else "by hand" if each.in_archive else "download"
-        rows.append(
-            (
-                each.name,
-                each.rows,
-                each.people,
-                ", ".join(each.outcomes),
-                where,
-                each.convention.licence,
-            )
-        )
+        outcomes, licence = ", ".join(each.outcomes), each.convention.licence
+        rows.append((each.name, each.rows, each.people, outcomes, where, licence))
     show_table(("name", "rows", "people", "outcome", "file", "licence"), rows)

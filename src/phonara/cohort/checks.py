@@ -28,7 +28,7 @@ from phonara.core.prose import count, count_people, quoted, quoted_list
 from phonara.core.spelling import option
 
 _CONSEQUENCE = {
-    Cause.STRAY: "They are treated as missing.",
+    Cause.ISOLATED: "They are treated as missing.",
     Cause.RESCALED: "The whole column seems to be in other units, or standardised. It is used as "
     "it stands, so its models will not suit data in the usual units.",
     Cause.DAMAGED: LOCALE_DAMAGE,

@@ -117,35 +117,32 @@ class ColumnReader:
         rows = max(20, 20_000 // len(self.table.columns))
         cells = (cell for column in self.table.columns.values() for cell in _spread(column)[:rows])
         # Spreadsheets separate cells with semicolons just where the comma is the decimal mark.
-        return decimal_mark(cells) or ("." if self.table.separator == "," else None)
+        default = "." if self.table.separator == "," else None
+        return decimal_mark(map(parse_number, cells)) or default
 
     def _numbers(self, name: str, cells: Sequence[str]) -> np.ndarray:
         try:
-            values = read_numbers(cells, self._mark)
+            return read_numbers(cells, self._mark)
         except AmbiguousNumberError as error:
             cell = error.args[0]
-            if "," not in cell and self.table.separator != ";":
-                values = read_numbers(cells, ".")
-            else:
-                raise PhonaraError(
-                    f"{self.table.source}, line {self.table.lines[cells.index(cell)]}, column "
-                    f"{quoted(name)}: {quoted(cell)} could have decimals or be in the thousands. "
-                    f"Say which with {option('decimal', 'point')} or {option('decimal', 'comma')}."
-                ) from None
-        return values
+        if "," not in cell and self.table.separator != ";":
+            return read_numbers(cells, ".")
+        raise PhonaraError(
+            f"{self.table.source}, line {self.table.lines[cells.index(cell)]}, column "
+            f"{quoted(name)}: {quoted(cell)} could have decimals or be in the thousands. "
+            f"Say which with {option('decimal', 'point')} or {option('decimal', 'comma')}."
+        )
 
     def _dates(self, name: str, cells: Sequence[str]) -> pd.Series:
         try:
             times = read_dates(cells, self.options.dates)
         except AmbiguousDateError as error:
-            self.findings.append(
-                Finding(
-                    "ambiguous-dates",
-                    f"Column {quoted(name)} was not read as dates: {quoted(error.args[0])} could "
-                    f"have the day or the month first. Say which with {option('dates', 'dmy')} or "
-                    f"{option('dates', 'mdy')}.",
-                )
+            message = (
+                f"Column {quoted(name)} was not read as dates: {quoted(error.args[0])} could have "
+                f"the day or the month first. Say which with {option('dates', 'dmy')} or "
+                f"{option('dates', 'mdy')}."
             )
+            self.findings.append(Finding("ambiguous-dates", message))
             return self.labels(cells)
         self._remember_unread(name, cells, times.isna().to_numpy())
         return times

@@ -13,7 +13,7 @@ SUFFIX = re.compile(
     f"(?:{'|'.join(map(re.escape, (*AUDIO_SUFFIXES, *PICTURE_SUFFIXES, *_ARRAYS)))})+$", re.I
 )
 
-Steps = tuple[str, ...]
+Parts = tuple[str, ...]
 
 
 class AmbiguousFileError(ValueError):
@@ -27,9 +27,9 @@ def match_paths(
 
     Failing any, each side's common folder is set aside, as for audio/P1/a.wav and emb/P1/a.npy.
     """
-    our_steps, their_steps = list(map(_steps, ours)), list(map(_steps, theirs))
-    pairs = _candidates(our_steps, their_steps, agree)
-    pairs = pairs or _candidates(_below_root(our_steps), _below_root(their_steps), agree)
+    our_parts, their_parts = list(map(_parts, ours)), list(map(_parts, theirs))
+    pairs = _candidates(our_parts, their_parts, agree)
+    pairs = pairs or _candidates(_below_root(our_parts), _below_root(their_parts), agree)
     by_fit = defaultdict(list)
     for our, their, depth in pairs:
         by_fit[depth, _name(ours[our]) == _name(theirs[their])].append((our, their))
@@ -51,26 +51,26 @@ def _name(path: str) -> str:
     return re.split(r"[/\\]", path)[-1].casefold()
 
 
-def _steps(path: str) -> Steps:
+def _parts(path: str) -> Parts:
     stem = SUFFIX.sub("", unicodedata.normalize("NFC", path).casefold())
-    return tuple(step for step in re.split(r"[/\\]", stem) if step not in ("", ".", ".."))
+    return tuple(part for part in re.split(r"[/\\]", stem) if part not in ("", ".", ".."))
 
 
-def _below_root(paths: list[Steps]) -> list[Steps]:
+def _below_root(paths: list[Parts]) -> list[Parts]:
     levels = zip(*(path[:-1] for path in paths if path), strict=False)
     depth = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     return [path[depth:] for path in paths]
 
 
 def _candidates(
-    ours: list[Steps], theirs: list[Steps], agree: Callable[[int, int], bool]
+    ours: list[Parts], theirs: list[Parts], agree: Callable[[int, int], bool]
 ) -> set[tuple[int, int, int]]:
-    """Each such pair, with the number of steps that it shares."""
+    """Each such pair, with the number of parts that it shares."""
     pairs = {*_endings(ours, theirs), *((b, a, depth) for a, b, depth in _endings(theirs, ours))}
     return {pair for pair in pairs if agree(*pair[:2])}
 
 
-def _endings(longer: list[Steps], shorter: list[Steps]) -> list[tuple[int, int, int]]:
+def _endings(longer: list[Parts], shorter: list[Parts]) -> list[tuple[int, int, int]]:
     by_path = defaultdict(list)
     for index, path in enumerate(shorter):
         by_path[path].append(index)

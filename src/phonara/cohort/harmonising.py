@@ -1,6 +1,6 @@
 """Harmonising the columns of tables that are pooled: names, roles, units, classes and sexes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,12 @@ _PRECEDENCE = (*SINGLE_ROLES, Role.OUTCOME, Role.FILE, Role.QUALITY, Role.OTHER,
 _UNIT_RATIO = 50
 _HIGHEST_FRACTION = 0.1
 
-Holders = Mapping[str, str]
+SourceColumns = Mapping[str, str]
 """By source, its name for one pooled column."""
 
 
 def align_columns(cohorts: Mapping[str, Cohort]) -> dict[str, dict[str, str]]:
-    """The pooled columns, under the first name that each has, with their `Holders`."""
+    """The pooled columns, under the first name that each has, with their `SourceColumns`."""
     pooled: dict[str, dict[str, str]] = {}
     kinds: dict[str, str | None] = {}
     for source, cohort in cohorts.items():
@@ -74,7 +74,7 @@ def _kind(cohort: Cohort, column: str) -> str | None:
 class Harmoniser:
     """Stacks each pooled column's values, and remembers what it changed or could not reconcile."""
 
-    def __init__(self, cohorts: Mapping[str, Cohort], columns: Mapping[str, Holders]) -> None:
+    def __init__(self, cohorts: Mapping[str, Cohort], columns: Mapping[str, SourceColumns]) -> None:
         self.cohorts = cohorts
         self.values: dict[str, pd.Series] = {}
         self.roles: dict[str, Role] = {}
@@ -85,39 +85,39 @@ class Harmoniser:
         self.findings: list[Finding] = []
         self.notes: list[str] = []
         self._grouped: dict[tuple[str, str], dict[str, list[str]]] = {}
-        for column, holders in columns.items():
-            self._merge(column, holders)
+        for column, originals in columns.items():
+            self._merge(column, originals)
         for (code, advice), details in self._grouped.items():
             text = " ".join(f"{quoted_list(names)}: {detail}." for detail, names in details.items())
             self.findings.append(Finding(code, f"{text} {advice}"))
 
-    def _merge(self, column: str, holders: Holders) -> None:
-        parts = {source: self.cohorts[source].table[own] for source, own in holders.items()}
+    def _merge(self, column: str, originals: SourceColumns) -> None:
+        parts = {source: self.cohorts[source].table[own] for source, own in originals.items()}
         parts = {source: part for source, part in parts.items() if part.count()} or parts
-        holders = {source: holders[source] for source in parts}
-        roles = [self.cohorts[source].roles[own] for source, own in holders.items()]
+        originals = {source: originals[source] for source in parts}
+        roles = [self.cohorts[source].roles[own] for source, own in originals.items()]
         role = min(roles, key=_PRECEDENCE.index)
         is_taken = role in SINGLE_ROLES and role in self.roles.values()
         self.roles[column] = role = Role.OTHER if is_taken else role
         absent = listing(source for source in self.cohorts if source not in parts)
         is_empty = not next(iter(parts.values())).count()
-        if len({plain_name(own) for own in holders.values()}) > 1 and role != Role.MEASURE:
-            merged = listing(f"{quoted(own)} of {source}" for source, own in holders.items())
+        if len({plain_name(own) for own in originals.values()}) > 1 and role != Role.MEASURE:
+            merged = listing(f"{quoted(own)} of {source}" for source, own in originals.items())
             self.notes.append(f"Merged {merged} as {quoted(column)}.")
 
         if role == Role.MEASURE and absent:
             reason = f"not in {absent}"
             self._exclude(column, "measures-not-shared", reason, "Measure every table alike.")
         elif role == Role.MEASURE:
-            parts = self._in_one_unit(column, holders, parts)
+            parts = self._in_one_unit(column, originals, parts)
         elif role == Role.SEX:
-            parts = self._sexes(column, holders)
+            parts = self._sexes(column, originals)
         elif len(parts) > 1 and role in (Role.OUTCOME, Role.OTHER):
             parts = self._labelled_alike(column, parts)
         if absent and not is_empty and role in (Role.OUTCOME, Role.AGE, Role.SEX, Role.TIME):
             self._report(column, "columns-not-shared", f"not in {absent}", "Those cells are empty.")
         self.values[column] = self._stacked(parts)
-        orders = [self.cohorts[source].orders.get(own, ()) for source, own in holders.items()]
+        orders = [self.cohorts[source].orders.get(own, ()) for source, own in originals.items()]
         order = max(orders, key=len)
         if order and as_labels(self.values[column].dropna()).isin(order).all():
             self.orders[column] = order
@@ -144,9 +144,9 @@ class Harmoniser:
         self._report(column, code, reason, advice)
 
     def _in_one_unit(
-        self, column: str, holders: Holders, parts: dict[str, pd.Series]
+        self, column: str, originals: SourceColumns, parts: dict[str, pd.Series]
     ) -> dict[str, pd.Series]:
-        held = [(self.cohorts[source], own) for source, own in holders.items()]
+        held = [(self.cohorts[source], own) for source, own in originals.items()]
         recipes = {cohort.recipes[own] for cohort, own in held if own in cohort.recipes}
         if len(recipes) > 1:
             reason = f"computed by different recipes ({listing(sorted(recipes))})"
@@ -155,18 +155,18 @@ class Harmoniser:
         if recipes:
             self.recipes[column] = recipes.pop()
 
-        sizes = {source: _sizes(part) for source, part in parts.items()}
+        sizes = {source: _magnitudes(part) for source, part in parts.items()}
         _, smallest, upper = min(sizes.values(), key=lambda size: size[1] or np.inf)
         converted, is_in_range, is_unclear = {}, set(), False
-        for source, (cohort, own) in zip(holders, held, strict=True):
+        for source, (cohort, own) in zip(originals, held, strict=True):
             lower, median, _ = sizes[source]
             found = find_out_of_range(cohort, own)
-            cause = found.cause if found else Cause.STRAY
+            cause = found.cause if found else Cause.ISOLATED
             factor = _unit_factor(cohort.measure(own), median, smallest)
             if factor and cause != Cause.DAMAGED:
                 converted[source] = factor
             else:
-                is_in_range.add(cause == Cause.STRAY)
+                is_in_range.add(cause == Cause.ISOLATED)
                 is_unclear |= median > _UNIT_RATIO * smallest and lower > upper
         if is_unclear or len(is_in_range) > 1:
             reason = "on different scales in different tables"
@@ -177,16 +177,16 @@ class Harmoniser:
             self._report(column, "units-converted", change, "Every table now has the same unit.")
         return parts | {source: parts[source] / factor for source, factor in converted.items()}
 
-    def _sexes(self, column: str, holders: Holders) -> dict[str, pd.Series]:
+    def _sexes(self, column: str, originals: SourceColumns) -> dict[str, pd.Series]:
         """Words are pooled with words, and codes with the same codes under the same name."""
-        sexes = {name: sex for name in holders if (sex := self.cohorts[name].sex) is not None}
+        sexes = {name: sex for name in originals if (sex := self.cohorts[name].sex) is not None}
         kept = {source: sex for source, sex in sexes.items() if sex.isin(["female", "male"]).any()}
         if not kept:
             first = max(sexes, key=lambda source: sexes[source].nunique())
             kept = {
                 source: sex
                 for source, sex in sexes.items()
-                if plain_name(holders[source]) == plain_name(holders[first])
+                if plain_name(originals[source]) == plain_name(originals[first])
                 and sex.dropna().isin(sexes[first]).all()
             }
             if len(kept) > 1:
@@ -217,7 +217,9 @@ class Harmoniser:
             )
             self.findings += [Finding("classes-unclear", message)] if is_outcome else []
         if pooled is None:
-            return _relabelled(parts, _first_spelling(labels.values()))
+            every = [label for own in reversed(labels.values()) for label in own]
+            first = {label_key(label): label for label in every}
+            return _relabelled(parts, {label: first[label_key(label)] for label in every})
         for source, own in labels.items():
             if changed := [each for each in own if label_key(each) != label_key(pooled[each])]:
                 taken = listing(f"{quoted(each)} for {quoted(pooled[each])}" for each in changed)
@@ -227,10 +229,10 @@ class Harmoniser:
                 advice = "The table then predicts the class. Check the labels' spelling too."
                 detail = f"{source} has no {quoted_list(sorted(lacking))}"
                 self._report(column, "classes-not-shared", detail, advice)
-        return parts if is_numeric == {True} else _relabelled(parts, pooled.__getitem__)
+        return parts if is_numeric == {True} else _relabelled(parts, pooled)
 
 
-def _sizes(values: pd.Series) -> np.ndarray:
+def _magnitudes(values: pd.Series) -> np.ndarray:
     """The 10th, 50th and 90th percentile of the absolute values."""
     known = np.abs(values.dropna().to_numpy())
     return np.quantile(known, [0.1, 0.5, 0.9]) if len(known) else np.zeros(3)
@@ -246,15 +248,5 @@ def _unit_factor(measure: Measure, median: float, smallest: float) -> int | None
     return next((each for each in factors if smallest / 5 < median / each < 20 * smallest), None)
 
 
-def _first_spelling(tables: Iterable[list[str]]) -> Callable[[str], str]:
-    first = {label_key(label): label for labels in reversed(list(tables)) for label in labels}
-    return lambda label: first[label_key(label)]
-
-
-def _relabelled(
-    parts: Mapping[str, pd.Series], label: Callable[[str], str]
-) -> dict[str, pd.Series]:
-    return {
-        source: as_labels(part).map(label, na_action="ignore").astype("str")
-        for source, part in parts.items()
-    }
+def _relabelled(parts: Mapping[str, pd.Series], labels: Mapping[str, str]) -> dict[str, pd.Series]:
+    return {source: as_labels(part).map(labels).astype("str") for source, part in parts.items()}

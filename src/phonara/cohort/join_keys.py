@@ -63,11 +63,12 @@ def find_keys(cohort: Cohort, features: Cohort) -> Keys:
 
 
 def _examples(files: pd.Series | None, ids: pd.Series | None) -> str:
-    return listing(
+    examples = listing(
         f"{kind} such as {quoted(column.dropna().iloc[0])}"
         for kind, column in (("files", files), ("ids", ids))
         if column is not None and column.count()
-    ) or ("no files or ids")
+    )
+    return examples or "no files or ids"
 
 
 def _first_text(features: Cohort) -> pd.Series | None:
@@ -158,14 +159,13 @@ def _distinct(
 ) -> tuple[np.ndarray, list[str], list[str]]:
     """Each row's number among the distinct pairs of file and person, and those pairs."""
     pairs = pd.DataFrame({"file": files, "person": person}, dtype="str").fillna("")
-    codes = pairs.groupby(["file", "person"], sort=False).ngroup().to_numpy()
-    distinct = pairs.drop_duplicates()
-    return codes, list(distinct["file"]), list(distinct["person"])
+    codes, distinct = pd.MultiIndex.from_frame(pairs).factorize()
+    return codes, [file for file, _ in distinct], [who for _, who in distinct]
 
 
 def _by_person(cohort: Cohort, features: Cohort, person: pd.Series) -> Keys:
     keys, by = [pd.concat([cohort.person, person], ignore_index=True)], "person"
-    if columns := _occasion(cohort, features):
+    if columns := _visit_columns(cohort, features):
         parts = (each.table[name] for each, name in zip((cohort, features), columns, strict=True))
         labels = (
             as_labels(part.dt.floor("D") if part.dtype.kind == "M" else part) for part in parts
@@ -183,7 +183,7 @@ def _by_person(cohort: Cohort, features: Cohort, person: pd.Series) -> Keys:
     return Keys(ours, theirs, by)
 
 
-def _occasion(cohort: Cohort, features: Cohort) -> tuple[str, str] | None:
+def _visit_columns(cohort: Cohort, features: Cohort) -> tuple[str, str] | None:
     """Each table's column for the visit, or else for the day."""
     both = (cohort, features)
     filled = [set(each.table.columns[each.table.notna().mean() > 0.5]) for each in both]

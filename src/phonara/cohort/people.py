@@ -22,13 +22,14 @@ _NAMELESS = {"unknown", "noname"}
 
 def file_name_columns(table: Table) -> list[str]:
     """openSMILE's `name` is the recording's, whether or not it was given one."""
+
+    def is_file(cell: str) -> bool:
+        return cell in _NAMELESS or cell.lower().endswith(tuple(AUDIO_SUFFIXES))
+
     return [
         name
         for name, cells in table.columns.items()
-        if plain_name(name) == "name"
-        and 2
-        * sum(cell in _NAMELESS or cell.lower().endswith((*AUDIO_SUFFIXES,)) for cell in cells)
-        > len(cells)
+        if plain_name(name) == "name" and sum(map(is_file, cells)) > len(cells) / 2
     ]
 
 

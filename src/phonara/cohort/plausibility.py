@@ -23,7 +23,7 @@ LOCALE_DAMAGE = (
 
 
 class Cause(Enum):
-    STRAY = auto()
+    ISOLATED = auto()
     """A few typing errors, or a code such as -999: they are treated as missing."""
     RESCALED = auto()
     """The whole column is in other units, or standardised: it is used as it stands."""
@@ -64,7 +64,7 @@ def find_out_of_range(cohort: Cohort, column: str) -> OutOfRange | None:
     lost_exponents = len(positive) > 0 and np.median(bad) > _LOST_EXPONENT * np.median(positive)
     absurd_score = cohort.roles[column] == Role.OUTCOME and (np.abs(bad) > 2 * high).any()
     if is_code or len(bad) <= 0.1 * (len(bad) + len(good)):
-        cause = Cause.STRAY
+        cause = Cause.ISOLATED
     else:
         is_damaged = lost_points or lost_exponents or absurd_score
         cause = Cause.DAMAGED if is_damaged else Cause.RESCALED
@@ -72,7 +72,7 @@ def find_out_of_range(cohort: Cohort, column: str) -> OutOfRange | None:
 
 
 def usable_numbers(cohort: Cohort, column: str) -> np.ndarray:
-    """A numeric column with its stray values made missing. A damaged column is refused."""
+    """A numeric column with isolated impossible values made missing. A damaged one is refused."""
     values = cohort.table[column].to_numpy(copy=True)
     impossible = find_out_of_range(cohort, column)
     if impossible and impossible.cause == Cause.DAMAGED:
@@ -82,7 +82,7 @@ def usable_numbers(cohort: Cohort, column: str) -> np.ndarray:
             f"{cohort.origin.source}: {cohort.origin.place(row[0], column)} holds the date "
             f"{quoted(row[1])} among numbers. {LOCALE_DAMAGE}"
         )
-    if impossible and impossible.cause == Cause.STRAY:
+    if impossible and impossible.cause == Cause.ISOLATED:
         values[impossible.rows] = np.nan
     return values
 

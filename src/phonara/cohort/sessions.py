@@ -31,12 +31,12 @@ class Session:
     """Whether the file is of a session that the sheet lacks."""
 
 
-def is_of_a_session(column: str) -> bool:
+def is_visit_level(column: str) -> bool:
     """Whether a column's name shows that it holds for one visit only."""
-    return (
-        bool(_SESSION_COLUMN.fullmatch(spaced(column)))
-        and column.casefold() != "condition"  # it may be the diagnosis
-    ) or (names_rating(column) or role_from_name(column) == Role.TIME)
+    if column.casefold() == "condition":  # it may be the diagnosis
+        return False
+    is_session = _SESSION_COLUMN.fullmatch(spaced(column)) is not None
+    return is_session or names_rating(column) or role_from_name(column) == Role.TIME
 
 
 def find_sessions(

@@ -17,7 +17,7 @@ from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import ROLES_COLUMN, Role, lacks_unit, person_rank, role_from_name
-from phonara.cohort.sessions import is_of_a_session
+from phonara.cohort.sessions import is_visit_level
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.unknown_columns import suspect_measures
 from phonara.core.errors import Finding, PhonaraError
@@ -41,7 +41,7 @@ _PITCH_LIMITS_HZ = (30, 2000)
 
 
 @dataclass(frozen=True, eq=False)
-class Typed:
+class TypedColumns:
     """The sheet's columns for each file, as in a `Cohort`."""
 
     values: pd.DataFrame
@@ -56,7 +56,7 @@ class Joined:
 
     columns: pd.DataFrame
     """As text, for the CSV."""
-    typed: Typed
+    typed: TypedColumns
     settings: Sequence[Mapping[str, Any]]
     """The cells that are filled, by the names of `tasks.task.Options`."""
     person: pd.Series
@@ -88,7 +88,7 @@ def join_sheet(
         joined = frame.reindex(match.rows).reset_index(drop=True)
         if match.is_other_day.any():
             varies = frame.groupby(person).nunique(dropna=False).gt(1).any()
-            changing = [name for name in frame if varies.get(name) or is_of_a_session(name)]
+            changing = [name for name in frame if varies.get(name) or is_visit_level(name)]
             joined.loc[match.is_other_day, changing] = np.nan
         return joined
 
@@ -97,14 +97,7 @@ def join_sheet(
     return Joined(
         columns,
         _typed(sheet, titles, stated, columns, by_file),
-        [
-            {
-                name: int(cell) if name == "channel" else cell
-                for name, cell in row.items()
-                if pd.notna(cell)
-            }
-            for row in by_file(settings).to_dict("records")
-        ],
+        list(map(_filled_settings, by_file(settings).to_dict("records"))),
         about["person"],
         match.named,
         about["time"].where(match.is_own_row),
@@ -133,7 +126,7 @@ def without_sheet(names: FileNames, order: DateOrder | None) -> Joined:
         )
         findings = matching_findings(columns["person"].dropna(), names, [option("file_pattern")])
     named = times_in_names(names, ids, order)
-    typed = Typed(columns, dict.fromkeys(columns, Role.PERSON))
+    typed = TypedColumns(columns, dict.fromkeys(columns, Role.PERSON))
     person = columns.get("person", nothing)
     return Joined(
         columns, typed, [{}] * len(files), person, named, nothing, nothing, tuple(findings)
@@ -174,12 +167,14 @@ def _settings(sheet: Cohort, columns: Mapping[str, str]) -> pd.DataFrame:
         wrong = sheet.table[column].notna() & ~is_valid
         refuse([*sheet.unread.get(column, ()), *wrong.index[wrong]], setting, wanted)
     for first, second in _PAIRS:
-        refuse(
-            settings.index[settings[second] <= settings[first].fillna(0)],
-            second,
-            f"more than {first}",
-        )
+        is_reversed = settings[second] <= settings[first].fillna(0)
+        refuse(settings.index[is_reversed], second, f"more than {first}")
     return settings
+
+
+def _filled_settings(row: Mapping[str, float]) -> dict[str, float]:
+    filled = {name: cell for name, cell in row.items() if pd.notna(cell)}
+    return {name: int(cell) if name == "channel" else cell for name, cell in filled.items()}
 
 
 def _allowed(setting: str, values: pd.Series) -> tuple[pd.Series, str]:
@@ -237,7 +232,7 @@ def _typed(
     stated: Collection[str],
     text: pd.DataFrame,
     by_file: Callable[[pd.DataFrame], pd.DataFrame],
-) -> Typed:
+) -> TypedColumns:
     """A column keeps its role, unless that would pass it off as something that was measured."""
     columns = {title: sheet.table[name] if name else sheet.person for title, name in titles.items()}
     values = by_file(pd.DataFrame(columns, index=sheet.table.index))
@@ -254,4 +249,4 @@ def _typed(
         if cells := text[title][values[title].isna()].dropna().to_dict():
             unread[title] = cells
     left_out = suspect_measures(values, numbers, (), None, from_phonara=True)
-    return Typed(values, roles | dict.fromkeys(left_out, Role.OTHER), left_out, unread)
+    return TypedColumns(values, roles | dict.fromkeys(left_out, Role.OTHER), left_out, unread)

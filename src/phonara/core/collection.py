@@ -26,6 +26,7 @@ PICTURE_SUFFIXES = frozenset(
 OVERLAY_SUFFIX = ".overlay.png"
 
 _SUFFIXES = {"audio": AUDIO_SUFFIXES, "picture": PICTURE_SUFFIXES}
+_NOUNS = {"audio": "recordings", "picture": "pictures"}
 _MEASURABLE = AUDIO_SUFFIXES | PICTURE_SUFFIXES | {".pdf"}  # a PDF gets the pictures' advice
 _DOCUMENTS = frozenset(
     {".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".xls", ".ods", ".docx", ".html"}
@@ -99,21 +100,19 @@ def collect(
             printable = os.fsencode(name.as_posix()).decode(errors="backslashreplace")
             kind = found if path.suffix.lower() in wanted or not is_folder else others
             kind.setdefault(os.path.realpath(path), Found(str(path), printable))
-    passed_over = [each for real, each in others.items() if real not in found]
+    skipped = [each for real, each in others.items() if real not in found]
     if not found:
-        beside = f", only {listing(each.name for each in passed_over)}" if passed_over else ""
-        what = {"audio": "recordings", "picture": "pictures", None: "recordings or pictures"}[
-            medium
-        ]
+        beside = f", only {listing(each.name for each in skipped)}" if skipped else ""
+        what = _NOUNS[medium] if medium else "recordings or pictures"
         suffixes = _SUFFIXES[medium] if medium else AUDIO_SUFFIXES | PICTURE_SUFFIXES
         raise PhonaraError(
             f"There are no {what} in {', '.join(map(str, paths))}{beside}. Their names end in "
             f"{', '.join(sorted(suffixes))}; name any other file by itself."
         )
-    return list(found.values()), passed_over
+    return list(found.values()), skipped
 
 
-def passed_over_findings(files: Sequence[Found]) -> list[Finding]:
+def skipped_findings(files: Sequence[Found]) -> list[Finding]:
     documents = [each.name for each in files if Path(each.path).suffix.lower() in _DOCUMENTS]
     others = [each.name for each in files if Path(each.path).suffix.lower() not in _DOCUMENTS]
     findings = []

@@ -22,7 +22,7 @@ class Bug(RuntimeError):
 
 
 class WorkerLost(PhonaraError):
-    """A process died in the midst of a task."""
+    """A process died in the middle of a job."""
 
 
 class Rejection(PhonaraError):

@@ -36,10 +36,8 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike 
 
 
 def make_folder(path: PathLike) -> None:
-    try:
+    with _writing(path):
         Path(path).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise _unwritable(path, error) from None
 
 
 def write_atomically(
@@ -65,7 +63,7 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
     target = Path(path).resolve()
     # Not hidden: a kill leaves it behind, and it may hold health data.
     draft = target.with_name(f"{target.name[:40]}.{os.getpid()}-{secrets.token_hex(4)}{_DRAFT}")
-    try:
+    with _writing(path):
         if is_stream(path):
             yield Path(path)
             return
@@ -81,8 +79,6 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise _unwritable(path, error) from None
 
 
 def _remove_abandoned(folder: Path) -> None:
@@ -98,24 +94,23 @@ def _remove_abandoned(folder: Path) -> None:
 
 def read_journal(path: Path) -> Iterator[bytes]:
     """Its lines. It is made if need be, so that a place that cannot be written fails at once."""
-    try:
-        with path.open("a+b") as journal:
-            journal.seek(0)
-            yield from journal
-    except OSError as error:
-        raise _unwritable(path, error) from None
+    with _writing(path), path.open("a+b") as journal:
+        journal.seek(0)
+        yield from journal
 
 
 def add_to_journal(path: Path, line: str) -> None:
+    with _writing(path), path.open("ab") as journal:
+        journal.write(f"\n{line}".encode())
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
     try:
-        with path.open("ab") as journal:
-            journal.write(f"\n{line}".encode())
+        yield
     except OSError as error:
-        raise _unwritable(path, error) from None
-
-
-def _unwritable(path: PathLike, error: OSError) -> PhonaraError:
-    return PhonaraError(f"Cannot write {path}: {error.strerror}. Choose another place.")
+        message = f"Cannot write {path}: {error.strerror}. Choose another place."
+        raise PhonaraError(message) from None
 
 
 def csv_text(table: "pd.DataFrame") -> str:

@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 _FLAGS = {"models": "model", "roles": "role", "with_": "with"}
-_READING = "person person_pattern one_row_per_person roles ignore missing sheet decimal dates"
-_READING += " features ids_differ"
+_READING = {"person", "person_pattern", "one_row_per_person", "roles", "ignore", "missing"}
+_READING |= {"sheet", "decimal", "dates", "features", "ids_differ"}
 _PLACEHOLDERS = ("COLUMN", "ROLE", "LABEL", "NAME", "N", "X", "PATTERN", "REGEX", "SHEET", "TEXT")
 
 
@@ -37,7 +37,7 @@ def spelled(**changes: Any) -> Iterator[None]:
 
 def current_spelling() -> dict[str, Any]:
     """What `spelled` needs to carry this spelling into another process."""
-    return {each.name: getattr(_current.get(), each.name) for each in fields(Spelling)}
+    return dict(vars(_current.get()))
 
 
 def option(keyword: str, value: object = None) -> str:
@@ -51,10 +51,10 @@ def option(keyword: str, value: object = None) -> str:
     """
     now = _current.get()
     if now.interface == "python":
-        if value is None and keyword not in _READING.split():
+        if value is None and keyword not in _READING:
             return f"`{keyword}`"
         text = f"{keyword}={'...' if value is None else _as_python(value)}"
-        return f"{now.reader}(..., {text})" if keyword in _READING.split() else text
+        return f"{now.reader}(..., {text})" if keyword in _READING else text
     if keyword in now.labels:
         return f"the field “{now.labels[keyword]}”"
     text = _as_flag(keyword, value)

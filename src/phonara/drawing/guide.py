@@ -35,7 +35,6 @@ class Guide:
     """At each point, a step that leads one pixel away from the line."""
     spacing: float
     """Between one turn and the next, in pixels."""
-    turns: float
 
 
 def find_guide(inks: Inks) -> Guide:
@@ -69,7 +68,7 @@ def _as_winding(strand: np.ndarray) -> tuple[np.ndarray, float] | None:
     points = points[angle.argmin() : angle.argmax() + 1]  # a strand may run back along the pen
     if len(points) < 100 or not (winding := _winding(points)):
         return None
-    return points, winding[1]
+    return points, winding[0]
 
 
 def _is_grey(points: np.ndarray, inks: Inks) -> bool:
@@ -95,9 +94,9 @@ def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
     smooth = savgol_filter(points, window, 3, axis=0)
     is_square = abs(np.exp(4j * _headings(smooth, spacing / 8)).mean()) > 0.5
     ideal = _resampled(_fitted_meander(points, inks, spacing) if is_square else smooth)
-    if not (winding := _winding(ideal)) or not _is_regular(smooth, is_square, winding[1]):
+    if not (winding := _winding(ideal)) or not _is_regular(smooth, is_square, winding[0]):
         return None
-    turns, spacing, unevenness = winding
+    spacing, unevenness = winding
     # An opaque pen can hide all the black, but only by being as exact as a printer.
     roughness = np.median(KDTree(ideal).query(points)[0])
     is_exact = roughness < max(_ROUGHEST_PRINT * spacing, 0.45) and (
@@ -112,7 +111,7 @@ def _as_guide(points: np.ndarray, spacing: float, inks: Inks) -> Guide | None:
         leaning = ndimage.gaussian_filter1d(outward, spacing / 5, axis=0, mode="nearest")
         outward = leaning / np.maximum((leaning * outward).sum(axis=1, keepdims=True), 0.5)
     outward *= np.sign(((ideal - ideal.mean(axis=0)) * outward).sum())
-    return Guide("meander" if is_square else "spiral", ideal, outward, spacing, turns)
+    return Guide("meander" if is_square else "spiral", ideal, outward, spacing)
 
 
 def _fitted_meander(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:
@@ -185,8 +184,8 @@ def _turn_counts(points: np.ndarray) -> np.ndarray:
     return (angle - angle[0]) * np.sign(angle[-1] - angle[0])
 
 
-def _winding(points: np.ndarray) -> tuple[float, float, float] | None:
-    """The turns, their spacing and its unevenness, if the line winds steadily outward."""
+def _winding(points: np.ndarray) -> tuple[float, float] | None:
+    """The spacing of the turns and its unevenness, if the line winds steadily outward."""
     angle = _turn_counts(points)
     outer = angle[len(points) // 10 :]
     if angle[-1] < _FEWEST_TURNS or (np.maximum.accumulate(outer) - outer).max() > 0.05:
@@ -197,9 +196,7 @@ def _winding(points: np.ndarray) -> tuple[float, float, float] | None:
     further_in = onward < onward[probes, None] - 0.7
     gaps = np.where(further_in, cdist(points[probes], points), np.inf).min(axis=1)
     low, middle, high = np.quantile(gaps, [0.1, 0.5, 0.8])  # the widest are at corners
-    return (
-        (float(angle[-1]), float(middle), float(middle / low - 1)) if 0 < high < 2 * low else None
-    )
+    return (float(middle), float(middle / low - 1)) if 0 < high < 2 * low else None
 
 
 def _shifted_off_pen(points: np.ndarray, inks: Inks, spacing: float) -> np.ndarray:

@@ -78,6 +78,5 @@ def _paper(channel: np.ndarray) -> np.ndarray:
 def _marked(reflectance: np.ndarray) -> tuple[np.ndarray, float]:
     ink = 1 - reflectance.min(axis=0)
     noise_floor = max(float(np.quantile(ink[::4, ::4], 0.7)), 0)
-    return ink > max(
-        _FAINTEST_INK, 4 * noise_floor, 0.25 * np.quantile(ink[::2, ::2], 0.999)
-    ), noise_floor
+    threshold = max(_FAINTEST_INK, 4 * noise_floor, 0.25 * np.quantile(ink[::2, ::2], 0.999))
+    return ink > threshold, noise_floor

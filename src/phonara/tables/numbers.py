@@ -70,12 +70,8 @@ def is_number(cell: str) -> bool:
     return cell.replace(".", "", 1).removeprefix("-").isdecimal() or parse_number(cell) is not None
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most of these cells can only have been written with, if any."""
-    return _commonest_mark(map(parse_number, cells))
-
-
-def _commonest_mark(numbers: Iterable[ParsedNumber | None]) -> str | None:
+def decimal_mark(numbers: Iterable[ParsedNumber | None]) -> str | None:
+    """The mark that most of these numbers can only have been written with, if any."""
     marks = Counter(mark for n in numbers if n and len(n.values) == 1 for mark in n.values)
     return marks.most_common(1)[0][0] if marks else None
 
@@ -96,7 +92,7 @@ def read_numbers(cells: Sequence[str], file_mark: str | None) -> np.ndarray:
 
     keys = [(cell, type(cell)) for cell in cells]
     parsed = {key: number for key in dict.fromkeys(keys) if (number := parse_number(key[0]))}
-    mark = _commonest_mark(parsed.values()) or file_mark
+    mark = decimal_mark(parsed.values()) or file_mark
     units = Counter(number.unit for number in parsed.values() if number.unit)
     unit = units.most_common(1)[0][0] if units else ""
     bare = any(not number.unit for number in parsed.values())

@@ -8,7 +8,7 @@ from scipy import signal
 from phonara.core.errors import Rejection
 from phonara.core.prose import listing
 from phonara.core.spelling import option
-from phonara.voice.frames import RATE_HZ, frame_count, narrowband
+from phonara.voice.frames import RATE_HZ, frame_count, narrowband, timbre_distance_db
 from phonara.voice.mains import frames_without_mains
 from phonara.voice.quality import is_tone
 from phonara.voice.recording import Recording, Span, decibels
@@ -73,8 +73,8 @@ def _is_same_sound(one: Recording, other: Recording, span: Span) -> bool:
     octaves = np.log2(np.nanmedian(first.f0_hz) / np.nanmedian(second.f0_hz))
     if abs(2 ** (octaves - round(octaves)) - 1) > _SAME_PITCH:
         return False
-    timbre = np.median(first.timbre_db, axis=0) - np.median(second.timbre_db, axis=0)
-    return bool(np.sqrt(np.mean(timbre**2)) < _SAME_TIMBRE_DB)
+    usual_db = np.median(first.timbre_db, axis=0)
+    return bool(timbre_distance_db(usual_db, second.timbre_db) < _SAME_TIMBRE_DB)
 
 
 def _peak_correlation(one: Recording, other: Recording) -> float:

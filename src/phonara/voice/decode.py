@@ -153,11 +153,7 @@ def _blocks(container: Any, codec: str) -> Iterator[tuple[np.ndarray, int, int]]
     stream = container.streams.audio[0]
     converter, padding = av.AudioResampler(format="flt"), None
     for packet in container.demux(stream):
-        if (
-            codec in _FIRST_AMR_PAUSE
-            and packet.size
-            and _amr_type(packet) >= _FIRST_AMR_PAUSE[codec]
-        ):
+        if _is_amr_pause(packet, codec):
             rate = stream.codec_context.sample_rate
             shape = round(_AMR_FRAME_S * rate), stream.codec_context.layout.nb_channels
             yield np.zeros(shape, np.float32), rate, 0
@@ -183,8 +179,10 @@ def _blocks(container: Any, codec: str) -> Iterator[tuple[np.ndarray, int, int]]
             yield np.concatenate(parts), frames[0].sample_rate, packet.size
 
 
-def _amr_type(packet: Any) -> int:
-    return (bytes(packet)[0] >> 3) & 15
+def _is_amr_pause(packet: Any, codec: str) -> bool:
+    if codec not in _FIRST_AMR_PAUSE or not packet.size:
+        return False
+    return (bytes(packet)[0] >> 3) & 15 >= _FIRST_AMR_PAUSE[codec]
 
 
 def _stated_s(container: Any, header: Header) -> float:

@@ -101,6 +101,11 @@ def analyse_frames(recording: Recording, pitch_range: PitchRange = ANY_VOICE) ->
     )
 
 
+def timbre_distance_db(timbre_db: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The root mean square over the bands of each frame's distance from the reference's median."""
+    return np.sqrt(np.mean((timbre_db - np.median(reference, axis=0)) ** 2, axis=-1))
+
+
 def frame_count(seconds: float) -> int:
     return round(seconds / FRAME_S)
 

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import fft, ndimage, signal
 
-from phonara.voice.frames import RATE_HZ, Frames, analyse_frames, narrowband
+from phonara.voice.frames import RATE_HZ, Frames, analyse_frames, narrowband, timbre_distance_db
 from phonara.voice.recording import Recording, decibels
 
 TOO_LOUD = (
@@ -46,8 +46,8 @@ def _silence_mains(recording: Recording, frames: Frames) -> Frames:
             continue
         if not _is_simulated_vowel(window, lag, ends_db):
             # Where the mains drifts, or a click falls on it, it is recognised by its spectrum.
-            timbre_db = frames.timbre_db - np.median(frames.timbre_db[inside], axis=0)
-            is_similar = np.sqrt(np.mean(timbre_db**2, axis=1)) < _SIMILAR_DB / 2
+            distance_db = timbre_distance_db(frames.timbre_db, frames.timbre_db[inside])
+            is_similar = distance_db < _SIMILAR_DB / 2
             is_level = np.abs(frames.level_db - np.median(frames.level_db[inside])) < _SIMILAR_DB
             found |= is_level & (is_similar | (apart_s < _WINDOW_S / 2 + _HOP_S))
     return frames.as_mains(found)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from scipy import stats
 
 from phonara.voice.recording import Recording
 
@@ -23,10 +24,7 @@ def rpde_and_dfa(vowel: Recording) -> dict[str, float]:
     samples, size = vowel.resampled(RATE_HZ).samples, round(WINDOW_S * RATE_HZ)
     starts = np.linspace(0, max(len(samples) - size, 0), max(round(len(samples) / size), 1))
     windows = [samples[start : start + size] for start in starts.astype(int)]
-    found = {
-        "rpde": np.array([rpde(w) for w in windows]),
-        "dfa": np.array([dfa(w) for w in windows]),
-    }
+    found = {"rpde": list(map(rpde, windows)), "dfa": list(map(dfa, windows))}
     return {
         name: np.nan if np.isnan(each).all() else float(np.nanmedian(each))
         for name, each in found.items()
@@ -124,7 +122,4 @@ def ppe(f0_hz: np.ndarray) -> float:
 
 
 def _entropy(counts: np.ndarray, bins: int) -> float:
-    if not counts.any():
-        return np.nan
-    shares = counts[counts > 0] / counts.sum()
-    return float(-(shares @ np.log(shares)) / np.log(bins)) + 0.0
+    return float(stats.entropy(counts, base=bins)) if counts.any() else np.nan

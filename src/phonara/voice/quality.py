@@ -83,10 +83,8 @@ def bandwidth_hz(vowel: Recording) -> float:
     """Half the sample rate, or half of a lower rate that the sound has plainly been through."""
     size = vowel.rate_hz // 100
     power = np.abs(fft.rfft(vowel.blocks(size) * signal.windows.blackmanharris(size))) ** 2
-    frequencies, level = (
-        fft.rfftfreq(size, 1 / vowel.rate_hz),
-        10 * np.log10(power.mean(axis=0) + 1e-30),
-    )
+    frequencies = fft.rfftfreq(size, 1 / vowel.rate_hz)
+    level = 10 * np.log10(power.mean(axis=0) + 1e-30)
 
     def band(edge: float, low: float, high: float) -> np.ndarray:
         return level[

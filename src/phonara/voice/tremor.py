@@ -21,11 +21,10 @@ def tremor_measures(vowel: Recording, f0_hz: np.ndarray) -> dict[str, float]:
     energy = np.concatenate([[0], np.cumsum(vowel.centred().samples ** 2)])
     starts = np.arange(0, len(vowel.samples) - width, FRAME_S * vowel.rate_hz).astype(int)
     amplitude = np.sqrt(np.maximum(energy[starts + width] - energy[starts], 0))
-    measures = {}
+    measures: dict[str, float] = {}
     for name, contour in (("pitch", pitch), ("loudness", amplitude)):
-        measures[f"{name}_tremor_rate"], measures[f"{name}_tremor_depth"] = strongest_modulation(
-            contour
-        )
+        rate, depth = strongest_modulation(contour)
+        measures |= {f"{name}_tremor_rate": rate, f"{name}_tremor_depth": depth}
     return measures
 
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 from phonara.core.errors import Rejection
 from phonara.voice import HOLD, mains
 from phonara.voice.background import check_background
-from phonara.voice.frames import RATE_HZ, Frames, frame_count, runs
+from phonara.voice.frames import RATE_HZ, Frames, frame_count, runs, timbre_distance_db
 from phonara.voice.praat import FRAME_S
 from phonara.voice.quality import NOT_A_VOICE, bandwidth_hz, check_sound, check_voice, is_tone
 from phonara.voice.recording import Recording, Span
@@ -142,8 +142,7 @@ def _steady_part(frames: Frames, voiced: np.ndarray, first: int, last: int) -> t
     for reference in (slice(None), *seconds[:: 1 + len(seconds) // 30]):
         if not voiced[reference].any():
             continue
-        median_timbre = np.median(timbre[reference][voiced[reference]], axis=0)
-        similar = np.sqrt(np.mean((timbre - median_timbre) ** 2, axis=1)) < _TIMBRE_DB
+        similar = timbre_distance_db(timbre, timbre[reference][voiced[reference]]) < _TIMBRE_DB
         for start, end in runs(voiced & similar, frame_count(_LONGEST_BREAK_S)):
             if end - start <= np.ptp(best):
                 continue
@@ -210,7 +209,7 @@ def _is_brief_vowel(frames: Frames, voiced: np.ndarray, part: slice) -> bool:
 
 def _timbre_spread_db(frames: Frames) -> float:
     timbre = ndimage.uniform_filter1d(frames.timbre_db, 8, axis=0)
-    return float(np.sqrt(np.mean((timbre - np.median(timbre, axis=0)) ** 2, axis=1)).mean())
+    return float(timbre_distance_db(timbre, timbre).mean())
 
 
 def _is_at_noise_floor(frames: Frames, part: slice) -> bool:
@@ -241,11 +240,8 @@ def _rough_vowel(frames: Frames) -> slice | None:
     is_open = own.openness.mean() > 0.5
     is_machine = not is_open and own.voiced.mean() < 0.6 and _is_at_noise_floor(frames, sound)
     is_rough = own.voiced.any() and np.median(own.periodicity) < 0.9
-    return (
-        sound
-        if is_rough and _timbre_spread_db(own) < _STEADY_TIMBRE_DB and not is_machine
-        else None
-    )
+    is_steady = _timbre_spread_db(own) < _STEADY_TIMBRE_DB
+    return sound if is_rough and is_steady and not is_machine else None
 
 
 def _why_no_vowel(

@@ -26,7 +26,7 @@ from phonara.core.collection import (
     as_paths,
     collect,
     find_recordings,
-    passed_over_findings,
+    skipped_findings,
 )
 from phonara.core.errors import Bug, Finding, PhonaraError
 from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
@@ -226,7 +226,7 @@ def measure(
         found, others = collect(given, chosen.medium if chosen else None)
         journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
         ours = {os.path.realpath(each) for each in (sheet_file, output, journal) if each}
-        notes = passed_over_findings([f for f in others if os.path.realpath(f.path) not in ours])
+        notes = skipped_findings([f for f in others if os.path.realpath(f.path) not in ours])
         names = FileNames.of([each.name for each in found], as_paths(given), file_pattern)
         places: list[PurePath] = [Path(each.path).absolute() for each in found]
     else:

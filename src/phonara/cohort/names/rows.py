@@ -18,10 +18,10 @@ def rows_by_file(paths: Sequence[PurePath], named: Mapping[int, str]) -> dict[in
     ours = [[label_key(part) for part in path.parts] for path in paths]
     our_folders = {folder for parts in ours for folder in parts[:-1]}
     # Also by folder, since a study may give every person's file the same name.
-    namesakes: dict[tuple[str | None, str], list[int]] = defaultdict(list)
+    by_stem: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for index, (path, parts) in enumerate(zip(paths, ours, strict=True)):
         for folder in (None, *parts[-2:-1]):
-            namesakes[folder, label_key(path.stem)].append(index)
+            by_stem[folder, label_key(path.stem)].append(index)
 
     theirs = {row: PurePosixPath(label_key(cell).replace("\\", "/")) for row, cell in named.items()}
     # A folder that only one side has is where the files once lay; one that both have is someone's.
@@ -31,7 +31,7 @@ def rows_by_file(paths: Sequence[PurePath], named: Mapping[int, str]) -> dict[in
     claims: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for row, wanted in theirs.items():
         within = next((each for each in wanted.parts[-2:-1] if each in our_folders), None)
-        candidates = {*namesakes[within, wanted.stem], *namesakes[within, wanted.name]}
+        candidates = {*by_stem[within, wanted.stem], *by_stem[within, wanted.name]}
         fits = {
             index: _fit(wanted, ours[index], in_both, uses[wanted.name] == 1)
             for index in candidates
