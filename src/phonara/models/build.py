@@ -8,7 +8,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted, suggestion
+from phonara.core.prose import listing, quoted, quoted_list, suggestion
 from phonara.learn import OrdinalClassifier, PersonTunedClassifier
 from phonara.learn.frames import NamedColumns
 from phonara.learn.grouped_fit import seeded, ungrouped_splits
@@ -46,7 +46,7 @@ def build_models(choices: ModelChoices, setting: Setting) -> dict[str, BaseEstim
         elif choice.casefold() not in BASELINES:  # those are always there
             built[name] = _from_catalogue(choice, setting)
     if taken := built.keys() & BASELINES.keys():
-        raise PhonaraError(f"{listing(map(quoted, taken))} is a baseline's name. Choose another.")
+        raise PhonaraError(f"{quoted_list(taken)} is a baseline's name. Choose another.")
     return built
 
 

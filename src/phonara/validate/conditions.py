@@ -6,7 +6,7 @@ import numpy as np
 
 from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 from phonara.tasks import comparable
 from phonara.validate.study import Study
 
@@ -28,7 +28,7 @@ def unlike_conditions(seen: Mapping[str, tuple[str, ...]], cohort: Cohort) -> np
         unlike = ~conditions[name].map(comparable).isin(set(map(comparable, known))).to_numpy()
         reasons[unlike] = [
             f"made another way: its {name} is {quoted(own)}, and the model was trained on "
-            f"{listing(map(quoted, known))}"
+            f"{quoted_list(known)}"
             for own in conditions[name][unlike]
         ]
     return reasons

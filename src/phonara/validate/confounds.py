@@ -8,7 +8,7 @@ import pandas as pd
 
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding
-from phonara.core.prose import figure, listing, quoted
+from phonara.core.prose import figure, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.core.workers import Workers
 from phonara.tasks import comparable
@@ -68,7 +68,7 @@ def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, st
         )
         message = (
             f"{quoted(study.outcome.title)} can be predicted from {quoted(column)} alone "
-            f"({listing(map(quoted, sites))}): {study.outcome.primary_title} {figure(alone)} with "
+            f"({quoted_list(sites)}): {study.outcome.primary_title} {figure(alone)} with "
             f"none of the measures. {upshot}."
         )
         yield Finding("site-confound", message), "" if column == split else quoted(column)

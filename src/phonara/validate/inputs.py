@@ -13,7 +13,7 @@ from phonara.cohort.lookup import match_columns
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.tasks import find_measure
 
@@ -116,7 +116,7 @@ def input_matrix(cohort: Cohort, inputs: Sequence[Input], as_written: bool = Fal
     found = locate_inputs(cohort, inputs)
     if absent := [each.name for each in inputs if each.name not in found]:
         raise PhonaraError(
-            f"{cohort.origin.source} lacks {listing(map(quoted, absent), most=10)}, which the "
+            f"{cohort.origin.source} lacks {quoted_list(absent, most=10)}, which the "
             f"model needs. Add the columns, join their table with {option('features')}, or train "
             f"without them by {option('inputs')}."
         )

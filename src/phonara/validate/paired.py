@@ -8,7 +8,7 @@ import numpy as np
 
 from phonara.core.errors import PhonaraError
 from phonara.core.notebook import summary_html
-from phonara.core.prose import in_sentence, interval, listing, quoted
+from phonara.core.prose import in_sentence, interval, quoted, quoted_list
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import ModelResult, without_baselines
 from phonara.validate.scoring import Estimate, Scorer
@@ -42,8 +42,7 @@ def compare_pairs(
     ):
         if unknown := [name for name in names if name not in known]:
             raise PhonaraError(
-                f"This result has no {kind} {quoted(unknown[0])}. It has "
-                f"{listing(map(quoted, known), 20)}."
+                f"This result has no {kind} {quoted(unknown[0])}. It has {quoted_list(known, 20)}."
             )
     draws = [models[name].draws for name in without_baselines(models)]
     tail = scorer.joint_tail(list(combinations(draws, 2)), metric)

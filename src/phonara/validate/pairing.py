@@ -13,7 +13,7 @@ from phonara.cohort.duplicates import bare_ids, rounded_copies
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.prose import count, count_people, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.validate.conditions import other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
@@ -87,7 +87,7 @@ def _on_shared_inputs(first: Study, other: Cohort) -> tuple[Study, list[Finding]
     findings = []
     if lost := [each.name for each in first.inputs if each not in inputs]:
         message = (
-            f"The second cohort lacks {listing(map(quoted, lost))}, or has them in another form, "
+            f"The second cohort lacks {quoted_list(lost)}, or has them in another form, "
             f"so the models use the {count(len(inputs), 'input')} that the two share."
         )
         findings.append(Finding("inputs-not-shared", message))
@@ -107,7 +107,7 @@ def _same_outcome(first: Study, other: Cohort, target: str | None) -> Outcome:
         raise PhonaraError(
             f"{source} has no column {quoted(outcome.column)}. Name its outcome with "
             f"{option('test_target')}; it has "
-            f"{listing(map(quoted, other.columns(Role.OUTCOME))) or 'none that is recognised'}."
+            f"{quoted_list(other.columns(Role.OUTCOME)) or 'none that is recognised'}."
         )
     return outcome.in_other(first.cohort, other, other.find(target or outcome.column))
 
@@ -140,7 +140,7 @@ def _out_of_range(second: Study) -> list[Finding]:
     ]
     message = (
         f"{far.any(axis=1).mean():.0%} of the second cohort's rows are far outside the first's "
-        f"range in {listing(map(quoted, names))}; check the units. They are scored here, but "
+        f"range in {quoted_list(names)}; check the units. They are scored here, but "
         "`predict` would give them no number."
     )
     return [Finding("out-of-range", message)]

@@ -11,7 +11,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count_people, listing, quoted
+from phonara.core.prose import count_people, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.validate.comparison import Key, ModelResult, compare
 from phonara.validate.crossval import SPLITS, HeldOut, training_rows
@@ -50,7 +50,7 @@ def find_split(cohort: Cohort, split: str, target: str) -> str:
     if column is None or column == target:
         raise PhonaraError(
             f"{option('split')} takes person, record, or a column of {cohort.origin.source} other "
-            f"than the outcome{f', such as {listing(map(quoted, sites))}' if sites else ''}; not "
+            f"than the outcome{f', such as {quoted_list(sites)}' if sites else ''}; not "
             f"{quoted(split)}."
         )
     column = cohort.find(column)  # it stops at pooled codes that disagree

@@ -22,7 +22,7 @@ from phonara.cohort.roles import Role
 from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.prose import count, count_people, listing, quoted, quoted_list
 from phonara.core.spelling import command, option
 from phonara.learn.groups import group_codes
 from phonara.validate.inputs import Input, InputChoice, describe_inputs, input_matrix, input_sets
@@ -162,7 +162,7 @@ def prepare_study(
     findings += [copies_finding(outcome.column, copies)] if copies else []
     used = {each.name for each in inputs}
     if idle := [name for name in measures if name not in used]:
-        message = f"Not used, being empty or always the same: {listing(map(quoted, idle))}."
+        message = f"Not used, being empty or always the same: {quoted_list(idle)}."
         findings.append(Finding("constant-column", message, "note"))
     columns = (cohort.column(Role.AGE), cohort.column(Role.SEX))
     demographics = describe_inputs(cohort, [c for c in columns if c and c != outcome.column], rows)

@@ -15,7 +15,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
 from phonara.cohort.plausibility import usable_numbers
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.learn.calibration import fit_sigmoid, log_odds
 from phonara.learn.groups import group_codes, group_weights
@@ -100,7 +100,7 @@ class Binary(Categorical):
             )
             raise PhonaraError(
                 f"{cohort.origin.source}: {quoted(column)} {fault}. Give {option('positive')} one "
-                f"of {listing(map(quoted, labels), most=10)}."
+                f"of {quoted_list(labels, most=10)}."
             )
         rest = [label for label in labels if label != chosen]
         return cls(column, (rest[0] if len(rest) == 1 else f"not {chosen}", chosen))

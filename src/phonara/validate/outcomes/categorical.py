@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import quoted, quoted_list
 from phonara.learn.groups import class_strata
 from phonara.validate.metrics import Sample, fold_confusions, stratified_confusion
 from phonara.validate.outcomes.outcome import Outcome, Sampling
@@ -69,6 +69,6 @@ def other_labels(
     source: str, column: str, theirs: Sequence[str], ours: Sequence[str]
 ) -> PhonaraError:
     return PhonaraError(
-        f"{source}: {quoted(column)} has the classes {listing(map(quoted, theirs))}, where the "
-        f"first cohort has {listing(map(quoted, ours))}. Label them alike."
+        f"{source}: {quoted(column)} has the classes {quoted_list(theirs)}, where the "
+        f"first cohort has {quoted_list(ours)}. Label them alike."
     )

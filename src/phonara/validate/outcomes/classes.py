@@ -11,7 +11,7 @@ from scipy.special import softmax
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.learn.calibration import fit_softmax
 from phonara.learn.groups import group_codes, group_weights
@@ -80,7 +80,7 @@ class Classes(Categorical):
         if len(labels := cohort.labels(column)) > MOST_LABELS:
             raise PhonaraError(
                 f"{cohort.origin.source}: {quoted(column)} has {len(labels):,} different values "
-                f"({listing(map(quoted, labels), 3)}), and the limit for {cls.kind} is "
+                f"({quoted_list(labels, 3)}), and the limit for {cls.kind} is "
                 f"{MOST_LABELS}. Choose another column, or predict numbers with "
                 f"{option('kind', 'score')}."
             )
@@ -180,10 +180,8 @@ class Classes(Categorical):
         absent = [label for label, share in zip(self.labels, shares, strict=True) if not share > 0]
         if by_key or absent or abs(sum(shares) - 1) > 0.011:
             fault = f"The prevalences add up to {sum(shares):g}"
-            fault = (
-                f"There is no prevalence for {listing(map(quoted, absent))}" if absent else fault
-            )
-            fault = f"The model has no label {listing(map(quoted, by_key))}" if by_key else fault
+            fault = f"There is no prevalence for {quoted_list(absent)}" if absent else fault
+            fault = f"The model has no label {quoted_list(by_key)}" if by_key else fault
             even = dict.fromkeys(self.labels, round(1 / len(self.labels), 3))
             raise PhonaraError(
                 f"{fault}. Give each label a share above 0, adding up to 1, as in "

@@ -7,7 +7,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.cohort.vocabulary import names_classes, names_rating
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.validate.outcomes import all_kinds
 from phonara.validate.outcomes.binary import Binary
@@ -29,7 +29,7 @@ def define_outcome(
 ) -> Outcome:
     column, source = cohort.find(target), cohort.origin.source
     if cohort.roles[column] in (Role.PERSON, Role.FILE) or cohort.table[column].dtype.kind == "M":
-        outcomes = listing(map(quoted, cohort.columns(Role.OUTCOME))) or "a score or a diagnosis"
+        outcomes = quoted_list(cohort.columns(Role.OUTCOME)) or "a score or a diagnosis"
         raise PhonaraError(f"{source}: {quoted(column)} is not an outcome. Try {outcomes}.")
     kind = _stated_kind(kind, above=above, positive=positive, order=order)
     labels = cohort.labels(column)
@@ -54,7 +54,7 @@ def define_outcome(
         return Score(column)
     if alike := synonyms(labels):
         raise PhonaraError(
-            f"{source}: {quoted(column)} has {listing(map(quoted, alike))}, which may be one "
+            f"{source}: {quoted(column)} has {quoted_list(alike)}, which may be one "
             f"class. Label them alike, or keep them apart with {option('kind', Classes.kind)}."
         )
     return Classes.of(cohort, column)

@@ -14,7 +14,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import label_key
 from phonara.cohort.plausibility import usable_numbers
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.learn import OrdinalClassifier
 from phonara.validate.conformal import LEVEL
@@ -73,10 +73,10 @@ class Stages(Classes):
             ranks = evident_ranks(labels, with_numbers=True) or [None]
         if None in ranks or len(set(ranks)) < len(labels):
             absent = (label for label, rank in zip(labels, ranks, strict=False) if rank is None)
-            lacks = "" if order is None else f", which lacks {listing(map(quoted, absent))}"
+            lacks = "" if order is None else f", which lacks {quoted_list(absent)}"
             raise PhonaraError(
                 f"{cohort.origin.source}: {quoted(column)} has the stages "
-                f"{listing(map(quoted, labels), MOST_LABELS)}. List them all from lowest to "
+                f"{quoted_list(labels, MOST_LABELS)}. List them all from lowest to "
                 f"highest with {option('order')}{lacks}."
             )
         return cls(column, tuple(label for _, label in sorted(zip(ranks, labels, strict=True))))
