@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -43,13 +44,17 @@ class PatientStatus:
     """With no visits."""
     series: dict[str, VisitSeries]
     """By scale."""
-    recordings: list[Any] = field(repr=False)
+    recordings: tuple[int, ...] = field(repr=False)
+    """Their ids."""
+    last_recorded: datetime | None
+    first_received: dict[date, datetime] = field(repr=False)
+    """For each day of recording, when its first good recording arrived."""
     record_alerts: list[Alert]
     voice_alerts: list[Alert] = field(default_factory=list)
 
-    @property
-    def last_recorded(self) -> datetime | None:
-        return self.recordings[-1].recorded_at if self.recordings else None
+    @cached_property
+    def sort_key(self) -> list[tuple[int, str]]:
+        return natural_order(self.timeline.person)
 
     @property
     def last_visit(self) -> date | None:
@@ -73,7 +78,7 @@ class Monitor:
         self._models: dict[tuple[str, int], tuple[list[Any], LocalLevelModel | None]] = {}
         # Each by whether its patients are simulated.
         self._rules: dict[bool, ChangeRule | None] = {False: None, True: None}
-        self._fitted_to: dict[bool, list[list[Any]]] = {False: [], True: []}
+        self._fitted_to: dict[bool, list[tuple[int, ...]]] = {False: [], True: []}
 
     def statuses(self) -> dict[int, PatientStatus]:
         """By patient id, in the order of their codes. Only those who changed are read again."""
@@ -91,8 +96,8 @@ class Monitor:
                 fresh |= _read(connection, stale[start : start + _PATIENTS_AT_ONCE], old)
             for status in fresh.values():
                 status.voice_alerts = _voice_alerts(status, self._rule(status))
-            listed = sorted(listed, key=lambda each: natural_order(each.code))
-            self._statuses = {each.id: fresh.get(each.id) or old[each.id] for each in listed}
+            current = [(each.id, fresh.get(each.id) or old[each.id]) for each in listed]
+            self._statuses = dict(sorted(current, key=lambda pair: pair[1].sort_key))
             for is_simulated, fitted_to in self._fitted_to.items():
                 before = sum(map(len, fitted_to))
                 growth = sum(len(each.recordings) for each in self._cohort(is_simulated)) - before
@@ -151,11 +156,12 @@ def _read(
     ids = [each.id for each in listed]
     columns = recordings.c["patient_id", "id", "recorded_at", "received_at", "is_good"]
     takes = _by_patient(connection, select(*columns).order_by(columns.recorded_at, columns.id), ids)
-    # Recordings are never edited, so the same rows give the same timeline.
+    take_ids = {each: tuple(take.id for take in takes[each]) for each in ids}
+    # Recordings are never edited, so the same ids give the same timeline.
     timelines = {
         each.code: replace(old[each.id].timeline, person=each.code)
         for each in listed
-        if each.id in old and old[each.id].recordings == takes[each.id]
+        if each.id in old and old[each.id].recordings == take_ids[each.id]
     }
     if changed := {each.code: each.id for each in listed if each.code not in timelines}:
         table = recording_table(connection, recordings.c.patient_id.in_(changed.values()))
@@ -180,8 +186,15 @@ def _read(
             for name, scored in visits.items()
             if patient.code in scored
         }
-        alerts = _record_alerts(scores[patient.id], own, answers[patient.id])
-        statuses[patient.id] = PatientStatus(patient, timeline, series, own, alerts)
+        statuses[patient.id] = PatientStatus(
+            patient,
+            timeline,
+            series,
+            take_ids[patient.id],
+            own[-1].recorded_at if own else None,
+            {each.recorded_at.date(): each.received_at for each in reversed(own) if each.is_good},
+            _record_alerts(scores[patient.id], own, answers[patient.id]),
+        )
     return statuses
 
 
@@ -212,7 +225,5 @@ def _voice_alerts(status: PatientStatus, rule: ChangeRule | None) -> list[Alert]
     current = [each for each in Track(status.timeline, rule).changes if each.is_current]
     if not current:
         return []
-    good = (each for each in reversed(status.recordings) if each.is_good)
-    first_received = {each.recorded_at.date(): each.received_at for each in good}
-    known_at = max(first_received[as_date(each.flagged)] for each in current)
+    known_at = max(status.first_received[as_date(each.flagged)] for each in current)
     return [Alert(known_at, f"Voice changed: {describe_changes(current, status.timeline)}")]

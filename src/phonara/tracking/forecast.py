@@ -80,7 +80,7 @@ def assign_folds(people: Sequence[str], seed: int = 0) -> np.ndarray:
 
 def median_gap(training: Sequence[VisitSeries]) -> int:
     """The days between visits."""
-    gaps = np.concatenate([[], *(np.diff(each.visits.day) for each in training)])
+    gaps = np.concatenate([[], *(each.visits.day[1:] - each.visits.day[:-1] for each in training)])
     return max(round(float(np.median(gaps[gaps > 0]))), 1) if gaps.any() else _DEFAULT_GAP_DAYS
 
 

@@ -50,26 +50,29 @@ class Forecast(NamedTuple):
     high: float
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _kalman_filter(
     columns: np.ndarray, years: np.ndarray, is_first: np.ndarray, initial: float, walk: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's one-step predictions, and the innovation variances.
+    """Each column's standardised innovations, and the innovation variances.
 
     All variances are relative to the noise variance.
     """
-    predicted, variances = np.zeros_like(columns), np.empty(len(years))
-    state_variance = initial
+    whitened, variances = np.empty_like(columns), np.empty(len(years))
+    state, state_variance = np.zeros(columns.shape[1]), initial
     for row in range(len(years)):
         if is_first[row]:
-            state_variance = initial
+            state[:], state_variance = 0, initial
         else:
             gain = state_variance / (state_variance + 1)
             for k in range(columns.shape[1]):
-                predicted[row, k] = (1 - gain) * predicted[row - 1, k] + gain * columns[row - 1, k]
+                state[k] = (1 - gain) * state[k] + gain * columns[row - 1, k]
             state_variance = gain + walk * (years[row] - years[row - 1])
         variances[row] = state_variance + 1
-    return predicted, variances
+        sd = np.sqrt(variances[row])
+        for k in range(columns.shape[1]):
+            whitened[row, k] = (columns[row, k] - state[k]) / sd
+    return whitened, variances
 
 
 def _design(day: np.ndarray, is_off: np.ndarray, voice_terms: np.ndarray) -> np.ndarray:
@@ -102,11 +105,13 @@ class LocalLevelModel:
         )
         columns = np.column_stack([design, np.append(visits.score[earlier], 0)])
         is_first = np.arange(len(design)) == 0
-        predicted, variances = _kalman_filter(
+        whitened, variances = _kalman_filter(
             columns, design[:, 1].copy(), is_first, self.initial_variance, self.walk_variance
         )
-        innovation = design[-1] - predicted[-1, :-1]
-        value = float(predicted[-1, -1] + innovation @ self.coefficients)
+        # The unknown score was given as 0, so its innovation is its prediction, negated.
+        last = whitened[-1] * np.sqrt(variances[-1])
+        innovation = last[:-1]
+        value = float(innovation @ self.coefficients - last[-1])
         variance = self.noise_variance * (variances[-1] + innovation @ self.covariance @ innovation)
         margin = float(self.t_quantile * np.sqrt(variance))
         return Forecast(value, value - margin, value + margin)
@@ -117,7 +122,7 @@ def fit_local_level(
 ) -> LocalLevelModel | None:
     """None if too few of these people have two visits."""
     training = [each for each in training if len(each.visits)]
-    if sum(np.ptp(each.visits.day) > 0 for each in training) < MIN_TRAINING_PEOPLE:
+    if sum(each.visits.day[-1] > each.visits.day[0] for each in training) < MIN_TRAINING_PEOPLE:
         return None
     change = np.vstack([each.change for each in training])
     projection = _principal_axes(change) if with_voice else np.zeros((change.shape[1], 0))
@@ -129,7 +134,7 @@ def fit_local_level(
     starts = sizes.cumsum() - sizes
     design = _design(day, is_off, change @ projection)
     design[:, 1] -= design[starts, 1].repeat(sizes)
-    columns, years = np.ascontiguousarray(np.c_[design, score - score.mean()]), design[:, 1].copy()
+    columns, years = np.column_stack([design, score - score.mean()]), design[:, 1].copy()
     is_first = np.isin(np.arange(len(day)), starts)
     # A state that nobody was examined in gets a coefficient fixed at zero.
     is_used = np.r_[True, True, np.ptp(design[:, 2]) > 0]
@@ -137,9 +142,7 @@ def fit_local_level(
 
     @cache  # a step in the prior variance alone needs no new filtering
     def innovations(initial: float, walk: float) -> tuple[np.ndarray, float]:
-        predicted, variances = _kalman_filter(columns, years, is_first, initial, walk)
-        whitened = np.subtract(columns, predicted, out=predicted)
-        whitened /= np.sqrt(variances)[:, None]
+        whitened, variances = _kalman_filter(columns, years, is_first, initial, walk)
         return whitened.T @ whitened, np.log(variances).sum()
 
     def reml(logs: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, float]:
