@@ -97,5 +97,5 @@ def test_each_task_has_one_thread(jobs):
 
 
 def test_a_local_worker_that_is_killed_gets_a_clear_error():
-    with pytest.raises(PhonaraError, match="fewer jobs="):
+    with pytest.raises(PhonaraError, match="fewer `jobs`"):
         Workers(2).run("", [lambda: os.kill(os.getpid(), signal.SIGKILL)] * 2)
