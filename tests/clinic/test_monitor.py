@@ -8,7 +8,7 @@ import phonara
 from phonara.clinic import patients, visits
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
-from phonara.clinic.monitor import Monitor
+from phonara.clinic.monitor import FOLLOWED, Monitor
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.workflows.clinic import export
 
@@ -30,7 +30,8 @@ def tracked(store, tmp_path):
     for kind in ("recordings", "visits"):
         (tmp_path / f"{kind}.csv").write_text("".join(export(store, kind)), encoding="utf-8")
     sheet, today = tmp_path / "visits.csv", str(date.today())
-    return phonara.track(tmp_path / "recordings.csv", SCORE, visits=sheet, on=today)
+    others = set(phonara.read(tmp_path / "recordings.csv").measures) - set(FOLLOWED)
+    return phonara.track(tmp_path / "recordings.csv", SCORE, visits=sheet, on=today, ignore=others)
 
 
 @pytest.mark.parametrize("people", [7, 104], ids=["leave-one-out", "ten folds"])
@@ -41,7 +42,7 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
     random = np.random.default_rng(0)
     more = [each.name for each in VOWEL.measures if "mfcc" in each.name]
     table = table.assign(**{name: random.normal(size=len(table)) for name in more})
-    table.loc[21:27, "jitter_rap"] *= 5
+    table.loc[21:27, "jitter_local"] *= 5
     table.loc[table.index % 28 == 3, "device"] = ""
     table.loc[table.index % 28 == 4, "device"] = "FIRST PHONE"
     add(store, table[::-1].drop(index=27))
@@ -63,7 +64,7 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
         for row, track in zip(result.table.itertuples(), result.tracks, strict=True)
     }
     assert len(rows) == people + 1
-    assert "Jitter (RAP) up" in rows["SIM001"][0].change
+    assert "Jitter (local) up" in rows["SIM001"][0].change
     for number, (patient_id, status) in enumerate(list(monitor.statuses().items())[:-2]):
         row, track = rows[status.patient.code]
         alerts = [each for each in status.open_alerts(datetime.now()) if each.startswith("Voice")]

@@ -1,7 +1,7 @@
 """Every patient's timeline and alerts, cached in memory and kept in step with the store.
 
-The timelines, folds, models and change rule are those that `track` gives for the store's export.
-Simulated and real patients are separate cohorts.
+The timelines, folds, models and change rule are those that `track` gives for the store's export
+of the followed measures. Simulated and real patients are separate cohorts.
 """
 
 import threading
@@ -26,6 +26,8 @@ from phonara.tracking.state_space import LocalLevelModel, VisitSeries, fit_local
 from phonara.tracking.timeline import Timeline, as_date, as_day
 from phonara.tracking.timelines import natural_order, visits_by_person, voice_timelines
 
+# Each further measure costs the alerts sensitivity, at a fixed rate of false alarms.
+FOLLOWED = ["jitter_local", "shimmer_local", "hnr", "nhr", "rpde", "dfa", "ppe", "cpps"]
 SILENT_DAYS, CONSECUTIVE_REJECTIONS = 14, 3
 
 _PATIENTS_AT_ONCE = 500
@@ -166,7 +168,7 @@ def _read(
     if changed := {each.code: each.id for each in listed if each.code not in timelines}:
         table = recording_table(connection, recordings.c.patient_id.in_(changed.values()))
         cohort = recording_cohort(table)
-        timelines |= voice_timelines(cohort, cohort.table[cohort.measures], changed)
+        timelines |= voice_timelines(cohort, cohort.table[FOLLOWED], changed)
     entries = visit_entries(connection, patients.c.id.in_(ids))
     visits = {
         name: visits_by_person(visit_cohort(own), "score", own["is_approximate"].to_numpy(bool))
