@@ -1,4 +1,4 @@
-"""Filling missing cells from the correlations between columns."""
+"""Imputation of missing cells from the correlations between columns."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Self

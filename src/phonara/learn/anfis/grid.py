@@ -26,9 +26,6 @@ class Fuzzified(NamedTuple):
     def of(cls, X: np.ndarray, premises: np.ndarray) -> "Fuzzified":
         return cls(np.c_[np.ones(len(X)), X], normalised_degrees(X, premises))
 
-    def take(self, rows: slice) -> "Fuzzified":
-        return Fuzzified(self.terms[rows], self.degrees[:, rows])
-
 
 def _in_pairs(each_input: np.ndarray) -> list[np.ndarray]:
     """The small grids of two inputs at a time, which halves the passes over the matrix."""
