@@ -71,7 +71,8 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
         assert bool(alerts) == row.change_is_current
         if number < 7 or patient_id == 2:
             shown = monitor.tracks(patient_id)[2][SCORE]
-            assert shown.upcoming == pytest.approx((row.forecast, row.low, row.high), abs=0.005)
+            # The export's rounding moves where the optimiser stops on a flat likelihood.
+            assert shown.upcoming == pytest.approx((row.forecast, row.low, row.high), abs=0.02)
             assert shown.rule.threshold == pytest.approx(result.rule.threshold)
             assert list(map(str, shown.changes)) == list(map(str, track.changes))
     expected = rows["no voice"][1].upcoming

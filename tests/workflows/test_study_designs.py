@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import accuracy_score, confusion_matrix, mean_absolute_error, roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -148,6 +148,23 @@ def test_an_outcome_that_varies_within_people_keeps_each_on_one_side(effect):
     assert (strongest.measure == "hnr" and strongest.q < 0.05) == bool(effect)
 
 
+@pytest.mark.parametrize("states", [("ON", "off"), (1, 0)])
+def test_features_joined_by_person_keep_their_medication_state(states):
+    table = table_of(20).drop(columns=["file", "day"]).assign(medication=states * 20)
+    features = table[["person", "medication"]].assign(emb_0=np.sqrt(np.arange(40)))
+    cohort = phonara.read(table, features=features[::-1])
+    assert cohort.table["emb_0"].tolist() == features["emb_0"].tolist()
+    with pytest.raises(PhonaraError, match="by person and 'medication'"):
+        phonara.read(table, features=features.assign(medication=["dosed", "withheld"] * 20))
+
+
+def test_a_measure_with_its_unit_in_its_name_is_pooled():
+    other = table_of(10, seed=1).rename(columns={"hnr": "HNR (dB)"})
+    cohort = phonara.read([table_of(10), other], ids_differ=True)
+    assert "hnr" in cohort.measures
+    assert cohort.table["hnr"].notna().all()
+
+
 def with_embedding():
     table = table_of(effect=0)
     noise = np.random.default_rng(0).normal(size=(2, 200))
@@ -211,7 +228,9 @@ def test_held_out_predictions_name_their_rows_and_give_back_the_scores(no_audits
 
 
 def test_an_estimator_gets_column_names_on_request(tmp_path):
-    by_name = make_pipeline(make_column_transformer(("passthrough", ["emb_0"])), LinearRegression())
+    by_name = make_pipeline(
+        make_column_transformer(("passthrough", make_column_selector("emb_0"))), LinearRegression()
+    )
     table = with_embedding().assign(age=np.repeat(np.arange(100) % 40 + 40, 2))
     model = phonara.train(table, "motor_UPDRS", models={"it": by_name}, as_frame=True, repeats=1)
     phonara.save_model(model, tmp_path / "model.phonara")

@@ -273,6 +273,9 @@ class Cohort:
         frame = pd.DataFrame(roles, columns=["role", "columns", "names"])
         return summary_html(self.describe(), frame, *self.notes, findings=findings)
 
+    def __repr__(self) -> str:
+        return f"<Cohort {self.describe()}, {count(len(self.measures), 'measure')}>"
+
     def _repr_html_(self) -> str:
         return self.summary_html(self.findings)
 

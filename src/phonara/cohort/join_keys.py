@@ -1,6 +1,7 @@
 """Which rows of a features table belong to each row of a cohort: by file, or else by person."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from phonara.cohort.duplicates import bare_ids
 from phonara.cohort.file_keys import SUFFIX, AmbiguousFileError, match_paths
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.roles import Role, role_from_name
+from phonara.cohort.vocabulary import names_treatment
 from phonara.core.collection import AUDIO_SUFFIXES, PICTURE_SUFFIXES
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import plain_name
@@ -164,14 +166,17 @@ def _distinct(
 
 
 def _by_person(cohort: Cohort, features: Cohort, person: pd.Series) -> Keys:
-    keys, by = [pd.concat([cohort.person, person], ignore_index=True)], "person"
-    if columns := _visit_columns(cohort, features):
+    keys, named = [pd.concat([cohort.person, person], ignore_index=True)], ["person"]
+    for columns in filter(
+        None, [_visit_columns(cohort, features), *_state_columns(cohort, features)]
+    ):
         parts = (each.table[name] for each, name in zip((cohort, features), columns, strict=True))
         labels = (
             as_labels(part.dt.floor("D") if part.dtype.kind == "M" else part) for part in parts
         )
         keys.append(pd.concat(labels, ignore_index=True).map(label_key, na_action="ignore"))
-        by = f"person and {quoted(columns[1])}"
+        named.append(quoted(columns[1]))
+    by = listing(dict.fromkeys(named))
     codes = keys[0].groupby(keys).ngroup().fillna(-1).to_numpy(int)
     ours, theirs = np.split(codes, [cohort.rows])
     if not np.isin(ours[ours >= 0], theirs).any():
@@ -181,6 +186,23 @@ def _by_person(cohort: Cohort, features: Cohort, person: pd.Series) -> Keys:
             "join by person alone."
         )
     return Keys(ours, theirs, by)
+
+
+def _state_columns(cohort: Cohort, features: Cohort) -> Iterator[tuple[str, str]]:
+    """Each table's column for a state that varies within people, as medication does.
+
+    Averaging over it would erase the difference that a study of it looks for.
+    """
+    names = features.columns(Role.OUTCOME) + features.columns(Role.OTHER)
+    for theirs, ours in match_columns(names, cohort.roles).items():
+        own, other = (
+            set(map(label_key, each)) for each in (features.labels(theirs), cohort.labels(ours))
+        )
+        is_state = names_treatment(theirs) or features.roles[theirs] == Role.OUTCOME
+        is_label = features.table[theirs].dtype.kind == "O" or (is_state and len(own) == 2)
+        varies = cohort.table[ours].groupby(cohort.person).nunique().max() > 1
+        if is_label and varies and (len(own & other) > 1 or (is_state and len(own) > 1)):
+            yield ours, theirs
 
 
 def _visit_columns(cohort: Cohort, features: Cohort) -> tuple[str, str] | None:

@@ -86,7 +86,9 @@ def _from_catalogue(name: str, setting: Setting) -> BaseEstimator:
 
 def _adapted(name: str, estimator: BaseEstimator, setting: Setting) -> BaseEstimator:
     kind, suits = setting.pick(("regressor", is_regressor), ("classifier", is_classifier))
-    is_estimator = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+    if isinstance(estimator, type):
+        raise PhonaraError(f"{estimator.__name__} is a class. Give {estimator.__name__}().")
+    is_estimator = hasattr(estimator, "__sklearn_tags__")
     is_ordinal = is_estimator and setting.ordered and is_regressor(estimator)
     if not (is_ordinal or (is_estimator and suits(estimator))):
         kind += " or regressor" * setting.ordered

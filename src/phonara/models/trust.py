@@ -24,6 +24,7 @@ _TRUSTED = (
     "numpy.dtype",
     "phonara.learn.classes.SubsetClassifier",
     "phonara.learn.frames.NamedColumns",
+    "sklearn.compose._column_transformer.make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
@@ -55,7 +56,7 @@ def load_estimator(data: bytes, source: str, also_trusted: Sequence[str]) -> Any
     if unknown := sorted(named - set(trusted)):
         raise PhonaraError(
             f"{source} holds {listing(unknown, most=10)}, which Phonara does not know to be safe. "
-            f"If that is your own code, give each name with {option('trusted')}."
+            f"If you trust that code, give each name with {option('trusted')}."
         )
     for name in sorted(named):
         _check_importable(name, source)

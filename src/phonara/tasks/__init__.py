@@ -74,4 +74,8 @@ def describe_column(column: str) -> Measure:
 @cache
 def _by_name() -> dict[str, Measure]:
     measures = (*PERIODS, *all_measures())
-    return {plain_name(name): each for each in measures for name in (each.name, *each.aliases)}
+    names = {plain_name(name): each for each in measures for name in (each.name, *each.aliases)}
+    # HNR (dB) is hnr. With any other unit after it, a name is unknown.
+    return {
+        name + each.unit.lower(): each for name, each in names.items() if each.unit in ("dB", "Hz")
+    } | names

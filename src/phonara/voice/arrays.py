@@ -106,6 +106,11 @@ def _channels_last(given: Any, name: str) -> np.ndarray:
             f"{quoted(name)} has the shape {shape}. A recording is (samples,), (samples, channels) "
             f"or (channels, samples), with up to {MOST_CHANNELS} channels. Give several as a list."
         )
+    if 2 < len(values) < values.shape[1]:
+        raise PhonaraError(
+            f"{quoted(name)} has the shape {shape}, which may be a batch of recordings. Give those "
+            "as list(array), or one recording of that many channels as array.T."
+        )
     return values.T if len(values) < values.shape[1] else values
 
 
