@@ -167,3 +167,8 @@ def test_it_shows_itself_briefly_and_keeps_names_as_text():
 def test_a_misspelt_option_is_a_type_error():
     with pytest.raises(TypeError, match="tsak"):
         measure(VOICE, tsak="vowel")
+
+
+def test_a_stack_of_recordings_is_not_taken_for_channels():
+    with pytest.raises(phonara.PhonaraError, match="may be a batch"):
+        phonara.measure(np.zeros((3, 16000)), rate=16000)
