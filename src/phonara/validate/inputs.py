@@ -56,7 +56,10 @@ def input_sets(cohort: Cohort, chosen: InputChoice) -> dict[str, list[str]]:
     named = chosen if isinstance(chosen, Mapping) else {"": chosen}
     if not named or not all(map(len, named.values())):
         raise PhonaraError(f"{option('inputs')} has an empty set. Give it a name or a pattern.")
-    return {str(name): cohort.select(patterns) for name, patterns in named.items()}
+    try:
+        return {str(name): cohort.select(patterns) for name, patterns in named.items()}
+    except PhonaraError as error:
+        raise PhonaraError(f"{error} Change {option('inputs')}.") from None
 
 
 def parse_input_sets(texts: Sequence[str]) -> InputChoice:
