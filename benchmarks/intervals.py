@@ -27,8 +27,8 @@ from phonara.validate.comparison import build_candidates, compare
 from phonara.validate.crossval import HeldOut, Resampling, cross_validate
 from phonara.validate.metrics import Sample
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 from phonara.validate.subgroups import subgroup_results
 
 NEW_PEOPLE, TOP_QUARTER = 6000, 35.5

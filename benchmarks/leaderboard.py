@@ -20,8 +20,8 @@ from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import OWN, build_candidates, compare
 from phonara.validate.crossval import Candidate, Resampling
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 from phonara.workflows.reproducing import journal_in_cache
 
 PROTOCOL = Resampling("person", folds=5, repeats=1)

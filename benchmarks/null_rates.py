@@ -23,8 +23,8 @@ from phonara.validate.comparison import build_candidates, compare
 from phonara.validate.crossval import Resampling, cross_validate
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.paired import compare_pairs
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 
 DESIGNS = {
     "score": ("park-tapping", "Rating", {}),

@@ -13,8 +13,8 @@ from phonara.models.catalogue import CATALOGUE, suitable_models
 from phonara.models.setting import Setting
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 
 SHUFFLES = 8
 

@@ -20,10 +20,10 @@ from phonara.models.setting import Setting
 from phonara.models.trained import fit_best
 from phonara.validate.comparison import best_model, build_candidates, compare
 from phonara.validate.crossval import Resampling, cross_validate
-from phonara.validate.evaluation import conclude
+from phonara.validate.evaluating import conclude
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 
 PEOPLE, NEW_PEOPLE, RECORDINGS = 40, 200, 5
 

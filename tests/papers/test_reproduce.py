@@ -17,8 +17,8 @@ from phonara.papers.published import all_papers
 from phonara.papers.scores import run_draws
 from phonara.validate.crossval import HeldOut
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 
 PAPERS = all_papers()
 

@@ -25,9 +25,9 @@ from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import OWN, build_candidates, compare
 from phonara.validate.crossval import HeldOut, Resampling, cross_validate
 from phonara.validate.outcomes.definition import define_outcome
+from phonara.validate.preparation import prepare_study
 from phonara.validate.roc import mean_roc
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import prepare_study
 from phonara.validate.subgroups import subgroup_results
 
 LOGISTIC = make_pipeline(StandardScaler(), LogisticRegression())

@@ -30,7 +30,7 @@ from phonara.models.catalogue import CATALOGUE
 from phonara.models.setting import Setting
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
 from phonara.validate.outcomes.definition import define_outcome
-from phonara.validate.study import prepare_study
+from phonara.validate.preparation import prepare_study
 
 
 def with_outcomes(table):
@@ -98,7 +98,7 @@ TARGETS |= {"classes": "dx", "stages": "stage", "within people": "medication"}
 
 def overlaps(estimator, monkeypatch, target=None, table=TABLE, **options):
     # The audit of a random split mixes people on purpose, and is tested by its own finding.
-    monkeypatch.setattr("phonara.validate.evaluation.measure_split_gaps", lambda *_: ())
+    monkeypatch.setattr("phonara.validate.evaluating.measure_split_gaps", lambda *_: ())
     OVERLAPS.clear()
     target = target or ("group" if is_classifier(estimator) else "motor_UPDRS")
     phonara.evaluate(table, target, models=estimator, folds=3, repeats=2, **options)

@@ -17,8 +17,8 @@ from phonara.validate.metrics import Sample
 from phonara.validate.outcomes.binary import Binary
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.outcomes.score import Score
+from phonara.validate.preparation import prepare_study
 from phonara.validate.scoring import Scorer, Widening
-from phonara.validate.study import prepare_study
 
 SEEDS = st.integers(0, 10_000)
 SCORE, BINARY = Score("y"), Binary("y", ("0", "1"))

@@ -24,7 +24,7 @@ from phonara.core.collection import find_recordings
 from phonara.core.files import check_outputs
 
 if TYPE_CHECKING:
-    from phonara.workflows.measuring import Measurements
+    from phonara.workflows.measurements import Measurements
 
 _MOST_REJECTIONS_SHOWN = 20
 

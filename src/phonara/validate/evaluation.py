@@ -1,7 +1,7 @@
-"""The result of validating models, and the steps that make it."""
+"""The result of validating models, and its views."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -13,31 +13,23 @@ from sklearn.base import BaseEstimator
 from phonara.core.errors import Finding
 from phonara.core.notebook import summary_html
 from phonara.core.prose import count, count_people, figure, listing
-from phonara.core.workers import Workers
-from phonara.validate import audits, frames
-from phonara.validate.associations import MeasureSummary, summarise_measures
+from phonara.validate import frames
+from phonara.validate.associations import MeasureSummary
 from phonara.validate.baselines import BASELINE
 from phonara.validate.comparison import (
-    OWN,
     ModelResult,
-    best_model,
-    build_candidates,
-    compare,
     without_baselines,
 )
-from phonara.validate.conditions import mixed_conditions
-from phonara.validate.confounds import find_confounds
-from phonara.validate.coverage import coverage
-from phonara.validate.crossval import Resampling, cross_validate
-from phonara.validate.importance import Importance, permutation_importance
+from phonara.validate.crossval import Resampling
+from phonara.validate.importance import Importance
 from phonara.validate.metrics import Sample
 from phonara.validate.paired import Comparison, compare_pairs
 from phonara.validate.scoring import Scorer
 from phonara.validate.selection import Selection, summarise_selection
-from phonara.validate.sites import SiteResult, one_class_sites, score_sites
-from phonara.validate.split_gap import SplitGap, identity_leak, measure_split_gaps
+from phonara.validate.sites import SiteResult
+from phonara.validate.split_gap import SplitGap
 from phonara.validate.study import Study
-from phonara.validate.subgroups import Subgroup, subgroup_results
+from phonara.validate.subgroups import Subgroup
 from phonara.validate.verdict import verdict
 
 _MOST_COMPARISONS_SHOWN = 12
@@ -258,84 +250,3 @@ class Evaluation:
             "intervals": result.intervals.as_dict() if result.intervals else None,
             "selection": asdict(chosen) if (chosen := self.selections.get(result.name)) else None,
         }
-
-
-def evaluate_study(
-    study: Study, estimators: Mapping[str, BaseEstimator], resampling: Resampling, workers: Workers
-) -> Evaluation:
-    """Cross-validate the estimators beside the baselines, and audit the result."""
-    candidates = build_candidates(study, estimators)
-    held = cross_validate(candidates, study, resampling, workers, "Cross-validating")
-    scorer, by_record = Scorer(study, resampling.seed), resampling.split == "record"
-    results = compare(scorer, held, by_record)
-    best = best_model(results)
-    if not by_record:
-        results = {
-            name: replace(result, intervals=coverage(study, result.held_out))
-            for name, result in results.items()
-        }
-
-    gaps = measure_split_gaps(scorer, candidates, held, resampling, workers)
-    importance: tuple[Importance, ...] = ()
-    if best in estimators:
-        own = study.for_model(best)
-        importance = permutation_importance(candidates[best, OWN], own, resampling, workers)
-    confounds = find_confounds(scorer, results[best], resampling)
-    findings = [
-        *confounds,
-        *(one_class_sites(study, resampling.site) if resampling.site else ()),
-        *identity_leak(study, gaps),
-        *audits.best_of_several(results),
-        *mixed_conditions(study),
-    ]
-    evaluation = conclude(
-        scorer,
-        results,
-        best,
-        resampling.split,
-        resampling,
-        estimators,
-        findings,
-        tuple(filter(None, confounds.values())),
-        gaps,
-    )
-    sites = score_sites(scorer, held, resampling.site) if resampling.site else {}
-    return replace(evaluation, importance=importance, sites=sites)
-
-
-def conclude(
-    scorer: Scorer,
-    results: Mapping[str, ModelResult],
-    best: str,
-    split: str,
-    resampling: Resampling,
-    estimators: Mapping[str, BaseEstimator],
-    findings: list[Finding],
-    confounders: tuple[str, ...] = (),
-    gaps: tuple[SplitGap, ...] = (),
-) -> Evaluation:
-    """Add the verdict and the audits that need no further fitting."""
-    study = scorer.study
-    subgroups = subgroup_results(scorer, results[best].draws, results[BASELINE].draws)
-    findings = [
-        *findings,
-        *audits.demographic_confound(study, results, best),
-        *audits.too_few_people(study),
-        *audits.outcome_notes(study),
-        *study.findings,
-        *audits.subgroup_findings(study, best, subgroups),
-    ]
-    return Evaluation(
-        verdict=verdict(study, results, best, split, confounders, gaps),
-        best=best,
-        split=split,
-        models=results,
-        findings=tuple(sorted(findings, key=lambda finding: finding.level == "note")),
-        scorer=scorer,
-        resampling=resampling,
-        estimators=estimators,
-        subgroups=subgroups,
-        measures=summarise_measures(study),
-        confounders=confounders,
-        split_gaps=gaps,
-    )

@@ -18,7 +18,8 @@ from phonara.core.spelling import option
 from phonara.validate.conditions import other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
 from phonara.validate.outcomes.outcome import Outcome
-from phonara.validate.study import Study, assemble_study, usable_rows
+from phonara.validate.preparation import assemble_study, usable_rows
+from phonara.validate.study import Study
 
 _FEWEST_PEOPLE = 3
 

@@ -15,8 +15,9 @@ from phonara.core.prose import count_people, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.validate.comparison import Key, ModelResult, compare
 from phonara.validate.crossval import SPLITS, HeldOut, training_rows
+from phonara.validate.preparation import FEWEST_IN_A_CLASS
 from phonara.validate.scoring import Scorer
-from phonara.validate.study import FEWEST_IN_A_CLASS, Study
+from phonara.validate.study import Study
 
 MOST_SITES = 100
 

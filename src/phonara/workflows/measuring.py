@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from phonara.cohort.cohort import Cohort
 from phonara.cohort.measured import measured_cohort
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.names.recorded import resolve_times
@@ -30,7 +29,6 @@ from phonara.core.collection import (
 )
 from phonara.core.errors import Bug, Finding, PhonaraError
 from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
-from phonara.core.notebook import summary_html
 from phonara.core.prose import count, listing
 from phonara.core.spelling import command, option, spelled
 from phonara.core.workers import Progress, Workers
@@ -46,104 +44,19 @@ from phonara.tasks import (
 )
 from phonara.tasks.task import Options, Row
 from phonara.voice.arrays import are_paths, collect_arrays
-from phonara.workflows.reading import as_cohort, given_read_options
+from phonara.workflows.measurements import Measurements
+from phonara.workflows.reading import given_read_options
 
 if TYPE_CHECKING:
     from phonara.models.trained import TrainedModel
 
 Inputs = PathLike | Sequence[PathLike] | ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 
-_ROWS_SHOWN = 10
 _CRASHED = {
     "quality": "rejected",
     "reason": "Crashed: it ended the process that was measuring it, twice. Save it again as a WAV "
     "or a PNG, and report this if other programs open it.",
 }
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Measurements:
-    """What `measure` gives."""
-
-    table: pd.DataFrame
-    """One row a file, as in the CSV. The sheet's columns are text."""
-    files: tuple[Found, ...]
-    tasks: tuple[Task, ...]
-    """Each file's."""
-    findings: tuple[Finding, ...]
-    _cohort: Cohort
-    _unedited: pd.DataFrame = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_unedited", self.table.copy())
-
-    @property
-    def cohort(self) -> Cohort:
-        """The table with its roles. Once edited, it is read as any data frame is."""
-        if self.table.equals(self._unedited):
-            return self._cohort
-        return as_cohort(self.table, name=self._cohort.origin.source)
-
-    @property
-    def summary(self) -> str:
-        measured = (self.table["quality"] == "ok").sum()
-        noun = distinct_tasks(self.tasks)[0].noun
-        return f"Measured {measured:,} of {count(len(self.table), noun)}."
-
-    def __repr__(self) -> str:
-        return f"<Measurements: {self.summary}>"
-
-    def _repr_html_(self) -> str:
-        rows = self.table[:_ROWS_SHOWN]
-        shown = rows[["file", "quality", "flags"]].assign(
-            **{
-                each.label: rows[each.name].map(each.show, na_action="ignore")
-                for task in self.tasks[:_ROWS_SHOWN]
-                for each in task.headline_measures
-                if each.name in rows
-            },
-            reason=rows["reason"],
-        )
-        more = f"{count(len(self.table), 'row')} and {self.table.shape[1]} columns are in .table."
-        return summary_html(
-            self.summary, shown.dropna(axis=1, how="all"), more, findings=self.findings
-        )
-
-    def write_report(
-        self, path: PathLike, *, jobs: int = 1, progress: Progress | None = None
-    ) -> None:
-        """Write one HTML file that shows what was measured in each recording or picture.
-
-        Parameters
-        ----------
-        path : str or path
-        jobs, progress
-            As in `measure`.
-        """
-        from phonara.report.recordings import write_recordings_report  # slow to import
-
-        check_outputs([path], [each.path for each in self.files if not each.samples])
-        sources = [each.source for each in self.files]
-        write_recordings_report(
-            self.table, sources, self.tasks, self.findings, path, Workers(jobs, progress)
-        )
-
-    def write_overlays(
-        self, folder: PathLike, *, jobs: int = 1, progress: Progress | None = None
-    ) -> None:
-        """Write, for each picture, a PNG with the lines that were found in it.
-
-        Parameters
-        ----------
-        folder : str or path
-        jobs, progress
-            As in `measure`.
-        """
-        from phonara.report.drawings import write_overlays  # slow to import
-
-        files = zip(self.files, self.tasks, strict=True)
-        pictures = {each.path: each.name for each, task in files if task.medium == "picture"}
-        write_overlays(pictures, Path(folder), Workers(jobs, progress))
 
 
 @spelled(reader="measure")

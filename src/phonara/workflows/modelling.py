@@ -24,14 +24,15 @@ from phonara.models.predicting import predict_cohort
 from phonara.models.setting import Setting
 from phonara.models.trained import TrainedModel, check_trainable, fit_best
 from phonara.validate.crossval import Resampling
-from phonara.validate.evaluation import Evaluation, evaluate_study
-from phonara.validate.external import evaluate_externally
+from phonara.validate.evaluating import evaluate_externally, evaluate_study
+from phonara.validate.evaluation import Evaluation
 from phonara.validate.inputs import InputChoice
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.outcomes.outcome import Prevalence
 from phonara.validate.pairing import pair_studies
+from phonara.validate.preparation import prepare_study
 from phonara.validate.sites import check_sites, find_split
-from phonara.validate.study import Study, prepare_study
+from phonara.validate.study import Study
 from phonara.workflows.reading import Data, as_cohort
 
 

@@ -21,7 +21,8 @@ from phonara.papers.trials import journal_name, run_trials
 from phonara.report.reproduction import write_reproduction_report
 from phonara.validate.crossval import Resampling
 from phonara.validate.outcomes.definition import define_outcome
-from phonara.validate.study import Study, prepare_study
+from phonara.validate.preparation import prepare_study
+from phonara.validate.study import Study
 from phonara.workflows.reading import load
 
 
