@@ -177,7 +177,7 @@ def test_workers_do_not_change_the_result_and_the_seed_does():
     [
         (TABLE.drop(columns="person"), {}, "person=COLUMN.*one_row_per_person"),
         (TABLE, {"target": "motor_UPDR"}, "Did you mean 'motor_UPDRS'"),
-        (TABLE, {"above": 99}, "0 people.*another `above`"),
+        (TABLE, {"above": 99}, "0 people.*Change `above`"),
         (TABLE, {"model": "em-pca-svm"}, "em-pca-svr"),
         (TABLE, {"model": LOGISTIC}, "not a scikit-learn regressor"),
         (TABLE, {"with_": "day"}, "`with_` takes age"),

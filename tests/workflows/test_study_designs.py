@@ -73,7 +73,7 @@ def test_each_sites_score_is_that_of_a_model_trained_on_the_others():
         (lambda table: "one", {}, "needs 2 to 100"),
         (lambda table: table["group"] + " ward", {}, "site-confound"),
         (lambda table: table.index % 2, {}, "0 people would be left"),
-        (lambda table: "one", {"split": "room"}, "such as 'site'; not 'room'"),
+        (lambda table: "one", {"split": "room"}, "by 'room'.*such as 'site'"),
         (lambda table: "one", {"split": "group"}, "other than the outcome"),
         (lambda table: table.index // 100, {"test": table_of()}, "does not go with"),
     ],
@@ -111,6 +111,18 @@ def test_rates_count_every_site_and_the_verdict_says_whom_the_auc_rests_on():
     new = table_of(300, effect=0.9, seed=1)
     chances = phonara.predict(model, new, extrapolate=True)["probability"]
     assert roc_auc_score(new["group"], chances) > 0.8
+
+
+@pytest.mark.parametrize("effect", [0, 0.9])
+def test_a_score_must_be_predicted_within_sites_too(effect):
+    table = table_of(120, effect=effect).assign(site=np.arange(240) // 60)
+    table["motor_UPDRS"] += 20 * (table["site"] > 1)
+    table["emb_0"] = 5 * (table["site"] > 1) + np.random.default_rng(0).normal(size=240)
+    result = phonara.evaluate(table, "motor_UPDRS", split="site", **REGRESS)
+    own, plain = (result.models[name].scores["mae"].value for name in ("it", "baseline"))
+    assert own < plain - 3
+    assert result.models["it"].beats_baseline == bool(effect)
+    assert next(each.q for each in result.measures.associations if each.measure == "emb_0") > 0.05
 
 
 def test_a_few_people_in_a_sites_smaller_class_give_no_interval():
@@ -156,6 +168,44 @@ def test_features_joined_by_person_keep_their_medication_state(states):
     assert cohort.table["emb_0"].tolist() == features["emb_0"].tolist()
     with pytest.raises(PhonaraError, match="by person and 'medication'"):
         phonara.read(table, features=features.assign(medication=["dosed", "withheld"] * 20))
+
+
+def voices_and_drawings():
+    voices = table_of(40, effect=0.9).assign(recipe="phonara-voice-2", bandwidth_hz=20000)
+    people = voices.groupby("person", as_index=False)["group"].first()
+    noise = np.random.default_rng(0).uniform(size=40)
+    ill = people["group"] == "PD"
+    drawings = people.assign(
+        pen_rms=(1 + ill + noise) / 50, recipe="phonara-spiral-2", simulated="yes"
+    )
+    return voices, drawings.assign(width_px=500 + 1000 * ill + 100 * noise)
+
+
+def test_a_features_table_keeps_its_conditions_and_a_model_those_of_its_own_inputs():
+    voices, drawings = voices_and_drawings()
+    cohort = phonara.read(voices, features={"spirals": drawings})
+    pen, both = (
+        phonara.train(cohort, "group", inputs=each, **CLASSIFY) for each in ("drawing", None)
+    )
+    assert "recording-confound" in codes(pen.evaluation)
+    assert phonara.predict(pen, drawings)["reason"].eq("").all()
+    assert phonara.predict(pen, cohort)["reason"].eq("").all()
+    # Whichever table comes first, a telephone voice is refused only by a model that uses it.
+    for bandwidth in (20000, 3400):
+        other = phonara.read(drawings, features=voices.assign(bandwidth_hz=bandwidth))
+        assert phonara.predict(pen, other)["reason"].eq("").all()
+        assert set(phonara.predict(both, other)["reason"].str.contains("telephone")) == {
+            bandwidth < 4000
+        }
+        assert set(phonara.predict(both, other)["prediction"].isna()) == {bandwidth < 4000}
+
+
+def test_features_whose_ids_are_shifted_are_refused():
+    voices, drawings = voices_and_drawings()
+    with pytest.raises(PhonaraError, match="disagree on 'group'"):
+        phonara.read(voices, features=drawings.assign(person=np.roll(drawings["person"], 1)))
+    drawings.loc[0, "group"] = {"PD": "HC", "HC": "PD"}[drawings.loc[0, "group"]]
+    assert "features-disagree" in codes(phonara.read(voices, features=drawings))
 
 
 def test_a_measure_with_its_unit_in_its_name_is_pooled():

@@ -120,6 +120,11 @@ def predict(
 
     shares = _shares(prevalence or ())
     audio = [each for each in inputs if needs_measuring(each)]
+    if audio and reading.features:
+        raise PhonaraError(
+            "--features joins tables. Make one of the files with `phonara measure -o`, and predict "
+            "from that."
+        )
     check_outputs(
         [output],
         [model_file, people, *(each.path for each in (find_recordings(audio) if audio else ()))],

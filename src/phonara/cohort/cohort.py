@@ -136,11 +136,21 @@ class Cohort:
             return np.zeros(self.rows, dtype=bool)
         return (self.table[column].astype("str").str.casefold() == "rejected").to_numpy()
 
-    def conditions(self) -> pd.DataFrame:
-        """How each row's measures were made: recipe and, if known, bandwidth and compression."""
-        table = self.table.reindex(columns=["recipe", "bandwidth_hz", "kbit_per_s"])
+    def table_of(self, measure: str) -> str:
+        """The name of the features table that a measure came from; empty for the cohort's own."""
+        return next((name for name, own in self.feature_sets.items() if measure in own), "")
+
+    def conditions(self, features: str = "") -> pd.DataFrame:
+        """How each row's own measures, or a features table's, were made.
+
+        That is their recipe and, if known, their bandwidth and compression.
+        """
+        names = ("recipe", "bandwidth_hz", "kbit_per_s")
+        table = self.table.reindex(
+            columns=[f"{features}.{each}" if features else each for each in names]
+        )
         numbers = (pd.to_numeric(table[name], errors="coerce") for name in table.columns[1:])
-        return pd.DataFrame(map(conditions, table["recipe"], *numbers))
+        return pd.DataFrame(map(conditions, table.iloc[:, 0], *numbers))
 
     def columns(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]

@@ -27,7 +27,7 @@ from phonara.models.trained import StoredEstimator, TrainedModel, agree, library
 from phonara.models.trust import NotRebuilt, dump_estimator, load_estimator, running_objects
 
 FORMAT = "phonara-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 _MANIFEST, _PREDICTOR, _OBJECTS = "model.json", "predictor.json", "estimator.skops"
 _PROBES = 5

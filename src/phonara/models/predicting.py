@@ -65,7 +65,7 @@ def _unusable(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:
 
 
 def _unlike_training(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:
-    reasons = unlike_conditions(card.conditions, cohort)
+    reasons = unlike_conditions(card.conditions, card.inputs, cohort)
     columns = locate_inputs(cohort, card.inputs)
     for each, values in zip(card.inputs, X.T, strict=True):
         if difference := mismatch(cohort, each, columns[each.name]):

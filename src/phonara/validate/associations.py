@@ -37,6 +37,9 @@ def summarise_measures(study: Study, most_in_matrix: int = 24) -> MeasureSummary
     names = [each.name for each in study.inputs if each.kind == "measure"]
     covariates = [study.person_means(column) for column in study.age_and_sex.T]
     covariates = [np.nan_to_num(column, nan=np.nanmedian(column)) for column in covariates]
+    if study.site:
+        codes, sites = study.levels(study.site)
+        covariates += [study.person_means(1.0 * (codes == code)) for code in range(1, len(sites))]
     columns = study.X.T[: len(names)]
     contrasts = study.outcome.contrasts(study.y)
     means = {level: study.person_means(y) for level, y in contrasts.items()}

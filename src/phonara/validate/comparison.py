@@ -1,9 +1,10 @@
 """Models beside the baselines: their scores, and whether they do significantly better."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from phonara.validate.baselines import (
@@ -81,16 +82,34 @@ def compare(
     sizes[DEMOGRAPHICS] = len(study.demographics)
     draws = {key: scorer.draws(each, sizes.get(key[0], 0)) for key, each in held.items()}
     own = {name: draws[name, OWN] for name in names}
-    constants = [draws[key] for key in CONSTANTS if key in held]
+    constants = [key for key in CONSTANTS if key in held]
     widenings = scorer.widenings(own, own[BASELINE], models)
+
+    # Else telling the sites apart would pass for skill. An AUC or a kappa is within sites as it is.
+    views = [draws]
+    if study.site and study.outcome.chance is None:
+        views += [
+            {
+                key: scorer.draws(_centred(study, each.held_out), each.inputs)
+                for key, each in draws.items()
+            }
+        ]
+
+    def gain(key: Key, rivals: Sequence[Key], tail: float) -> Estimate:
+        return Estimate.least(
+            [scorer.gain(view[key], [view[each] for each in rivals], tail) for view in views]
+        )
 
     added = {}
     if study.demographics:
         keys = (DEMOGRAPHICS, OWN), (QUADRATIC_AGE, REFERENCE)
-        rivals = [draws[key] for key in keys if key in held] + constants
-        adjusted = {name: draws.get((name, WITH_DEMOGRAPHICS), own[name]) for name in models}
-        tail = scorer.joint_tail([(each, rivals[0]) for each in adjusted.values()])
-        added = {name: scorer.gain(each, rivals, tail) for name, each in adjusted.items()}
+        rivals = [key for key in keys if key in held] + constants
+        adjusted = {
+            name: (name, WITH_DEMOGRAPHICS if (name, WITH_DEMOGRAPHICS) in held else OWN)
+            for name in models
+        }
+        tail = scorer.joint_tail([(draws[each], draws[rivals[0]]) for each in adjusted.values()])
+        added = {name: gain(each, rivals, tail) for name, each in adjusted.items()}
 
     def by_person(each: Draws) -> Draws:
         # A person's rows span folds when recordings are split at random.
@@ -103,13 +122,20 @@ def compare(
             name,
             scorer.estimates(own[name], own[BASELINE], widening),
             scorer.estimates(people[name], people[BASELINE], widening),
-            None if name == BASELINE else scorer.gain(own[name], constants, widening.tail),
+            None if name == BASELINE else gain((name, OWN), constants, widening.tail),
             added.get(name),
             added.get(name, Estimate()).is_above_zero if study.demographics else None,
             own[name],
         )
         for name, widening in widenings.items()
     }
+
+
+def _centred(study: Study, held: HeldOut) -> HeldOut:
+    """Less each site's median error, so that a constant becomes that site's own median."""
+    errors = pd.DataFrame((held.predicted - study.y).T)
+    offsets = errors.groupby(held.folds[0]).transform("median").to_numpy().T
+    return HeldOut(held.predicted - offsets, held.folds)
 
 
 def without_baselines(names: Mapping[str, object] | list[str]) -> list[str]:

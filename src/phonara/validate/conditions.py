@@ -1,6 +1,7 @@
 """How the recordings were made, and whether new ones were made alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -8,28 +9,45 @@ from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted, quoted_list
 from phonara.tasks import comparable
+from phonara.validate.inputs import Input, locate_inputs
 from phonara.validate.study import Study
+
+_OF = " for "
 
 
 def conditions_seen(study: Study) -> dict[str, tuple[str, ...]]:
-    seen = study.cohort.conditions().iloc[study.rows]
+    """Of the tables that the inputs come from. If several, each is named by one of its inputs."""
+    cohort, tables = study.cohort, dict[str, str]()
+    for each in (each for each in study.inputs if each.kind == "measure"):
+        table = cohort.table_of(each.name)
+        # Nothing is known of how a user's own features were made.
+        if not table or f"{table}.recipe" in cohort.roles:
+            tables.setdefault(table, each.name)
+    is_plain = list(tables.values()) == [study.inputs[0].name]
     return {
-        name: tuple(sorted(seen[name].dropna().unique()))
-        for name in seen
-        if seen[name].notna().any()
+        name if is_plain else f"{name}{_OF}{measure}": tuple(sorted(seen.dropna().unique()))
+        for table, measure in tables.items()
+        for name, seen in cohort.conditions(table).iloc[study.rows].items()
+        if seen.notna().any()
     }
 
 
-def unlike_conditions(seen: Mapping[str, tuple[str, ...]], cohort: Cohort) -> np.ndarray:
+def unlike_conditions(
+    seen: Mapping[str, tuple[str, ...]], inputs: Sequence[Input], cohort: Cohort
+) -> np.ndarray:
     """For each row, how it was made unlike any training row; or an empty string."""
-    reasons = np.full(cohort.rows, "", dtype=object)
-    conditions = cohort.conditions().reindex(columns=list(seen)).astype("str").fillna("unknown")
+    reasons, columns = np.full(cohort.rows, "", dtype=object), locate_inputs(cohort, inputs)
+    conditions_of = cache(cohort.conditions)
     for name, known in reversed(list(seen.items())):
-        unlike = ~conditions[name].map(comparable).isin(set(map(comparable, known))).to_numpy()
+        condition, _, measure = name.partition(_OF)
+        features = cohort.table_of(columns.get(measure or inputs[0].name, ""))
+        table = conditions_of(features if f"{features}.recipe" in cohort.roles else "")
+        made = table.reindex(columns=[condition])[condition].astype("str").fillna("unknown")
+        unlike = ~made.map(comparable).isin(set(map(comparable, known))).to_numpy()
         reasons[unlike] = [
             f"made another way: its {name} is {quoted(own)}, and the model was trained on "
             f"{quoted_list(known)}"
-            for own in conditions[name][unlike]
+            for own in made[unlike]
         ]
     return reasons
 
@@ -45,7 +63,7 @@ def mixed_conditions(study: Study) -> list[Finding]:
 
 
 def other_conditions(first: Study, second: Study) -> list[Finding]:
-    reasons = unlike_conditions(conditions_seen(first), second.cohort)[second.rows]
+    reasons = unlike_conditions(conditions_seen(first), first.inputs, second.cohort)[second.rows]
     if not reasons.any():
         return []
     message = (

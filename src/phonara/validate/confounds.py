@@ -62,7 +62,7 @@ def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, st
         if (alone := _score_alone(mixed, indicators, replace(resampling, split="person"))) is None:
             continue
         upshot = (
-            "Each is left out in turn here, so a model cannot gain by recognising it"
+            "Each is left out in turn here, and the verdict compares people within each"
             if column == split
             else f"A model may be recognising it. Leave each out with {option('split', column)}"
         )
@@ -97,7 +97,7 @@ def _quality_columns(study: Study) -> dict[str, np.ndarray]:
     cohort, columns = study.cohort, {}
     for name in cohort.columns(Role.QUALITY):
         column = cohort.table[name].iloc[study.rows]
-        if name == "recipe":
+        if name.endswith("recipe"):
             column = column.map(comparable, na_action="ignore")
         if name in ("quality", "reason", study.outcome.column) or column.nunique() < 2:
             continue

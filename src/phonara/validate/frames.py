@@ -90,7 +90,11 @@ def summary_frame(study: Study, models: Mapping[str, ModelResult]) -> pd.DataFra
 def site_summary(study: Study, sites: Mapping[str, SiteResult], best: str) -> pd.DataFrame:
     outcome = study.outcome
     shown = [(best, outcome.primary), (BASELINE, outcome.primary)]
-    shown += [(best, "accuracy")] if "accuracy" in outcome.metrics else []
+    shown += [
+        (best, each)
+        for each in ("accuracy", "sensitivity", "specificity")
+        if each in outcome.metrics
+    ]
     rows = [
         (name, each.people, *(interval(each.models[it].scores[metric]) for it, metric in shown))
         for name, each in sites.items()

@@ -182,7 +182,7 @@ def _check_size(study: Study) -> None:
         )
     for name, rows in outcome.parts(study.y).items():
         if (people := len(np.unique(study.groups[rows]))) < FEWEST_IN_A_CLASS:
-            remedy = "Add people" if outcome.above is None else f"Choose another {option('above')}"
+            remedy = "Add people" if outcome.above is None else f"Change {option('above')}"
             if len(outcome.labels) > 2 and name in outcome.labels:
                 remedy = (
                     f"Correct any misspelling, leave the class out with {option('missing', [name])}"

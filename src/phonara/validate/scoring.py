@@ -45,6 +45,10 @@ class Estimate:
     def of(cls, *numbers: float) -> "Estimate":
         return cls(*(round(float(n), 12) + 0.0 if math.isfinite(n) else None for n in numbers))
 
+    @classmethod
+    def least(cls, gains: Sequence["Estimate"]) -> "Estimate":
+        return cls.of(*np.array(list(map(astuple, gains)), dtype=float).min(axis=0))
+
     @property
     def is_above_zero(self) -> bool:
         """The one rule for "beats", when this is a paired gain."""
@@ -95,10 +99,12 @@ class Scorer:
     def person_draws(self, held: HeldOut, inputs: int = 0) -> Draws:
         """Every metric over people, each with the mean of their predictions.
 
-        A person with recordings in several classes counts once in each.
+        A person with recordings in several classes, or at several sites, counts once in each.
         """
         study, labels = self.study, len(self.study.outcome.labels)
         key = labels * study.person + study.y if labels else study.person
+        if study.site:
+            key = key * (held.folds.max() + 1) + held.folds[0]
         _, first, unit, sizes = np.unique(key, True, True, True)
 
         def means(values: np.ndarray) -> np.ndarray:
@@ -148,8 +154,9 @@ class Scorer:
 
         Over chance, an AUC's gain has that AUC's interval less 0.5.
         """
-        gains = [astuple(self._gain(draws, each, tail, metric or self.primary)) for each in rivals]
-        return Estimate.of(*np.array(gains, dtype=float).min(axis=0))
+        return Estimate.least(
+            [self._gain(draws, each, tail, metric or self.primary) for each in rivals]
+        )
 
     def _gain(self, draws: Draws, rival: Draws, tail: float, metric: str) -> Estimate:
         widening = Widening(tail, self._overlap(draws, rival, tail))

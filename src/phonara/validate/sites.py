@@ -45,14 +45,17 @@ def find_split(cohort: Cohort, split: str, target: str) -> str:
     """'person', 'record', or the column whose values are left out in turn."""
     if split.casefold() in SPLITS:
         return split.casefold()
-    column, sites = match_columns([split], cohort.roles).get(split), cohort.site_columns
+    column, sites = (
+        match_columns([split], cohort.roles).get(split),
+        [each for each in cohort.site_columns if each != target],
+    )
     if column is None and split.casefold() == "site" and len(sites) == 1:
         return sites[0]
     if column is None or column == target:
+        example = f", such as {quoted_list(sites)}" if sites else ""
         raise PhonaraError(
-            f"{option('split')} takes person, record, or a column of {cohort.origin.source} other "
-            f"than the outcome{f', such as {quoted_list(sites)}' if sites else ''}; not "
-            f"{quoted(split)}."
+            f"{cohort.origin.source} cannot be split by {quoted(split)}. Change {option('split')} "
+            f"to person, or to a column other than the outcome{example}."
         )
     column = cohort.find(column)  # it stops at pooled codes that disagree
     return "person" if cohort.roles[column] == Role.PERSON else column
@@ -63,7 +66,7 @@ def check_sites(study: Study, column: str) -> None:
     if not 2 <= len(names) <= MOST_SITES:
         raise PhonaraError(
             f"{source}: leaving one out needs 2 to {MOST_SITES} different values of "
-            f"{quoted(column)}, and the usable rows have {len(names):,}. Choose another "
+            f"{quoted(column)}, and the usable rows have {len(names):,}. Change "
             f"{option('split')}."
         )
     for code, name in enumerate(names):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from phonara.core.prose import figure, interval, listing
+from phonara.core.prose import figure, in_sentence, interval, listing
 from phonara.validate.baselines import BASELINE, DEMOGRAPHICS
 from phonara.validate.comparison import ModelResult
 from phonara.validate.sites import people_compared
@@ -28,6 +28,11 @@ def verdict(
     parts = [_claim(study, results, name, whom)]
     if confounders and results[name].beats_baseline and name != DEMOGRAPHICS:
         parts.append(f"however, the outcome is also predicted by {listing(confounders)}")
+    # The primary metric is blind to a shift that moves everyone at a site across the threshold.
+    if study.site and (metric := study.outcome.secondary):
+        own, plain = (figure(results[each].scores[metric].value) for each in (name, BASELINE))
+        title = in_sentence(study.outcome.metrics[metric].title)
+        parts.append(f"pooled, its {title} is {own}, against {plain} for the baseline")
     if 0 < (compared := people_compared(study)) < study.people:
         parts.append(
             f"that rests on {compared:,} of the {study.people:,} people, "
@@ -52,9 +57,11 @@ def _claim(study: Study, results: Mapping[str, ModelResult], name: str, whom: st
     if model.gain is None:
         return f"Only the baseline was validated: {subject} {figure(own.value)}"
     if outcome.chance is None:
+        rivals = "the better of the mean and the median"
+        rivals += f", overall or within each {study.site}," if study.site else ""
         evidence = (
             f"{figure(own.value)}, against {figure(plain.value)} for predicting the mean; its gain "
-            f"over the better of the mean and the median is {interval(model.gain, '95% CI ')}"
+            f"over {rivals} is {interval(model.gain, '95% CI ')}"
         )
     else:
         evidence = f"{interval(own, '95% CI ')}, where chance is {figure(outcome.chance)}"

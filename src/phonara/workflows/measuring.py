@@ -197,7 +197,7 @@ def measure_for(
     if not are_paths(paths):
         raise PhonaraError(f"Give arrays to {command('measure')}, and predict from its result.")
     tasks = [default_task(each) for each in sorted({f.medium for f in find_recordings(paths)})]
-    recipes = set(map(comparable, model.card.conditions["recipe"]))
+    recipes = set(map(comparable, model.card.conditions.get("recipe", ())))
     trained_on = [task for task in all_tasks() if task.recipe in recipes]
     # A sound's task is never guessed from the sound, so it is taken to be the model's.
     if [task.medium for task in (*trained_on, *tasks)] == ["audio", "audio"]:
@@ -206,7 +206,14 @@ def measure_for(
         each.name: find_measure(each.name) for each in model.card.inputs if each.kind == "measure"
     }
     available = {each for task in tasks for each in task.measures}
-    if beyond := [name for name, known in needed.items() if known not in available]:
+    if any(name.startswith("recipe for ") for name in model.card.conditions):
+        raise PhonaraError(
+            f"This model's inputs come from several tables. Make one of each task's files with "
+            f"{command('measure')}, predict from the first, and join the rest with "
+            f"{option('features')}."
+        )
+    beyond = [name for name, known in needed.items() if known not in available]
+    if beyond:
         remedy = (
             f"train again with {option('ignore', beyond)} and predict with "
             f"{option('extrapolate', True)}; or "
@@ -216,7 +223,8 @@ def measure_for(
         raise PhonaraError(
             f"This model needs {listing(beyond)}, which Phonara cannot measure from a "
             f"{tasks[0].noun}. To predict from {tasks[0].noun}s, {remedy}train on a table that "
-            f"{command('measure')} made of such files."
+            f"{command('measure')} made of such files. Or measure them first, and join the other "
+            f"inputs to that table with {option('features')}."
         )
     others = [each.kind for each in model.card.inputs if each.kind != "measure"]
     if others and options.get("people") is None:

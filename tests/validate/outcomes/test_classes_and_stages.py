@@ -199,6 +199,9 @@ def test_a_planted_effect_is_found_and_a_saved_model_is_calibrated(target, kind,
     for _, band in is_right.groupby(pd.qcut(said["probability"], 3)):
         assert band.mean() == pytest.approx(said["probability"][band.index].mean(), abs=0.08)
     if kind == "stages":
+        # Calibration must not undo the agreement that the verdict reports.
+        pair = (each.astype(str) for each in (new[target], said["prediction"]))
+        assert sk.cohen_kappa_score(*pair, weights="quadratic") > result.models["it"].gain.low
         assert new[target].between(said["low"], said["high"]).mean() >= 0.9
         assert result.models["it"].intervals.covered >= 0.9
 

@@ -33,6 +33,7 @@ from phonara.validate.outcomes.outcome import Outcome, Prevalence, Sampling
 from phonara.validate.outcomes.score import require_numbers
 
 _NEAR_EVEN = 0.05
+_MOST_CODES = 10
 _CALLING_ALL = {"sensitivity": 1, "specificity": 0}
 _CALLING_NONE = {"sensitivity": 0, "specificity": 1, "precision": 0, "f1": 0}
 
@@ -94,6 +95,11 @@ class Binary(Categorical):
         chosen = (
             (case_label(labels) or labels[-1]) if positive is None and len(labels) == 2 else stated
         )
+        if chosen is None and cohort.is_numeric(column) and len(labels) > _MOST_CODES:
+            raise PhonaraError(
+                f"{cohort.origin.source}: {quoted(column)} is a score, and has no classes. Cut it "
+                f"in two with {option('above')}."
+            )
         if chosen is None:
             fault = (
                 "has over two classes" if positive is None else f"has no class {quoted(positive)}"

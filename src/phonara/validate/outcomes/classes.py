@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -46,8 +46,8 @@ class SoftmaxCalibration:
             and all(0 < each < 1 for each in self.prevalences)
         )
 
-    def apply(self, predicted: np.ndarray, shift: np.ndarray | float = 0) -> np.ndarray:
-        return np.asarray(softmax(self.slope * _log(predicted) + self.intercepts + shift, axis=1))
+    def apply(self, predicted: np.ndarray) -> np.ndarray:
+        return np.asarray(softmax(self.slope * _log(predicted) + self.intercepts, axis=1))
 
 
 class Classes(Categorical):
@@ -63,7 +63,7 @@ class Classes(Categorical):
         }
     )
     primary, secondary, chance = "auc", "balanced_accuracy", 0.5
-    uncertainty = SoftmaxCalibration
+    uncertainty: ClassVar[Any] = SoftmaxCalibration
     plots = ("class_rocs", "class_calibration")
     methods = MappingProxyType(
         {
@@ -139,26 +139,30 @@ class Classes(Categorical):
 
     def calibrate(
         self, y: np.ndarray, predicted: np.ndarray, person: np.ndarray, groups: np.ndarray
-    ) -> SoftmaxCalibration:
+    ) -> Any:
         person = group_codes(person, len(y))
-        tiled = (np.tile(each, len(predicted)) for each in (y, person))
-        slope, intercepts = fit_softmax(_log(np.concatenate(predicted)), *tiled)
+        ys, persons = (np.tile(each, len(predicted)) for each in (y, person))
         people = np.bincount(y, group_weights(person), len(self.labels))
-        shares = people / people.sum()
-        return SoftmaxCalibration(slope, tuple(intercepts.tolist()), tuple(shares.tolist()))
+        shares = tuple((people / people.sum()).tolist())
+        return self._fit(np.concatenate(predicted), ys, persons, shares)
+
+    def _fit(
+        self, predicted: np.ndarray, y: np.ndarray, person: np.ndarray, shares: tuple[float, ...]
+    ) -> Any:
+        slope, intercepts = fit_softmax(_log(predicted), y, person)
+        return SoftmaxCalibration(slope, tuple(intercepts.tolist()), shares)
 
     def columns(
         self,
         predicted: np.ndarray,
-        uncertainty: SoftmaxCalibration | None = None,
+        uncertainty: Any = None,
         prevalence: Prevalence = None,
     ) -> dict[str, Any]:
         assumed = {}
         if uncertainty:
             shares = self._shares(prevalence) if prevalence is not None else uncertainty.prevalences
-            predicted = uncertainty.apply(
-                predicted, np.log(shares) - np.log(uncertainty.prevalences)
-            )
+            odds = uncertainty.apply(predicted) * np.divide(shares, uncertainty.prevalences)
+            predicted = odds / odds.sum(axis=1, keepdims=True)
             known = np.where(np.isnan(predicted), np.nan, shares).T
             assumed = {f"prevalence_{label}": known[at] for at, label in enumerate(self.labels)}
         return (

@@ -49,7 +49,7 @@ class Outcome(ABC):
     chance: ClassVar[float | None]
     """The primary metric of every constant, if they all have the same."""
     loss_title: ClassVar[str]
-    uncertainty: ClassVar[type]
+    uncertainty: ClassVar[Any]
     """What `calibrate` returns and a model file stores: a dataclass with `fits(outcome)`."""
     has_intervals: ClassVar[bool] = False
     plots: ClassVar[tuple[str, ...]]

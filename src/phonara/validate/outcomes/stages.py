@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import Ridge
 
@@ -17,10 +19,11 @@ from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.learn import OrdinalClassifier
+from phonara.learn.calibration import fit_cumulative_link
 from phonara.validate.conformal import LEVEL
 from phonara.validate.metrics import Metric, Sample, Values, fold_confusions, ratio
 from phonara.validate.outcomes.classes import MOST_LABELS, Classes, SoftmaxCalibration
-from phonara.validate.outcomes.outcome import Sampling
+from phonara.validate.outcomes.outcome import Outcome, Sampling
 
 _SEVERITIES = (
     "none|normal|absent|hc|healthy|controls?",
@@ -32,6 +35,30 @@ _SEVERITIES = (
     "very severe",
 )
 _NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
+
+
+@dataclass(frozen=True)
+class OrdinalCalibration:
+    """Proportional odds on the model's expected rank, fitted to held-out people.
+
+    A softmax would take no account of the order, and flattens the probabilities too much.
+    """
+
+    slope: float
+    thresholds: tuple[float, ...]
+    prevalences: tuple[float, ...]
+
+    def fits(self, outcome: Outcome) -> bool:
+        return bool(
+            2 <= len(outcome.labels) == len(self.thresholds) + 1 == len(self.prevalences)
+            and np.isfinite([self.slope, *self.thresholds]).all()
+            and (np.diff(self.thresholds) >= 0).all()
+            and all(0 < each < 1 for each in self.prevalences)
+        )
+
+    def apply(self, predicted: np.ndarray) -> np.ndarray:
+        at_most = expit(self.thresholds - self.slope * _expected_rank(predicted)[:, None])
+        return np.diff(at_most, prepend=0, append=1)
 
 
 class Stages(Classes):
@@ -48,6 +75,7 @@ class Stages(Classes):
         }
     )
     primary, secondary, chance = "kappa", "mae", 0.0
+    uncertainty = OrdinalCalibration | SoftmaxCalibration  # format 4 has the softmax
     loss_title, has_intervals = "ranked probability score", True
     plots = ("stage_agreement", "stage_calibration")
     methods = MappingProxyType(
@@ -150,8 +178,15 @@ class Stages(Classes):
         at_most = y[:, None] <= np.arange(len(self.labels) - 1)
         return np.asarray(((predicted.cumsum(axis=1)[:, :-1] - at_most) ** 2).mean(axis=1))
 
+    def _fit(
+        self, predicted: np.ndarray, y: np.ndarray, person: np.ndarray, shares: tuple[float, ...]
+    ) -> Any:
+        slope, fitted = fit_cumulative_link(_expected_rank(predicted), y, person)
+        thresholds = np.pad(fitted, (0, len(shares) - 1 - len(fitted)), constant_values=np.inf)
+        return OrdinalCalibration(slope, tuple(thresholds.tolist()), shares)
+
     def cover(
-        self, y: np.ndarray, predicted: np.ndarray, uncertainty: SoftmaxCalibration
+        self, y: np.ndarray, predicted: np.ndarray, uncertainty: OrdinalCalibration
     ) -> np.ndarray:
         low, high = _central(uncertainty.apply(predicted))
         return np.array([(low <= y) & (y <= high), self.numbers[high] - self.numbers[low]])
@@ -190,6 +225,10 @@ def _number(label: str) -> float | None:
     found = [float(word.replace(",", ".")) for word in words if word[0].isdecimal()]
     found = found or [_NUMERALS.index(word) for word in words if word in _NUMERALS]
     return found[0] if len(found) == 1 and not re.search(r"[-−<>≤≥] ?\d", label) else None
+
+
+def _expected_rank(probabilities: np.ndarray) -> np.ndarray:
+    return np.asarray((probabilities * np.arange(probabilities.shape[1])).sum(axis=1))
 
 
 def _quantile(probabilities: np.ndarray, share: float) -> np.ndarray:
