@@ -243,13 +243,13 @@ def test_a_dropped_table_is_evaluated_with_progress(server):
 def test_a_pages_errors_name_its_fields_also_from_the_background(server):
     course = phonara.simulate_course(people=6, weeks=2)
     weekly = course.drop(columns="date").assign(week=course.index % 2)
-    assert "the field “Date of day 0”" in server.staff.import_table(weekly).text
+    assert "“Date of day 0”" in server.staff.import_table(weekly).text
     refusal = server.staff.import_table(course.drop(columns="person")).text
-    assert "the field “Column of patients&#39; codes”" in refusal
+    assert "“Column of patients&#39; codes”" in refusal
     table = phonara.simulate(people=12, recordings=1).table.assign(kind=["x", "y"] * 6)
     job = drop(server, table)
     assert (
-        "the field “The class that counts as positive”"
+        "“The class that counts as positive”"
         in answer(server, job, target="kind", positive="z")["words"]
     )
     server.staff.submit(f"{job}/delete")

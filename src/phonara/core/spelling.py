@@ -56,7 +56,7 @@ def option(keyword: str, value: object = None) -> str:
         text = f"{keyword}={'...' if value is None else _as_python(value)}"
         return f"{now.reader}(..., {text})" if keyword in _READING else text
     if keyword in now.labels:
-        return f"the field “{now.labels[keyword]}”"
+        return f"“{now.labels[keyword]}”{' a tick' * (value is True)}"
     text = _as_flag(keyword, value)
     return f"{text} (on the command line)" if now.interface == "page" else text
 
