@@ -14,7 +14,7 @@ import phonara
 from phonara import PhonaraError, tasks
 from phonara.cli.main import app
 from phonara.core.measure import plain_name
-from phonara.tasks.speech import Interval, Segments
+from phonara.tasks.speech import Segments
 from phonara.tasks.task import Options
 from phonara.tasks.vowel import Vowel
 from phonara.voice.recording import Recording
@@ -26,13 +26,14 @@ CLAPS = '''
 
 from phonara.core.errors import Rejection
 from phonara.core.measure import Measure
-from phonara.tasks.speech import Interval, Segments, SpeechTask
+from phonara.tasks.speech import Interval, Segments, SpeechTask, Tier
 
 
 class Claps(SpeechTask):
     name = "claps"
     instructions = "Clap as fast as you can."
     measures = (Measure("clap_rate", "Clap rate", "Hz", "Claps a second", possible=(0, 20)),)
+    tiers = (Tier("claps", ("clap",)),)
 
     def segment(self, signal):
         from phonara.voice.frames import runs
@@ -40,10 +41,11 @@ class Claps(SpeechTask):
         claps = runs(abs(signal.samples) > 0.05, bridge=signal.rate_hz // 50)
         if len(claps) < 3:
             raise Rejection(f"Too few claps: 3 are needed. {self.instructions}")
-        return Segments([Interval(a / signal.rate_hz, b / signal.rate_hz) for a, b in claps])
+        marks = [Interval(a / signal.rate_hz, b / signal.rate_hz, "clap") for a, b in claps]
+        return Segments((marks[0].start_s, marks[-1].end_s), {"claps": marks})
 
     def measure(self, signal, segments):
-        starts = [each.start_s for each in segments.intervals]
+        starts = [each.start_s for each in segments.tiers["claps"]]
         return {"clap_rate": (len(starts) - 1) / (starts[-1] - starts[0])}
 
 
@@ -115,11 +117,11 @@ def test_segments_given_by_hand_go_through_the_same_measure_and_rules():
     sound, task = Recording(np.r_[low, np.zeros(RATE), high], RATE), Vowel(Options(classic=True))
     assert task.measure_recording(sound)["reason"].startswith("Two voices")
     rows = [
-        task.measure_recording(sound, segments=Segments([Interval(*span)]))
+        task.measure_recording(sound, segments=Segments(span))
         for span in ((2.7, 3.8), (1.6, 2.4), (3, 9))
     ]
     assert (round(rows[0]["f0_mean"]), rows[0]["flags"]) == (220, "manual")
-    assert rows[0]["hnr"] == task.measure(sound, Segments([Interval(2.7, 3.8)]))["hnr"]
+    assert rows[0]["hnr"] == task.measure(sound, Segments((2.7, 3.8)))["hnr"]
     assert [row["reason"].partition(":")[0] for row in rows[1:]] == ["Silence", "Bad span"]
 
 

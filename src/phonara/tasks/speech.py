@@ -1,37 +1,22 @@
 """What the speech tasks share: decoding, the choice of channel, and segments in time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
 
 from phonara.core.collection import Source
 from phonara.core.errors import Rejection
+from phonara.tasks.segments import Interval as Interval
+from phonara.tasks.segments import Segments as Segments
+from phonara.tasks.segments import Tier as Tier
 from phonara.tasks.task import Row, Task
 
 if TYPE_CHECKING:
     from phonara.voice.recording import Recording, Span
 
 
-class Interval(NamedTuple):
-    start_s: float
-    end_s: float
-    label: str = ""
-
-
-@dataclass(frozen=True)
-class Segments:
-    intervals: Sequence[Interval]
-    """At least one, in order of time."""
-    flags: tuple[str, ...] = ()
-    is_manual: bool = False
-
-    @property
-    def span(self) -> "Span":
-        return self.intervals[0].start_s, self.intervals[-1].end_s
-
-
 class SpeechTask(Task["Recording", Segments]):
-    """A subclass gives `name`, `instructions`, `measures`, `segment` and `measure`."""
+    """A subclass gives `name`, `instructions`, `measures`, `tiers`, `segment` and `measure`."""
 
     medium = "audio"
     noun = "recording"
@@ -46,15 +31,15 @@ class SpeechTask(Task["Recording", Segments]):
     )
     text_details = ("recipe", "codec")
     shortest_span_s = 0.6
+    tiers: ClassVar[tuple[Tier, ...]] = ()
+    """What `segment` marks within the span."""
 
     def check(self, recording: "Recording", segments: Segments) -> None:
         """Quality rules that also hold for segments given by hand, and that choose the channel."""
 
     def segment_within(self, recording: "Recording", span: "Span") -> Segments:
         """The segments of the span that a participant sheet gives."""
-        found = self.segment(recording.part(*span))
-        shifted = [Interval(a + span[0], b + span[0], label) for a, b, label in found.intervals]
-        return replace(found, intervals=shifted)
+        return self.segment(recording.part(*span)).retimed(lambda time_s: time_s + span[0])
 
     def caption(self, row: Row) -> str:
         return f"{row['span_start_s']:.2f} to {row['span_end_s']:.2f} s"
@@ -126,11 +111,7 @@ class SpeechTask(Task["Recording", Segments]):
         else:
             segments = self.segment(recording)
         self.check(recording, segments)
-        on_samples = [
-            Interval(recording.nearest_sample_s(a), recording.nearest_sample_s(b), label)
-            for a, b, label in segments.intervals
-        ]
-        return replace(segments, intervals=on_samples)
+        return segments.retimed(recording.nearest_sample_s)
 
     def _check_span(self, start: float, end: float, duration_s: float) -> None:
         is_outside = start < 0 or end > duration_s + 0.05

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from phonara.tasks.speech import Interval, Segments, SpeechTask
+from phonara.tasks.speech import Segments, SpeechTask
 from phonara.tasks.task import Row
 from phonara.tasks.vowel_measures import CLASSIC, EXTENDED, TABLES_ONLY
 from phonara.voice import HOLD
@@ -34,11 +34,11 @@ class Vowel(SpeechTask):
         from phonara.voice.vowel import find_span
 
         span, has_other_vowel = find_span(signal)
-        return Segments([Interval(*span, "vowel")], ("other-vowel",) if has_other_vowel else ())
+        return Segments(span, flags=("other-vowel",) if has_other_vowel else ())
 
     def segment_within(self, recording: "Recording", span: "Span") -> Segments:
         """A span that a user chose need not be steady."""
-        return Segments([Interval(*span, "vowel")])
+        return Segments(span)
 
     def check(self, recording: "Recording", segments: Segments) -> None:
         from phonara.voice.vowel import check_span

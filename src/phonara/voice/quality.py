@@ -17,7 +17,8 @@ _LEAST_OVERTONES = 0.003
 _LOWER_RATES_HZ = (8000, 16_000)
 _CLIFF_DB = 20
 
-NOT_A_VOICE = f"Not a voice: it is a beep or a hum. Move away from machines. {HOLD}"
+BEEP_OR_HUM = "Not a voice: it is a beep or a hum. Move away from machines."
+NOT_A_VOICE = f"{BEEP_OR_HUM} {HOLD}"
 _SILENCE = "Silence: nothing was heard. Check that the microphone is on and near."
 
 
@@ -28,17 +29,17 @@ def check_sound(recording: Recording, advice: str = HOLD) -> None:
         raise Rejection(f"{_SILENCE} {advice}")
 
 
-def check_voice(frames: Frames, share: float = 0.03) -> None:
+def check_voice(frames: Frames, share: float = 0.03, advice: str = HOLD) -> None:
     """At least `share` of the loud frames must have a pitch."""
     loudest = np.quantile(frames.level_db, 0.98) if len(frames.level_db) else -np.inf
     voiced = (frames.voiced & (frames.level_db > loudest - 30)).sum()
     if voiced > max(_FEWEST_VOICED, share * (frames.level_db > loudest - 10).sum()):
         return
     if (~np.isnan(frames.mains_db)).sum() > (frames.level_db > max(loudest - 10, _SILENT_DB)).sum():
-        raise Rejection(NOT_A_VOICE)
+        raise Rejection(f"{BEEP_OR_HUM} {advice}")
     if loudest < _FAINT_DB:
-        raise Rejection(f"{_SILENCE} {HOLD}")
-    raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {HOLD}")
+        raise Rejection(f"{_SILENCE} {advice}")
+    raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {advice}")
 
 
 def is_tone(recording: Recording, frames: Frames) -> bool:

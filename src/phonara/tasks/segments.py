@@ -1,0 +1,37 @@
+"""The marks in time that a speech task is measured from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+
+class Interval(NamedTuple):
+    start_s: float
+    end_s: float
+    label: str = ""
+
+
+class Tier(NamedTuple):
+    """One kind of mark that a task makes, and that a person may correct."""
+
+    name: str
+    labels: tuple[str, ...]
+    """Those that `measure` is given. If there is only one, any text stands for it."""
+
+
+@dataclass(frozen=True)
+class Segments:
+    span: tuple[float, float]
+    """The part that is measured, in seconds of the whole recording."""
+    tiers: Mapping[str, Sequence[Interval]] = field(default_factory=dict)
+    """By name. Each lies within the span, in order of time, and may have gaps but no overlaps."""
+    flags: tuple[str, ...] = ()
+    is_manual: bool = False
+
+    def retimed(self, move: Callable[[float], float]) -> "Segments":
+        """With every boundary moved, and without the intervals that this leaves no length."""
+        tiers = {
+            name: [Interval(move(a), move(b), label) for a, b, label in tier if move(a) < move(b)]
+            for name, tier in self.tiers.items()
+        }
+        return replace(self, span=(move(self.span[0]), move(self.span[1])), tiers=tiers)
