@@ -21,6 +21,7 @@ from phonara.cli.options import (
 from phonara.cli.terminal import progress_bar, show_csv, show_findings, show_json, show_table, tell
 from phonara.cohort.options import ReadOptions
 from phonara.core.collection import find_recordings
+from phonara.core.errors import PhonaraError
 from phonara.core.files import check_outputs
 
 if TYPE_CHECKING:
@@ -44,6 +45,15 @@ def measure(
     channel: Channel = None,
     output: CsvOutput = None,
     report: Report = None,
+    report_sound: Annotated[
+        bool, Option("--report-sound", help="Put the sound in the report. It identifies people.")
+    ] = False,
+    textgrids: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Save each recording's marks here, for Praat.")
+    ] = None,
+    corrections: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Measure by the TextGrids edited here.")
+    ] = None,
     classic: Annotated[
         bool, Option("--classic", help="Only the 19 classic measures; quicker.")
     ] = False,
@@ -54,6 +64,8 @@ def measure(
     scheduler: Scheduler = None,
 ) -> None:
     """Turn sustained vowels, or traced spirals and meanders, into a table of measures."""
+    if report_sound and not report:
+        raise PhonaraError("--report-sound is for a report. Give --report FILE too.")
     if report:
         check_outputs([output, report], [people, *(each.path for each in find_recordings(paths))])
     with progress_bar() as progress:
@@ -64,6 +76,8 @@ def measure(
             file_pattern=file_pattern,
             channel=channel,
             output=output,
+            textgrids=textgrids,
+            corrections=corrections,
             classic=classic,
             jobs=jobs,
             scheduler=scheduler,
@@ -71,13 +85,13 @@ def measure(
             **reading.for_sheet,
         )
         if report:
-            result.write_report(report, jobs=jobs, progress=progress)
+            result.write_report(report, sound=report_sound, jobs=jobs, progress=progress)
         if overlays:
             result.write_overlays(overlays, jobs=jobs, progress=progress)
     if output is None:
         show_csv(result.table)
     tell_measurements(result)
-    for path in filter(None, (output, report, overlays)):
+    for path in filter(None, (output, report, overlays, textgrids)):
         tell(f"Wrote {path}")
 
 

@@ -92,7 +92,7 @@ def collect(
         is_folder = top.is_dir()
         if not (is_folder or top.is_file()):
             raise PhonaraError(f"There is no file or folder {top}. Check the name.")
-        inside = list(_files_below(top, set())) if is_folder else [top]
+        inside = list(files_below(top)) if is_folder else [top]
         has_audio = any(path.suffix.lower() in AUDIO_SUFFIXES for path in inside)
         wanted = _SUFFIXES[medium or ("audio" if has_audio else "picture")]
         for path in inside:
@@ -128,7 +128,8 @@ def skipped_findings(files: Sequence[Found]) -> list[Finding]:
     return findings
 
 
-def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
+def files_below(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
+    seen = set() if seen is None else seen
     if folder.resolve() in seen:  # a link that leads back
         return
     seen.add(folder.resolve())
@@ -141,6 +142,6 @@ def _files_below(folder: Path, seen: set[Path]) -> Iterator[Path]:
     # Hidden files include the ._name.wav that macOS leaves beside each recording.
     for entry in (each for each in entries if not each.name.startswith((".", "__MACOSX"))):
         if entry.is_dir():
-            yield from _files_below(entry, seen)
+            yield from files_below(entry, seen)
         elif not entry.name.endswith(OVERLAY_SUFFIX) and (entry.is_file() or not entry.exists()):
             yield entry

@@ -1,5 +1,6 @@
 """The marks in time that a speech task is measured from."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,6 +18,23 @@ class Tier(NamedTuple):
     name: str
     labels: tuple[str, ...]
     """Those that `measure` is given. If there is only one, any text stands for it."""
+
+
+SPAN = Tier("span", ("span",))
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A recording's TextGrid, as it was when the run began."""
+
+    name: str
+    digest: str
+    """Stands for the content in the key by which a run resumes."""
+    content: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> "Correction":
+        return cls(name, hashlib.sha256(content).hexdigest(), content)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,24 @@
 """What the speech tasks share: decoding, the choice of channel, and segments in time."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from phonara.core.collection import Source
 from phonara.core.errors import Rejection
+from phonara.tasks.corrections import corrected, edited_grid
 from phonara.tasks.segments import Interval as Interval
 from phonara.tasks.segments import Segments as Segments
 from phonara.tasks.segments import Tier as Tier
 from phonara.tasks.task import Row, Task
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from phonara.voice.recording import Recording, Span
+
+    Contour = tuple[np.ndarray, np.ndarray]
 
 
 class SpeechTask(Task["Recording", Segments]):
@@ -38,8 +44,12 @@ class SpeechTask(Task["Recording", Segments]):
         """Quality rules that also hold for segments given by hand, and that choose the channel."""
 
     def segment_within(self, recording: "Recording", span: "Span") -> Segments:
-        """The segments of the span that a participant sheet gives."""
+        """The segments of the span that a participant sheet or a TextGrid gives."""
         return self.segment(recording.part(*span)).retimed(lambda time_s: time_s + span[0])
+
+    def pitch(self, recording: "Recording", segments: Segments) -> "Contour | None":
+        """The times and the hertz of the pitch that is measured, for the report to draw."""
+        return None
 
     def caption(self, row: Row) -> str:
         return f"{row['span_start_s']:.2f} to {row['span_end_s']:.2f} s"
@@ -71,8 +81,7 @@ class SpeechTask(Task["Recording", Segments]):
             "channel": self.options.channel,
         }
         try:
-            quality.check_sound(recording, self.instructions)
-            recording, segments = self._choose_channel(channels, segments)
+            recording, segments = self.final_segments(*channels, given=segments)
             row["channel"] = recording.channel
             measured = self.measure(recording, segments)
             if "bandwidth_hz" not in measured:  # a task that needs the conditions reports them
@@ -84,6 +93,35 @@ class SpeechTask(Task["Recording", Segments]):
         start, end = segments.span
         row |= {"quality": "ok", "span_start_s": start, "span_end_s": end, **measured}
         return row | {"flags": " ".join(dict.fromkeys(flags)) or None}
+
+    def final_segments(
+        self, *channels: "Recording", given: Segments | None = None
+    ) -> tuple["Recording", Segments]:
+        """The channel and the segments that are measured, after any correction."""
+        from phonara.voice.quality import check_sound
+
+        check_sound(channels[0], self.instructions)
+        if given is None and (correction := self.options.correction):
+            try:
+                if grid := edited_grid(correction.content, channels):
+                    recording, found = self.automatic_segments(*channels)
+                    given = corrected(grid, self.tiers, found)
+                    if given and found:  # the marks were made on that channel, so it goes first
+                        channels = (recording, *(c for c in channels if c is not recording))
+            except Rejection as fault:
+                raise Rejection(f"Bad TextGrid: {correction.name}: {fault}") from None
+        return self._choose_channel(channels, given)
+
+    def automatic_segments(self, *channels: "Recording") -> tuple["Recording", Segments | None]:
+        """What is found with no correction, even if a quality rule then rejects it."""
+        from phonara.voice.channels import most_voiced
+
+        with suppress(Rejection):
+            return self._choose_channel(channels, None)
+        recording = most_voiced(channels)
+        with suppress(Rejection):
+            return recording, self._segments(recording, None).retimed(recording.nearest_sample_s)
+        return recording, None
 
     def _choose_channel(
         self, channels: Sequence["Recording"], given: Segments | None
@@ -103,15 +141,18 @@ class SpeechTask(Task["Recording", Segments]):
         return next(iter(found.items()))
 
     def _checked_segments(self, recording: "Recording", given: Segments | None) -> Segments:
-        start, end = self.options.span_start_s, self.options.span_end_s
-        if given or start is not None or end is not None:
-            span = given.span if given else (start or 0.0, end or recording.duration_s)
-            self._check_span(*span, recording.duration_s)
-            segments = replace(given or self.segment_within(recording, span), is_manual=True)
-        else:
-            segments = self.segment(recording)
+        segments = self._segments(recording, given)
         self.check(recording, segments)
         return segments.retimed(recording.nearest_sample_s)
+
+    def _segments(self, recording: "Recording", given: Segments | None) -> Segments:
+        start, end = self.options.span_start_s, self.options.span_end_s
+        if given is None and start is None and end is None:
+            return self.segment(recording)
+        span = given.span if given else (start or 0.0, end or recording.duration_s)
+        self._check_span(*span, recording.duration_s)
+        segments = given if given and given.tiers else self.segment_within(recording, span)
+        return replace(segments, is_manual=True)
 
     def _check_span(self, start: float, end: float, duration_s: float) -> None:
         is_outside = start < 0 or end > duration_s + 0.05

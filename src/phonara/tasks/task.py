@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from phonara.core.collection import Medium
 from phonara.core.measure import Measure
+from phonara.tasks.segments import Correction
 
 Signal = TypeVar("Signal")
 Parts = TypeVar("Parts")
@@ -29,6 +30,7 @@ class Options:
     """Counted from 1."""
     classic: bool = False
     """Whether to keep to the classic measures, in a task that has such a set."""
+    correction: Correction | None = None
 
 
 @dataclass(frozen=True)

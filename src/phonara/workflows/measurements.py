@@ -72,13 +72,20 @@ class Measurements:
         )
 
     def write_report(
-        self, path: PathLike, *, jobs: int = 1, progress: Progress | None = None
+        self,
+        path: PathLike,
+        *,
+        sound: bool = False,
+        jobs: int = 1,
+        progress: Progress | None = None,
     ) -> None:
         """Write one HTML file that shows what was measured in each recording or picture.
 
         Parameters
         ----------
         path : str or path
+        sound : bool, default False
+            Include each recording, to play. Anyone with the report can then hear who said what.
         jobs, progress
             As in `measure`.
         """
@@ -87,7 +94,7 @@ class Measurements:
         check_outputs([path], [each.path for each in self.files if not each.samples])
         sources = [each.source for each in self.files]
         write_recordings_report(
-            self.table, sources, self.tasks, self.findings, path, Workers(jobs, progress)
+            self.table, sources, self.tasks, self.findings, path, Workers(jobs, progress), sound
         )
 
     def write_overlays(

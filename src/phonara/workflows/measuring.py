@@ -46,6 +46,7 @@ from phonara.tasks.task import Options, Row
 from phonara.voice.arrays import are_paths, collect_arrays
 from phonara.workflows.measurements import Measurements
 from phonara.workflows.reading import given_read_options
+from phonara.workflows.textgrids import TextGrids
 
 if TYPE_CHECKING:
     from phonara.models.trained import TrainedModel
@@ -69,6 +70,8 @@ def measure(
     file_pattern: str | None = None,
     channel: int | None = None,
     output: PathLike | None = None,
+    textgrids: PathLike | None = None,
+    corrections: PathLike | None = None,
     classic: bool = False,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -103,6 +106,10 @@ def measure(
         The speaker's channel, counted from 1.
     output : path, optional
         Also save the table here as CSV. An interrupted run then resumes.
+    textgrids : path, optional
+        A folder in which to write each recording's marks, for Praat. Edited ones are kept.
+    corrections : path, optional
+        A folder of TextGrids. Those that have been edited are measured as they are marked.
     classic : bool, default False
         Only the vowel's 19 classic measures, which is quicker.
     jobs : int, default 1
@@ -162,7 +169,10 @@ def measure(
         replace(chosen or default_task(each.medium), options=replace(options, **own))
         for each, own in zip(found, joined.settings, strict=True)
     )
-    own = _measure_all(found, tasks, Workers(jobs, progress, scheduler), journal)
+    grids = TextGrids.plan(found, places, textgrids, corrections)
+    tasks, workers = grids.correcting(tasks), Workers(jobs, progress, scheduler)
+    own = _measure_all(found, tasks, workers, journal)
+    notes = [*notes, *grids.write(found, tasks, list(own["reason"]), workers)]
     own["recorded_at"], of_dates = resolve_times(
         names,
         joined.named,

@@ -1,0 +1,79 @@
+"""Praat's TextGrid files, read and written by Praat itself through Parselmouth."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import parselmouth
+from parselmouth.praat import call
+
+from phonara.core.errors import Rejection
+
+Mark = tuple[float, float, str]
+"""A start and an end in seconds, and a text."""
+
+
+class GridTier(NamedTuple):
+    name: str
+    marks: Sequence[Mark]
+    """In order of time. A point starts and ends at once."""
+    has_points: bool = False
+
+
+class TextGrid(NamedTuple):
+    start_s: float
+    end_s: float
+    tiers: Sequence[GridTier]
+
+
+def parse(content: bytes) -> TextGrid:
+    """Any form that Praat opens. Intervals with no text are kept."""
+    with _scratch_file() as path:
+        path.write_bytes(content)
+        try:
+            grid = parselmouth.read(str(path))
+        except parselmouth.PraatError:
+            grid = None
+    if not isinstance(grid, parselmouth.TextGrid):
+        raise Rejection("Praat cannot read it as a TextGrid. Save it again from Praat.")
+    numbers = range(1, call(grid, "Get number of tiers") + 1)
+    return TextGrid(grid.xmin, grid.xmax, [_read_tier(grid, number) for number in numbers])
+
+
+def serialise(duration_s: float, tiers: Sequence[GridTier]) -> bytes:
+    """Interval tiers in the long form. The gaps between marks become intervals with no text."""
+    grid = parselmouth.TextGrid(0, duration_s, [tier.name for tier in tiers], [])
+    for number, tier in enumerate(tiers, 1):
+        edges = sorted({0, duration_s, *(time for mark in tier.marks for time in mark[:2])})
+        texts = {(start, end): text for start, end, text in tier.marks}
+        for place, (start, end) in enumerate(pairwise(edges), 1):
+            if end < duration_s:
+                call(grid, "Insert boundary", number, float(end))
+            if text := texts.pop((start, end), None):
+                call(grid, "Set interval text", number, place, text)
+        assert not texts, f"The marks of {tier.name} overlap."
+    with _scratch_file() as path:
+        grid.save_as_text_file(str(path))
+        return path.read_bytes()
+
+
+def _read_tier(grid: parselmouth.TextGrid, number: int) -> GridTier:
+    if has_points := not call(grid, "Is interval tier", number):
+        kind, queries = "point", ("time", "time", "label")
+    else:
+        kind, queries = "interval", ("start time", "end time", "label")
+    marks = [
+        tuple(call(grid, f"Get {query} of {kind}", number, place) for query in queries)
+        for place in range(1, call(grid, f"Get number of {kind}s", number) + 1)
+    ]
+    return GridTier(call(grid, "Get tier name", number), marks, has_points)
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    """Praat reads and writes only named files."""
+    with TemporaryDirectory() as folder:
+        yield Path(folder, "marks.TextGrid")
