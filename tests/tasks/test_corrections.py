@@ -25,6 +25,7 @@ def test_other_words_rounded_times_and_more_tiers_are_no_correction():
         "pauses": [(2, 3, "P. ")],
     }
     assert ask(**same, notes=[(0, 1, "cough")]) is None
+    assert ask(pauses=[(2, 3, "SIL")]) is None
     assert ask(pauses=[(2, 3, "<Br>")]).tiers["pauses"] == [(2, 3, "breath")]
     assert ask(pauses=[(2.002, 3, "p")]).tiers["pauses"] == [(2.002, 3, "pause")]
 
@@ -74,3 +75,10 @@ def test_a_textgrid_with_no_one_reading_is_refused(edits, message):
 def test_a_malformed_tier_is_refused(tier, message):
     with pytest.raises(Rejection, match=message):
         corrected(TextGrid(0, 6, [tier]), (), FOUND)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_textgrid_without_tiers_is_refused(encoding):
+    text = 'File type = "ooTextFile"\nObject class = "TextGrid"\n0\n6\n<absent>\n'
+    with pytest.raises(Rejection, match="no tiers"):
+        parse(text.encode(encoding))

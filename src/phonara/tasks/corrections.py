@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _SAME_S = 0.00051  # some programs round times to milliseconds
 _SAME_LENGTH_S = 0.05
 _LONGEST_UNMARKED_S = 0.5
+_WORDS_FOR_PAUSE = ("sil", "silence", "silent", "sp", "breath", "pauses")
 
 
 def edited_grid(content: bytes, channels: Sequence["Recording"]) -> "TextGrid | None":
@@ -119,8 +120,11 @@ def _label(mark: Interval, tier: Tier, tiers: Sequence[Tier]) -> str:
     text = _plain(mark.label)
     if text in tier.labels:
         return text
+    if text in _WORDS_FOR_PAUSE:
+        text = "pause"
     if len(tier.labels) == 1:
-        is_misplaced = tier != SPAN and any(text in each.labels for each in tiers)
+        others = {"pause", *(label for each in tiers for label in each.labels)} - {*tier.labels}
+        is_misplaced = tier != SPAN and text in others
         meant = [] if is_misplaced else list(tier.labels)
     else:
         meant = [each for each in tier.labels if text and each.startswith(text)]

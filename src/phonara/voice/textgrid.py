@@ -31,6 +31,9 @@ class TextGrid(NamedTuple):
 
 def parse(content: bytes) -> TextGrid:
     """Any form that Praat opens. Intervals with no text are kept."""
+    letters = content.replace(b"\0", b"")  # as in UTF-16 too
+    if b"<absent>" in letters and b"<exists>" not in letters:  # Praat's reader crashes on this
+        raise Rejection("it has no tiers. Delete it, and have it written again.")
     with _scratch_file() as path:
         path.write_bytes(content)
         try:
