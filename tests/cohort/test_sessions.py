@@ -7,7 +7,7 @@ import pytest
 from phonara import PhonaraError
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.options import ReadOptions
-from phonara.cohort.sheet import join_sheet
+from phonara.cohort.sheets import join_sheets
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def join(save):
         names = [f"{name}.wav" for name in names.split()]
         table = save(sheet.replace(" ", "\n"))
         files = FileNames.of(names, pattern=pattern)
-        return join_sheet(table, ReadOptions(), [Path("/", name) for name in names], files)
+        return join_sheets([table], ReadOptions(), [Path("/", name) for name in names], files)
 
     return joined
 

@@ -127,7 +127,11 @@ def predict(
         )
     check_outputs(
         [output],
-        [model_file, people, *(each.path for each in (find_recordings(audio) if audio else ()))],
+        [
+            model_file,
+            *(people or ()),
+            *(each.path for each in (find_recordings(audio) if audio else ())),
+        ],
     )
     model = phonara.open_model(model_file, trusted=trusted or ())
     _tell_if_tied(model)

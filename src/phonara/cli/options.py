@@ -26,7 +26,8 @@ CsvOutput = Annotated[
     Path | None, Option("--output", "-o", metavar="CSV", help="Write here, not to the screen.")
 ]
 People = Annotated[
-    Path | None, Option(metavar="SHEET", help="A participant sheet to join to the recordings.")
+    list[Path] | None,
+    Option(metavar="SHEET", help="A sheet of people or of files to join. May be repeated."),
 ]
 FilePattern = Annotated[
     str | None,

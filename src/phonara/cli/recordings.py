@@ -38,9 +38,13 @@ def measure(
     reading: ReadOptions,
     task: Annotated[
         str | None,
-        Option(metavar="NAME", help="What was asked for, such as vowel, spiral or meander."),
+        Option(metavar="NAME", help="What every file holds, such as reading or spiral."),
     ] = None,
     people: People = None,
+    per: Annotated[
+        Literal["recording", "day", "person"],
+        Option(help="What a row is. By day or person, columns are task.measure."),
+    ] = "recording",
     file_pattern: FilePattern = None,
     channel: Channel = None,
     output: CsvOutput = None,
@@ -63,16 +67,19 @@ def measure(
     jobs: Jobs = -1,
     scheduler: Scheduler = None,
 ) -> None:
-    """Turn sustained vowels, or traced spirals and meanders, into a table of measures."""
+    """Turn speech, or traced spirals and meanders, into a table of measures."""
     if report_sound and not report:
         raise PhonaraError("--report-sound is for a report. Give --report FILE too.")
     if report:
-        check_outputs([output, report], [people, *(each.path for each in find_recordings(paths))])
+        check_outputs(
+            [output, report], [*(people or ()), *(each.path for each in find_recordings(paths))]
+        )
     with progress_bar() as progress:
         result = phonara.measure(
             paths,
             task=task,
             people=people,
+            per=per,
             file_pattern=file_pattern,
             channel=channel,
             output=output,
@@ -96,7 +103,7 @@ def measure(
 
 
 def tell_measurements(result: "Measurements") -> None:
-    rejected = result.table[result.table["quality"] != "ok"]
+    rejected = result.recordings[result.recordings["quality"] != "ok"]
     tell(result.summary, "bold")
     for row in rejected[:_MOST_REJECTIONS_SHOWN].itertuples():
         tell(f"  {row.file}: {row.reason}", "yellow")

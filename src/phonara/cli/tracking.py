@@ -62,7 +62,7 @@ def track(
     """Forecast each person's next score, and flag sustained changes of voice."""
     from phonara.cohort.datasets import input_files
 
-    check_outputs([output, history, report], [*input_files(data), visits, people])
+    check_outputs([output, history, report], [*input_files(data), visits, *(people or ())])
     with progress_bar() as progress:
         result = phonara.track(
             data,

@@ -22,6 +22,7 @@ from phonara.core.files import PathLike
 from phonara.tables.frames import categorical_columns, table_from_frame
 from phonara.tables.layout import Table
 from phonara.tables.reader import read_table
+from phonara.tasks import split_column
 
 
 def read_cohort(source: PathLike | pd.DataFrame, options: ReadOptions, name: str = "") -> Cohort:
@@ -39,7 +40,11 @@ def cohort_and_cells(
     table, convention = recognise(table)
     stated = stated_roles(table, options)
     named = {name: stated.get(name) or role_from_name(name) for name in table.columns}
-    from_phonara = any(cell.startswith("phonara-") for cell in table.columns.get("recipe", ()))
+    of_days = {name: parts for name in table.columns if (parts := split_column(name))}
+    made_by = ["recipe", *(name for name, parts in of_days.items() if parts.name == "recipe")]
+    from_phonara = any(
+        cell.startswith("phonara-") for name in made_by for cell in table.columns.get(name, ())
+    )
     if from_phonara:
         named |= {name: Role.OTHER for name in named if lacks_unit(name) and name not in stated}
     flat = Flattened(table) if from_phonara else flatten_redcap(table, options, named, stated)
@@ -99,6 +104,14 @@ def cohort_and_cells(
         unread=reader.unread,
         recipes=recipes,
         orders=reader.orders,
+        feature_sets={
+            prefix: tuple(
+                name
+                for name, parts in of_days.items()
+                if parts.prefix == prefix and roles.get(name) == Role.MEASURE
+            )
+            for prefix in (parts.prefix for parts in of_days.values() if parts.name == "takes")
+        },
         notes=tuple(notes),
         findings=(*reader.findings, *flat.findings),
     )

@@ -1,6 +1,5 @@
 """Data-quality checks of a cohort."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +16,7 @@ from phonara.cohort.target_leakage import copies_finding, outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import interpolated_share, is_interpolated
 from phonara.cohort.vocabulary import (
+    STATE_WORDS,
     names_classes,
     names_diagnosis,
     names_rating,
@@ -33,7 +33,6 @@ _CONSEQUENCE = {
     "it stands, so its models will not suit data in the usual units.",
     Cause.DAMAGED: LOCALE_DAMAGE,
 }
-_STATES = re.compile(r"\b(on|off|pre|post|before|after)\b")
 
 ROWS_AS_PEOPLE = Finding(
     "people-unknown",
@@ -61,6 +60,8 @@ def check_cohort(cohort: Cohort) -> list[Finding]:
 
 def check_table(cohort: Cohort) -> list[Finding]:
     """The findings that hold whatever the outcome."""
+    if cohort.recordings:
+        return list(dict.fromkeys([*check_table(cohort.recordings), *cohort.findings]))
     return [
         *cohort.findings,
         *check_cells(cohort),
@@ -75,10 +76,11 @@ def check_cells(cohort: Cohort) -> list[Finding]:
 
 
 def check_outcome(cohort: Cohort, outcome: str) -> list[Finding]:
+    recordings = cohort.recordings or cohort
     return [
         *_varies_within_person(cohort, outcome),
         *_interpolated_labels(cohort, outcome),
-        *rejections(cohort, outcome),
+        *rejections(recordings if outcome in recordings.roles else cohort, outcome),
     ]
 
 
@@ -241,7 +243,7 @@ def _is_diagnosis(cohort: Cohort, outcome: str) -> bool:
     labels = cohort.labels(outcome)
     if names_disease(labels):
         return True
-    is_state = names_treatment(outcome) or any(_STATES.search(spaced(each)) for each in labels)
+    is_state = names_treatment(outcome) or any(STATE_WORDS.search(spaced(each)) for each in labels)
     if is_state or not names_classes(outcome):
         return False
     # A bare "label" may be anything. Only ages that agree show that an id is one person.

@@ -19,7 +19,7 @@ from phonara.core.notebook import summary_html
 from phonara.core.prose import count, count_people, listing, quoted, quoted_list, suggestion
 from phonara.core.spelling import option
 from phonara.tables.frames import frame_digest
-from phonara.tasks import all_tasks, describe_column
+from phonara.tasks import all_tasks, describe_column, speech_tasks, split_column
 from phonara.voice.conditions import conditions
 
 _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
@@ -27,7 +27,7 @@ _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non"
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """One row a recording, with a role for each column.
+    """One row a recording, or a person's day, with a role for each column.
 
     Make one with `phonara.read`, `phonara.load` or `phonara.simulate`.
     """
@@ -53,7 +53,7 @@ class Cohort:
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
     """For a column that came as an ordered categorical, its labels from the lowest up."""
     feature_sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict, repr=False)
-    """By the name of each features table that was joined, the measures that it gave."""
+    """The measures of each features table that was joined, and of each task of a day's row."""
     sources: tuple["Cohort", ...] = field(default=(), repr=False)
     """The cohorts that were pooled into this one."""
     aliases: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -62,6 +62,10 @@ class Cohort:
     """The columns that do not mean the same in every source, each with why and the remedy."""
     linked_person: pd.Series | None = field(default=None, repr=False)
     """As `person`, but with one id for those who may be one person in different tables."""
+    recordings: "Cohort | None" = field(default=None, repr=False)
+    """The table of single recordings that this one was made from."""
+    first_recordings: np.ndarray | None = field(default=None, repr=False)
+    """For each day, its first row there."""
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
@@ -97,6 +101,8 @@ class Cohort:
     @property
     def ids(self) -> pd.Series:
         """Each row's id in its own table: `person` without a source's name, or missing."""
+        if self.recordings and self.first_recordings is not None:
+            return self.recordings.ids.iloc[self.first_recordings].reset_index(drop=True)
         if self.sources:
             return pd.concat([each.ids for each in self.sources], ignore_index=True)
         return pd.Series(self.person, index=self.table.index, dtype="str")
@@ -110,6 +116,12 @@ class Cohort:
     @property
     def measures(self) -> list[str]:
         return self.columns(Role.MEASURE)
+
+    @property
+    def task_sets(self) -> dict[str, tuple[str, ...]]:
+        """Where a row is a day: by each task's prefix, such as `vowel.i`, its measures."""
+        sets = self.feature_sets.items()
+        return {name: own for name, own in sets if f"{name}.takes" in self.roles}
 
     @property
     def site_columns(self) -> list[str]:
@@ -143,14 +155,18 @@ class Cohort:
     def conditions(self, features: str = "") -> pd.DataFrame:
         """How each row's own measures, or a features table's, were made.
 
-        That is their recipe and, if known, their bandwidth and compression.
+        That is their recipe and, if known, their bandwidth, compression and item.
         """
         names = ("recipe", "bandwidth_hz", "kbit_per_s")
         table = self.table.reindex(
             columns=[f"{features}.{each}" if features else each for each in names]
         )
         numbers = (pd.to_numeric(table[name], errors="coerce") for name in table.columns[1:])
-        return pd.DataFrame(map(conditions, table.iloc[:, 0], *numbers))
+        made = pd.DataFrame(map(conditions, table.iloc[:, 0], *numbers))
+        task, item = (f"{features}.takes", f"{features}.item") if features else ("task", "item")
+        if {task, item, table.columns[0]} <= self.roles.keys() and self.table[item].count():
+            made["item"] = as_labels(self.table[item])
+        return made
 
     def columns(self, role: Role) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
@@ -169,7 +185,7 @@ class Cohort:
     def measure(self, column: str) -> Measure:
         """A column's label, unit and range. An unknown column is labelled by its name."""
         for name, columns in self.feature_sets.items():
-            if column.startswith(f"{name}.") and column in columns:
+            if column.startswith(f"{name}.") and column in columns and not split_column(column):
                 measure = describe_column(column.removeprefix(f"{name}."))
                 return replace(measure, label=f"{measure.label} ({name})")
         return describe_column(column)
@@ -209,18 +225,27 @@ class Cohort:
     def _named_sets(self) -> dict[str, list[str]]:
         sets: dict[str, list[str]] = {}
         described = {name: self.measure(name).name for name in self.measures}
+        of_days = {name: parts.task.name for name in described if (parts := split_column(name))}
         for task in all_tasks():
             known = {measure.name for measure in task.known_measures}
             columns = [column for column, name in described.items() if name in known]
+            columns += [column for column, name in of_days.items() if name == task.name]
             sets.setdefault("voice" if task.medium == "audio" else "drawing", []).extend(columns)
             if task.medium == "picture":
                 # Drawing tasks share their measures' names, so the shape that was drawn decides.
                 is_drawn = self.shapes in ([], [task.name])
                 own = {name: recipe == task.name for name, recipe in self.recipes.items()}
-                columns = [name for name in columns if own.get(name, is_drawn)]
+                columns = [name for name in columns if own.get(name, is_drawn or name in of_days)]
+            elif "task" in self.roles and self._is_of_other_tasks(task.name):
+                columns = []
             sets[task.name] = columns
         sets |= {name.casefold(): list(columns) for name, columns in self.feature_sets.items()}
         return {name: columns for name, columns in sets.items() if columns}
+
+    def _is_of_other_tasks(self, task: str) -> bool:
+        """Speech tasks share some measures, so a vowel's `cpps` is none of a reading's."""
+        labels = set(self.labels("task"))
+        return "item" in self.roles and task not in labels and bool(labels & set(speech_tasks()))
 
     def _why_no_measure(self, pattern: str, columns: list[str]) -> str:
         if not columns:

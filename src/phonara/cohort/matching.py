@@ -8,7 +8,8 @@ from pathlib import PurePath
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.names.files import FileNames
+from phonara.cohort.columns import label_key
+from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.ids import ids_in_names
 from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.names.roster import Roster
@@ -42,12 +43,22 @@ class Match:
     findings: tuple[Finding, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What earlier sheets said of each file."""
+
+    person: pd.Series
+    time: pd.Series
+    words: pd.Series
+
+
 def match_files(
     sheet: Cohort,
     days: pd.Series,
     paths: Sequence[PurePath],
     names: FileNames,
     order: DateOrder | None,
+    known: Known | None = None,
 ) -> Match:
     """By the sheet's file column; else by the id in the name, and then by its session."""
     source, column = sheet.origin.source, _file_column(sheet, paths)
@@ -64,7 +75,10 @@ def match_files(
     person = sheet.ids.dropna()
     unlisted = person[person.index.isin(distinct.index.difference(listed.index))]
     needs_ids = len(unlisted) and len(rows) < len(paths)
-    ids = ids_in_names(names, Roster(person.unique())) if needs_ids else {}
+    roster, ids = Roster(person.unique()), {}
+    owned = known.person.dropna() if known else pd.Series(dtype="str")
+    if needs_ids:
+        ids = _known_ids(owned, names, roster) if len(owned) else ids_in_names(names, roster)
     named = times_in_names(names, ids, order)
     rows_of = unlisted.groupby(unlisted).groups
     ids = {
@@ -76,7 +90,10 @@ def match_files(
         own = {index: list(rows_of[each.person]) for index, each in ids.items()}
         texts = {index: "/".join(names.around(index, each.span)) for index, each in ids.items()}
         _check_groups_agree(sheet, own, texts, names)
-        sessions = find_sessions(sheet, days, own, texts, named.times.str[:10])
+        times = known.time.fillna(named.times) if known else named.times
+        if known:
+            texts = {index: text + known.words[index] for index, text in texts.items()}
+        sessions = find_sessions(sheet, days, own, texts, times.str[:10])
     rows |= {index: each.rows for index, each in sessions.items()}
     by_day = {index for index, each in sessions.items() if each.is_own}
     other_day = {index for index, each in sessions.items() if each.is_other}
@@ -87,7 +104,9 @@ def match_files(
     files = pd.RangeIndex(len(paths))
     chosen = pd.Series([rows[index][0] if index in rows else -1 for index in files])
     ways = [f"the column {quoted(column)}"] if by_file else []
-    if len(rows) > len(by_file):
+    if len(rows) > len(by_file) and len(owned):
+        ways.append("the ids in the other sheet")
+    elif len(rows) > len(by_file):
         ways.append(option("file_pattern") if "id" in names.fields else "the ids in their names")
     owners = chosen[chosen >= 0].map(person)
     findings = [
@@ -103,6 +122,16 @@ def match_files(
         findings.append(Finding("unmatched-days", message))
     is_own, is_other = (pd.Series(files.isin(each)) for each in (by_file | by_day, other_day))
     return Match(chosen, is_own, is_other, column, named, tuple(findings))
+
+
+def _known_ids(owners: pd.Series, names: FileNames, roster: Roster) -> dict[int, WrittenId]:
+    ids = {}
+    for index, owner in owners.map(label_key).items():
+        if who := roster.find(owner):
+            start = names.keys[index].find(owner)
+            span = (start, start + len(owner)) if start >= 0 else (names.shared, names.shared)
+            ids[index] = WrittenId(who, span)
+    return ids
 
 
 def _file_column(sheet: Cohort, paths: Sequence[PurePath]) -> str | None:

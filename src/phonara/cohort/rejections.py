@@ -1,5 +1,6 @@
 """Whether rejection depends on the outcome, which would bias a study toward mild cases."""
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -12,27 +13,31 @@ _MOST_CLASSES = 6
 
 
 def rejections(cohort: Cohort, outcome: str) -> list[Finding]:
-    """Rejections in each class, or on each side of a score's median."""
-    if not cohort.rejected.any():
-        return []
-    values = cohort.table[outcome]
+    shares, is_uneven = uneven_shares(cohort.table[outcome], cohort.rejected)
+    message = f"Recordings rejected, by {quoted(outcome)}: {shares}."
+    if is_uneven:
+        return [Finding("uneven-rejections", f"{message} The remaining sample is biased.")]
+    return [Finding("rejections", message, "note")] if shares else []
+
+
+def uneven_shares(values: pd.Series, is_lost: np.ndarray) -> tuple[str, bool]:
+    """The rows lost in each class, or on each side of a score's median; and whether they differ."""
+    if not is_lost.any():
+        return "", False
     if values.nunique() <= _MOST_CLASSES:
         classes = as_labels(values)
-    elif cohort.is_numeric(outcome):
+    elif values.dtype.kind == "f":
         median = values.median()
         sides = {True: f"above {median:.3g}", False: f"{median:.3g} or below"}
         classes = (values > median).map(sides).where(values.notna())
     else:
-        return []
-    counts = pd.Series(cohort.rejected).groupby(classes).agg(["sum", "size"])
+        return "", False
+    counts = pd.Series(is_lost).groupby(classes).agg(["sum", "size"])
     if not counts["sum"].any():
-        return []
+        return "", False
     shares = listing(
         (f"{lost} of {of} ({label})" for label, lost, of in counts.itertuples()), _MOST_CLASSES
     )
-    message = f"Recordings rejected, by {quoted(outcome)}: {shares}."
     split = pd.DataFrame({"lost": counts["sum"], "kept": counts["size"] - counts["sum"]})
     p = min(stats.fisher_exact([row, split.sum() - row]).pvalue for row in split.to_numpy())
-    if p < 0.05:
-        return [Finding("uneven-rejections", f"{message} The remaining sample is biased.")]
-    return [Finding("rejections", message, "note")]
+    return shares, bool(p < 0.05)

@@ -21,6 +21,8 @@ _Z_THRESHOLD = 3.5
 
 def why_rows_look_repeated(cohort: Cohort) -> str | None:
     """Evidence that one person has several rows, in a table that gives each row its own person."""
+    if cohort.recordings:
+        return why_rows_look_repeated(cohort.recordings)
     if cohort.sources:
         unstated_first = sorted(cohort.sources, key=lambda each: each.person_is_stated)
         reasons = ((each.origin.source, why_rows_look_repeated(each)) for each in unstated_first)

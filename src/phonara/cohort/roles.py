@@ -11,7 +11,7 @@ from phonara.cohort.vocabulary import (
     spaced,
 )
 from phonara.core.measure import plain_name
-from phonara.tasks import find_measure
+from phonara.tasks import find_measure, split_column
 
 
 class Role(StrEnum):
@@ -61,7 +61,7 @@ _WHOLE_NAMES = {
     rf"|(n|num|numberof)({_COUNTED})s|({_COUNTED})count"
     r"|index|idx|no|nr|order|unnamed\d+|years?|simulated|flags|tracedfraction"
     r"|(span)?(start|end)(time)?(s|sec|ms)?|frametime|(pitch|f0)(floor|ceiling)(hz)?"
-    r"|channel|columnroles|fold|split|cent(er|re)|onset"
+    r"|channel|columnroles|missingtasks|bidssession|fold|split|cent(er|re)|onset"
     r"|med(state)?|height(cm|m)?|weight(kg)?",
 }
 
@@ -81,6 +81,8 @@ def role_from_name(name: str) -> Role | None:
     """The role that a name suggests, or None if it says nothing."""
     if find_measure(name) or _OPENSMILE.search(name):
         return Role.MEASURE
+    if parts := split_column(name):
+        return Role.QUALITY if parts.name in parts.task.conditions else Role.OTHER
     if person_rank(name) is not None:
         return Role.PERSON
     plain, words = plain_name(name), spaced(name)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.columns import label_key
+from phonara.cohort.columns import as_labels, label_key
 from phonara.cohort.names.roster import VISIT_WORDS
 from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.vocabulary import names_rating, spaced
@@ -37,6 +37,17 @@ def is_visit_level(column: str) -> bool:
         return False
     is_session = _SESSION_COLUMN.fullmatch(spaced(column)) is not None
     return is_session or names_rating(column) or role_from_name(column) == Role.TIME
+
+
+def session_words(columns: pd.DataFrame) -> pd.Series:
+    """For each row, its visit, state and task as a file's name would have them."""
+    words = pd.Series("", columns.index)
+    for name, column in columns.items():
+        kind = _SESSION_COLUMN.fullmatch(spaced(str(name)))
+        if kind and column.dtype.kind != "M":
+            word = kind[1].replace(" ", "") if column.dtype.kind == "f" else ""
+            words += ("/" + word + as_labels(column).str.casefold()).fillna("")
+    return words
 
 
 def find_sessions(

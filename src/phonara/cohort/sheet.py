@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from phonara.cohort.build import cohort_and_cells
 from phonara.cohort.cohort import Cohort
-from phonara.cohort.matching import match_files, matching_findings
+from phonara.cohort.lookup import match_columns
+from phonara.cohort.matching import Known, match_files, matching_findings
+from phonara.cohort.names.bids import subjects
 from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.recorded import NamedTimes, times_in_names
 from phonara.cohort.options import ReadOptions
@@ -21,7 +22,6 @@ from phonara.cohort.sessions import is_visit_level
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.unknown_columns import suspect_measures
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.files import PathLike
 from phonara.core.measure import plain_name
 from phonara.core.prose import listing
 from phonara.core.spelling import option
@@ -65,19 +65,27 @@ class Joined:
     time_of_person: pd.Series
     findings: tuple[Finding, ...]
 
+    @property
+    def tasks(self) -> pd.DataFrame:
+        """The cells of the sheet's `task` and `item`."""
+        found = match_columns(["sheet_task", "sheet_item"], self.columns)
+        cells = {name.removeprefix("sheet_"): self.columns[own] for name, own in found.items()}
+        return pd.DataFrame(cells, self.columns.index, ["task", "item"], dtype="str")
+
 
 def join_sheet(
-    people: PathLike | pd.DataFrame,
+    sheet: Cohort,
+    table: Table,
     options: ReadOptions,
     paths: Sequence[PurePath],
     names: FileNames,
+    known: Known | None = None,
 ) -> Joined:
-    sheet, table = cohort_and_cells(people, options, "the sheet")
     overriding = _setting_columns(sheet)
     settings = _settings(sheet, overriding)
     stated = stated_roles(table, options)
     times = _recording_times(sheet, stated)
-    match = match_files(sheet, times.str[:10], paths, names, options.dates)
+    match = match_files(sheet, times.str[:10], paths, names, options.dates, known)
     used = {match.file_column, *overriding.values()}
     if times.name == "recorded_at" and match.is_own_row.all():
         used.add("recorded_at")
@@ -107,7 +115,7 @@ def join_sheet(
 
 
 def without_sheet(names: FileNames, order: DateOrder | None) -> Joined:
-    """What the names alone say: the day and, given a pattern, the person."""
+    """What the names alone say: the day and, given a pattern or BIDS names, the person."""
     files = pd.RangeIndex(len(names.keys))
     nothing, columns, findings = pd.Series(index=files, dtype="str"), pd.DataFrame(index=files), []
     ids = {}
@@ -125,6 +133,9 @@ def without_sheet(names: FileNames, order: DateOrder | None) -> Joined:
             {index: each.person for index, each in ids.items()}, dtype="str"
         )
         findings = matching_findings(columns["person"].dropna(), names, [option("file_pattern")])
+    elif ids := subjects(names):
+        columns["person"] = pd.Series({at: each.person for at, each in ids.items()}, dtype="str")
+        findings = matching_findings(columns["person"].dropna(), names, ["their sub- parts"])
     named = times_in_names(names, ids, order)
     typed = TypedColumns(columns, dict.fromkeys(columns, Role.PERSON))
     person = columns.get("person", nothing)
@@ -192,7 +203,8 @@ def _titles(sheet: Cohort, table: Table, used: set[str | None]) -> dict[str, str
     A name that Phonara uses for a column of its own gets the prefix `sheet_`.
     """
     titles: dict[str, str | None] = {}
-    reserved = ("file", "recorded_at", *(name for task in all_tasks() for name in task.columns))
+    reserved = ["file", "recorded_at", "task", "item"]
+    reserved += [name for task in all_tasks() for name in task.columns]
     taken, column = set(map(plain_name, reserved)), sheet.column(Role.PERSON)
     if sheet.person is not None and column:
         # Under a name that says so, for whatever reads the table next.

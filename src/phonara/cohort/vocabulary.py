@@ -7,6 +7,7 @@ from phonara.cohort.scales import RATING_WORDS, find_scale
 
 # Words that name a group wherever they stand, as in a file's name.
 CASE_WORDS, CONTROL_WORDS = "pd|pwp|parkinsons?", "hc|ctr?l|controls?|healthy"
+STATE_WORDS = re.compile(r"\b(on|off|pre|post|before|after)\b")
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:

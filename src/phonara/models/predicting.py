@@ -8,9 +8,10 @@ from phonara.core.prose import listing, quoted
 from phonara.models.card import ModelCard
 from phonara.models.explanation import explanations
 from phonara.models.trained import TrainedModel
-from phonara.validate.conditions import unlike_conditions
+from phonara.validate.conditions import as_trained, unlike_conditions
 from phonara.validate.frames import identity
 from phonara.validate.inputs import input_matrix, locate_inputs, mismatch
+from phonara.validate.missing_tasks import tasks_present
 from phonara.validate.outcomes.outcome import Prevalence
 
 _MOST_MISSING = 1 / 3
@@ -24,6 +25,7 @@ def predict_cohort(
     explain: int = 0,
 ) -> pd.DataFrame:
     card = model.card
+    cohort = as_trained(card.conditions, card.inputs, cohort, [card.outcome.column])
     X = input_matrix(cohort, card.inputs, as_written=True)
     unusable, unlike = _unusable(card, cohort, X), _unlike_training(card, cohort, X)
     answered = (unusable == "") & ((unlike == "") | extrapolate)
@@ -55,7 +57,14 @@ def _unusable(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:
     missing = np.isnan(X).sum(axis=1)
     for row in np.flatnonzero(missing > _MOST_MISSING * X.shape[1]):
         reasons[row] = f"{missing[row]} of the {X.shape[1]} inputs are missing"
-    for column in locate_inputs(cohort, card.inputs).values():
+    # It was validated only on people who had every task.
+    columns = list(locate_inputs(cohort, card.inputs).values())
+    present = tasks_present(cohort, columns)
+    for row in np.flatnonzero(~present.all(axis=1)):
+        lacking = present.columns[~present.iloc[row]]
+        why = cohort.table.iloc[row].reindex([f"{task}.reason" for task in lacking]).dropna()
+        reasons[row] = ". ".join([f"no usable recording of {listing(lacking, 9)}", *why])
+    for column in columns:
         for place, cell in cohort.unread.get(column, {}).items():
             reasons[place] = f"{column} is {quoted(cell)}, which is not a number"
     for row in np.flatnonzero(cohort.rejected):

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from phonara.core.collection import Medium
 from phonara.core.discovery import members
@@ -29,6 +31,10 @@ def find_task(name: str) -> Task:
             f"{listing(tasks, most=20)}."
         )
     return tasks[name]
+
+
+def speech_tasks() -> list[str]:
+    return [task.name for task in all_tasks() if task.medium == "audio"]
 
 
 def default_task(medium: Medium) -> Task:
@@ -61,7 +67,32 @@ def all_measures() -> tuple[Measure, ...]:
 
 def find_measure(column: str) -> Measure | None:
     """The measure that a column of this name holds, if it is one that Phonara knows."""
-    return _by_name().get(plain_name(column))
+    if (parts := split_column(column)) is None:
+        return _by_name().get(plain_name(column))
+    for each in (each for each in parts.task.measures if each.name == parts.name):
+        label = f"{each.label} ({parts.prefix.replace('.', ' ')})"
+        return replace(each, name=column, label=label, aliases=())
+    return None
+
+
+class TaskColumn(NamedTuple):
+    """A column of a day's row: `reading.cpps`, or with its item, `vowel.i.hnr`."""
+
+    task: Task
+    item: str
+    name: str
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.task.name}.{self.item}" if self.item else self.task.name
+
+
+def split_column(column: str) -> TaskColumn | None:
+    if found := re.fullmatch(r"(\w+)\.(?:([^\W_]+)\.)?(\w+)", column):
+        for task in (task for task in all_tasks() if task.name == found[1]):
+            if found[3] in (*task.columns, "item", "takes"):
+                return TaskColumn(task, found[2] or "", found[3])
+    return None
 
 
 def describe_column(column: str) -> Measure:

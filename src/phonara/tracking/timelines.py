@@ -19,7 +19,7 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import count, count_people, listing, quoted
 from phonara.core.spelling import command, option
-from phonara.tasks import comparable
+from phonara.tasks import comparable, split_column
 from phonara.tracking.interpolation import rounding_tolerance, visits_at_knots
 from phonara.tracking.timeline import NO_VISITS, Timeline, Visits, VoiceSeries
 
@@ -89,8 +89,8 @@ def voice_timelines(
         device = pd.factorize(device * (cohort.rows + 1) + codes)[0]
     is_usable = np.isfinite(scaled).any(axis=1) & ~cohort.rejected & np.isfinite(day)
     has_units = simulated_rows(cohort.table) | (cohort.origin.dataset is not None)
-    if "recipe" in cohort.roles:
-        has_units |= cohort.table["recipe"].map(is_own_recipe).to_numpy(bool)
+    for name in {"recipe", *(f"{task}.recipe" for task in cohort.task_sets)} & cohort.roles.keys():
+        has_units |= cohort.table[name].map(is_own_recipe).to_numpy(bool)
     unitless = [without_ambiguous_unit(each) for each in measures]
 
     timelines, rows_of = {}, cohort.person.groupby(cohort.person).indices
@@ -134,7 +134,10 @@ def days_of(cohort: Cohort) -> tuple[np.ndarray, bool]:
 
 def device_columns(cohort: Cohort) -> pd.DataFrame:
     """The columns that describe the equipment. An empty cell takes the person's last value."""
-    names = [name for name in cohort.columns(Role.QUALITY) if _DEVICE.search(plain_name(name))]
+    bare = {
+        name: p.name if (p := split_column(name)) else name for name in cohort.columns(Role.QUALITY)
+    }
+    names = [name for name, own in bare.items() if _DEVICE.search(plain_name(own))]
     about = cohort.table[names].astype("str").map(comparable, na_action="ignore").astype("str")
     if about.isna().any(axis=None):
         about = about.iloc[np.argsort(days_of(cohort)[0], kind="stable")]

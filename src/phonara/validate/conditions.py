@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 
 from phonara.cohort.cohort import Cohort
+from phonara.cohort.days import for_model
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted, quoted_list
-from phonara.tasks import comparable
+from phonara.tasks import comparable, split_column
 from phonara.validate.inputs import Input, locate_inputs
 from phonara.validate.study import Study
 
@@ -44,12 +45,32 @@ def unlike_conditions(
         table = conditions_of(features if f"{features}.recipe" in cohort.roles else "")
         made = table.reindex(columns=[condition])[condition].astype("str").fillna("unknown")
         unlike = ~made.map(comparable).isin(set(map(comparable, known))).to_numpy()
+        if condition == "item":  # a file need not say what was said
+            unlike &= (made != "unknown").to_numpy()
         reasons[unlike] = [
             f"made another way: its {name} is {quoted(own)}, and the model was trained on "
             f"{quoted_list(known)}"
             for own in made[unlike]
         ]
     return reasons
+
+
+def as_trained(
+    seen: Mapping[str, tuple[str, ...]],
+    inputs: Sequence[Input],
+    cohort: Cohort,
+    apart: Sequence[str] = (),
+) -> Cohort:
+    """The cohort's rows as days, or as one task's recordings, whichever the model learned from."""
+    items, recipes = {}, []
+    for name, known in seen.items():
+        condition, _, measure = name.partition(_OF)
+        parts = split_column(measure or inputs[0].name)
+        if condition == "item":
+            items[parts.prefix if parts else ""] = known
+        recipes += known if name == "recipe" else ()
+    names = [each.name for each in inputs if each.kind == "measure"]
+    return for_model(cohort, names, items, recipes, apart)
 
 
 def mixed_conditions(study: Study) -> list[Finding]:

@@ -95,7 +95,10 @@ def _score_alone(
 def _quality_columns(study: Study) -> dict[str, np.ndarray]:
     """Those that vary, as numbers: text becomes a column for each of its kinds."""
     cohort, columns = study.cohort, {}
+    used = {cohort.table_of(each.name) for each in study.inputs}
     for name in cohort.columns(Role.QUALITY):
+        if (task := name.rpartition(".")[0]) in cohort.task_sets and task not in used:
+            continue
         column = cohort.table[name].iloc[study.rows]
         if name.endswith("recipe"):
             column = column.map(comparable, na_action="ignore")

@@ -15,7 +15,7 @@ from phonara.cohort.roles import Role
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, quoted, quoted_list
 from phonara.core.spelling import option
-from phonara.validate.conditions import other_conditions
+from phonara.validate.conditions import as_trained, conditions_seen, other_conditions
 from phonara.validate.inputs import Input, input_matrix, locate_inputs, mismatch
 from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.preparation import assemble_study, usable_rows
@@ -29,6 +29,9 @@ def pair_studies(
 ) -> tuple[Study, Study]:
     """The first study cut down to the inputs that both have, and the second without its people."""
     refuse_overlapping(first.cohort.origin.datasets, other.origin.datasets)
+    other = as_trained(
+        conditions_seen(first), first.inputs, other, [target or first.outcome.column]
+    )
     first, findings = _on_shared_inputs(first, other)
     outcome = _same_outcome(first, other, target)
     if label_key(outcome.positive or "") != label_key(first.outcome.positive or ""):

@@ -23,6 +23,7 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted, quoted_list
 from phonara.core.spelling import command, option
 from phonara.validate.inputs import Input, InputChoice, describe_inputs, input_matrix, input_sets
+from phonara.validate.missing_tasks import missing_task_findings, rare_tasks, tasks_present
 from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.study import Study
 
@@ -42,6 +43,9 @@ def prepare_study(
     copies = outcome_copies(cohort, outcome.column)
     sets = input_sets(cohort, chosen)
     wanted = set().union(*sets.values()) - {outcome.column, site, *copies}
+    eligible = usable_rows(cohort, outcome, (), {}, site)[0] if cohort.task_sets else np.arange(0)
+    rare = rare_tasks(cohort, eligible) if chosen is None else []
+    wanted = wanted.difference(*(cohort.task_sets[task] for task in rare))
     measures = [name for name in cohort.measures if name in wanted]
     sets = sets if len(sets) > 1 else {}
     rows, exclusions = usable_rows(cohort, outcome, measures, sets, site)
@@ -55,6 +59,7 @@ def prepare_study(
         )
         raise PhonaraError(f"{source} has no measures to predict from. {remedy}")
 
+    findings += missing_task_findings(cohort, outcome.column, measures, rare, eligible)
     findings += [copies_finding(outcome.column, copies)] if copies else []
     used = {each.name for each in inputs}
     if idle := [name for name in measures if name not in used]:
@@ -86,6 +91,8 @@ def usable_rows(
         "with no measures": cohort.table[list(measures)].isna().all(axis=1) & bool(measures),
     }
     # Who has a set at all can give the outcome away, and sets are compared on the same rows.
+    for task, has in tasks_present(cohort, measures).items():
+        faults[f"with no usable {task}"] = ~has
     faults["missing from a table of features"] = ~cohort.has_measures(measures)
     for name, members in sets.items():
         if used := list(match_columns(members, measures).values()):

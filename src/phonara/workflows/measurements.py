@@ -28,7 +28,9 @@ class Measurements:
     """What `measure` gives."""
 
     table: pd.DataFrame
-    """One row a file, as in the CSV. The sheet's columns are text."""
+    """As in the CSV: `recordings`, or one row a day or a person."""
+    recordings: pd.DataFrame
+    """One row a file. The sheet's columns are text."""
     files: tuple[Found, ...]
     tasks: tuple[Task, ...]
     """Each file's."""
@@ -48,15 +50,15 @@ class Measurements:
 
     @property
     def summary(self) -> str:
-        measured = (self.table["quality"] == "ok").sum()
+        measured = (self.recordings["quality"] == "ok").sum()
         noun = distinct_tasks(self.tasks)[0].noun
-        return f"Measured {measured:,} of {count(len(self.table), noun)}."
+        return f"Measured {measured:,} of {count(len(self.recordings), noun)}."
 
     def __repr__(self) -> str:
         return f"<Measurements: {self.summary}>"
 
     def _repr_html_(self) -> str:
-        rows = self.table[:_ROWS_SHOWN]
+        rows = self.recordings[:_ROWS_SHOWN]
         shown = rows[["file", "quality", "flags"]].assign(
             **{
                 each.label: rows[each.name].map(each.show, na_action="ignore")
@@ -94,7 +96,13 @@ class Measurements:
         check_outputs([path], [each.path for each in self.files if not each.samples])
         sources = [each.source for each in self.files]
         write_recordings_report(
-            self.table, sources, self.tasks, self.findings, path, Workers(jobs, progress), sound
+            self.recordings,
+            sources,
+            self.tasks,
+            self.findings,
+            path,
+            Workers(jobs, progress),
+            sound,
         )
 
     def write_overlays(

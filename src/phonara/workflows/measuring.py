@@ -5,19 +5,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from phonara.cohort.days import by_day
 from phonara.cohort.measured import measured_cohort
+from phonara.cohort.names.bids import participants_file
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.names.recorded import resolve_times
+from phonara.cohort.names.tasks import Stated, stated_tasks, task_findings
 from phonara.cohort.options import DecimalMark
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role
-from phonara.cohort.sheet import join_sheet, without_sheet
+from phonara.cohort.sheets import Sheets, as_sheets, join_sheets
 from phonara.core.collection import (
     AUDIO_SUFFIXES,
     Found,
@@ -29,7 +32,7 @@ from phonara.core.collection import (
 )
 from phonara.core.errors import Bug, Finding, PhonaraError
 from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
-from phonara.core.prose import count, listing
+from phonara.core.prose import count, listing, quoted
 from phonara.core.spelling import command, option, spelled
 from phonara.core.workers import Progress, Workers
 from phonara.tables.dates import DateOrder
@@ -41,6 +44,7 @@ from phonara.tasks import (
     distinct_tasks,
     find_measure,
     find_task,
+    split_column,
 )
 from phonara.tasks.task import Options, Row
 from phonara.voice.arrays import are_paths, collect_arrays
@@ -60,13 +64,18 @@ _CRASHED = {
 }
 
 
+class _UnlessStated(str):
+    """A task for the recordings that state none."""
+
+
 @spelled(reader="measure")
 def measure(
     paths: Inputs,
     *,
     rate: float | None = None,
     task: str | None = None,
-    people: PathLike | pd.DataFrame | None = None,
+    people: Sheets = None,
+    per: Literal["recording", "day", "person"] = "recording",
     file_pattern: str | None = None,
     channel: int | None = None,
     output: PathLike | None = None,
@@ -86,7 +95,7 @@ def measure(
     decimal: DecimalMark | None = None,
     dates: DateOrder | None = None,
 ) -> Measurements:
-    """Measure the sustained vowel, or the traced spiral or meander, in each file or array.
+    """Measure the speech, or the traced spiral or meander, in each file or array.
 
     Parameters
     ----------
@@ -96,10 +105,13 @@ def measure(
     rate : int, optional
         The arrays' sample rate in hertz.
     task : str, optional
-        What the person was asked to do: 'vowel', 'spiral' or 'meander'. By default a sound is a
-        vowel, and a picture's shape is recognised.
-    people : path or DataFrame, optional
-        A participant sheet, whose columns are joined to the files, or to a dict of arrays.
+        What the person was asked to do: 'vowel', 'syllables', 'reading', 'monologue', 'spiral' or
+        'meander'. By default a sheet's `task` column says, or a BIDS name, or a folder's name;
+        failing those, a sound is a vowel. A picture's shape is recognised.
+    people : path, DataFrame or list of them, optional
+        Participant sheets, whose columns are joined to the files, or to a dict of arrays.
+    per : {'recording', 'day', 'person'}
+        What a row is. By day or person, takes are averaged and columns are `task.measure`.
     file_pattern : str, optional
         Where a path holds the id or the date, as in ``"visit*/{id}_{date}"``.
     channel : int, optional
@@ -137,41 +149,51 @@ def measure(
     reading = given_read_options(locals())
     if channel is not None and channel < 1:
         raise PhonaraError(f"{option('channel')} takes a channel's number, from 1.")
+    if per not in ("recording", "day", "person"):
+        raise PhonaraError(f"{option('per')} takes recording, day or person, not {quoted(per)}.")
     chosen = None if task is None else find_task(task)
     given: Any = list(paths) if isinstance(paths, Iterator) else paths  # such as Path.glob()
-    sheet_file = None if isinstance(people, pd.DataFrame) else people
+    sheets = as_sheets(people)
     if are_paths(given):
         if rate is not None:
             raise PhonaraError(f"A file states its own sample rate. Leave out {option('rate')}.")
         found, others = collect(given, chosen.medium if chosen else None)
         journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
-        ours = {os.path.realpath(each) for each in (sheet_file, output, journal) if each}
-        notes = skipped_findings([f for f in others if os.path.realpath(f.path) not in ours])
         names = FileNames.of([each.name for each in found], as_paths(given), file_pattern)
+        sheets = sheets or as_sheets(participants_file(as_paths(given), names))
+        ours = {os.path.realpath(each) for each in (*_files(sheets), output, journal) if each}
+        notes = skipped_findings([f for f in others if os.path.realpath(f.path) not in ours])
         places: list[PurePath] = [Path(each.path).absolute() for each in found]
     else:
         if chosen and chosen.medium != "audio":
             raise PhonaraError(f"An array is taken for sound. Give each {chosen.name} as a file.")
-        if (people is not None or file_pattern) and not isinstance(given, Mapping):
+        if (sheets or file_pattern) and not isinstance(given, Mapping):
             raise PhonaraError("Arrays need names to say whose they are. Give a dict by name.")
         (found, notes), journal = collect_arrays(given, rate), None
         places = [_as_file_name(each.name) for each in found]
         names = FileNames.of([each.as_posix() for each in places], pattern=file_pattern)
         names = replace(names, shown=[each.name for each in found])
-    check_outputs([output], [sheet_file, *(each.path for each in found if not each.samples)])
-    if people is None:
-        joined = without_sheet(names, dates)
-    else:
-        joined = join_sheet(people, reading, places, names)
+    check_outputs([output], [*_files(sheets), *(each.path for each in found if not each.samples)])
+    joined = join_sheets(sheets, reading, places, names)
+    if per != "recording" and joined.person.isna().all():
+        raise PhonaraError(
+            f"{option('per', per)} needs to know whose each file is. Give "
+            f"{option('people', 'SHEET')} or {option('file_pattern', 'PATTERN')}."
+        )
+    for_all = None if isinstance(task, _UnlessStated) else task
+    said = stated_tasks(names, places, joined.tasks, joined.person.dropna().unique(), for_all)
+    stated = [
+        own if each.medium == "audio" else None for each, own in zip(found, said, strict=True)
+    ]
 
     options = Options(channel=channel, classic=classic)
     tasks = tuple(
-        replace(chosen or default_task(each.medium), options=replace(options, **own))
-        for each, own in zip(found, joined.settings, strict=True)
+        replace(_task_of(each, its, chosen), options=replace(options, **own))
+        for each, its, own in zip(found, stated, joined.settings, strict=True)
     )
     grids = TextGrids.plan(found, places, textgrids, corrections)
     tasks, workers = grids.correcting(tasks), Workers(jobs, progress, scheduler)
-    own = _measure_all(found, tasks, workers, journal)
+    own = _measure_all(found, tasks, stated, workers, journal)
     notes = [*notes, *grids.write(found, tasks, list(own["reason"]), workers)]
     own["recorded_at"], of_dates = resolve_times(
         names,
@@ -182,19 +204,27 @@ def measure(
         joined.person,
     )
     table = pd.concat([own.iloc[:, :2], joined.columns, own.iloc[:, 2:]], axis=1)
+    cohort = rows = measured_cohort(table, set(map(type, tasks)), joined)
+    shown = table
+    if per != "recording":
+        rows = by_day(cohort, per_person=per == "person")
+        shown, notes = rows.table.copy(), [*notes, *rows.findings]
     if output is not None:
-        write_atomically(output, csv_text(table))
+        write_atomically(output, csv_text(shown))
     if journal:
         journal.unlink(missing_ok=True)  # another run with this output may have finished first
-    cohort = measured_cohort(table, set(map(type, tasks)), joined)
     findings = (
         *joined.findings,
         *notes,
+        *task_findings(
+            [its for each, its in zip(found, stated, strict=True) if each.medium == "audio"],
+            (chosen or find_task("vowel")).name,
+        ),
         *of_dates,
         *_shared_recordings(own, joined.person),
         *(each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)),
     )
-    return Measurements(table, tuple(found), tasks, findings, cohort)
+    return Measurements(shown, table, tuple(found), tasks, findings, rows)
 
 
 def measure_for(
@@ -208,15 +238,20 @@ def measure_for(
         raise PhonaraError(f"Give arrays to {command('measure')}, and predict from its result.")
     tasks = [default_task(each) for each in sorted({f.medium for f in find_recordings(paths)})]
     recipes = set(map(comparable, model.card.conditions.get("recipe", ())))
-    trained_on = [task for task in all_tasks() if task.recipe in recipes]
+    inputs = [each.name for each in model.card.inputs if each.kind == "measure"]
+    # A features table may be named for a drawing task too.
+    of_days = {name: parts for name in inputs if (parts := split_column(name))}
+    if len(of_days) < len(inputs) or all(p.task.medium != "audio" for p in of_days.values()):
+        of_days = {}
+    trained_on = distinct_tasks(parts.task for parts in of_days.values())
+    trained_on = trained_on or [task for task in all_tasks() if task.recipe in recipes]
     # A sound's task is never guessed from the sound, so it is taken to be the model's.
     if [task.medium for task in (*trained_on, *tasks)] == ["audio", "audio"]:
-        tasks, options = trained_on, {"task": trained_on[0].name} | options
-    needed = {
-        each.name: find_measure(each.name) for each in model.card.inputs if each.kind == "measure"
-    }
+        tasks, options = trained_on, {"task": _UnlessStated(trained_on[0].name)} | options
+    tasks = trained_on if of_days else tasks
+    needed = {name: find_measure(of_days[name].name if of_days else name) for name in inputs}
     available = {each for task in tasks for each in task.measures}
-    if any(name.startswith("recipe for ") for name in model.card.conditions):
+    if not of_days and any(name.startswith("recipe for ") for name in model.card.conditions):
         raise PhonaraError(
             f"This model's inputs come from several tables. Make one of each task's files with "
             f"{command('measure')}, predict from the first, and join the rest with "
@@ -237,13 +272,26 @@ def measure_for(
             f"inputs to that table with {option('features')}."
         )
     others = [each.kind for each in model.card.inputs if each.kind != "measure"]
-    if others and options.get("people") is None:
+    if others and not as_sheets(options.get("people")):
         raise PhonaraError(
             f"This model needs {listing(others)} too. Measure the files with a participant sheet: "
             f"{option('people', 'SHEET')}."
         )
-    is_classic = all(known and known.group == "classic" for known in needed.values())
+    of_vowels = [
+        m for name, m in needed.items() if not of_days or of_days[name].task.name == "vowel"
+    ]
+    is_classic = all(known and known.group == "classic" for known in of_vowels)
     return measure(paths, classic=is_classic, **options)
+
+
+def _files(sheets: Sequence[PathLike | pd.DataFrame]) -> list[PathLike]:
+    return [each for each in sheets if not isinstance(each, pd.DataFrame)]
+
+
+def _task_of(file: Found, stated: Stated | None, chosen: Task | None) -> Task:
+    if stated and stated.is_known:
+        return find_task(stated.task)
+    return chosen or default_task(file.medium)
 
 
 def _as_file_name(name: str) -> PurePath:
@@ -252,16 +300,25 @@ def _as_file_name(name: str) -> PurePath:
 
 
 def _measure_all(
-    found: Sequence[Found], tasks: Sequence[Task], workers: Workers, journal: Path | None
+    found: Sequence[Found],
+    tasks: Sequence[Task],
+    stated: Sequence[Stated | None],
+    workers: Workers,
+    journal: Path | None,
 ) -> pd.DataFrame:
+    refusals = [each.refusal if each else None for each in stated]
+
     def job(index: int) -> Callable[[], Row]:
         file = found[index]
+        if refusals[index]:
+            return partial(dict, quality="rejected", reason=refusals[index])
         return partial(_measure_one, tasks[index], file.source, file.name, _exists(file.source))
 
     keys = [
         f"{task.recipe} {task.options} {each.name if each.samples else _file_version(each.path)}"
         for each, task in zip(found, tasks, strict=True)
     ]
+    keys = [key + (refusal or "") for key, refusal in zip(keys, refusals, strict=True)]
     kinds = distinct_tasks(tasks)
     text = {"recorded_at", "quality", "reason", "flags"}.union(*(t.text_details for t in kinds))
     # Columns, not a dictionary a row, keep a large batch small.
@@ -274,7 +331,14 @@ def _measure_all(
             if name in cells:
                 cells[name][index] = value
     table = pd.DataFrame({"file": [each.name for each in found]} | cells)
-    return table.astype(dict.fromkeys(text, "str"))
+    asked = [its or Stated(task.name) for its, task in zip(stated, tasks, strict=True)]
+    table.insert(2, "task", [each.task for each in asked])
+    table.insert(3, "item", [each.item or None for each in asked])
+    if "shape" in table:
+        table["task"] = table["task"].mask(
+            table["task"] == default_task("picture").name, table["shape"]
+        )
+    return table.astype(dict.fromkeys((*text, "task", "item"), "str"))
 
 
 def _exists(source: Source) -> bool:

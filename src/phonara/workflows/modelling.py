@@ -12,6 +12,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from phonara.cohort.datasets import find_dataset
+from phonara.cohort.days import for_study
 from phonara.core.collection import can_be_measured
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike
@@ -191,7 +192,8 @@ def predict(
     Returns
     -------
     DataFrame
-        One row for each of the data's, with `prediction`, its uncertainty, `verdict` and `reason`.
+        One row for each of the data's, or for each day if the model is of several tasks,
+        with `prediction`, its uncertainty, `verdict` and `reason`.
     """
     if not (isinstance(explain, Integral) and explain >= 0):
         raise PhonaraError(f"{option('explain')} takes True, or a number of inputs.")
@@ -218,7 +220,7 @@ def needs_measuring(given: PathLike) -> bool:
 
 def _evaluate(given: SimpleNamespace, to_train: bool) -> Evaluation:
     workers = Workers(given.jobs, given.progress, given.scheduler)
-    cohort = as_cohort(given.data)
+    cohort = for_study(as_cohort(given.data), [given.target, str(given.split)])
     outcome = define_outcome(
         cohort, given.target, given.above, given.positive, given.kind, given.order
     )

@@ -9,9 +9,10 @@ from datetime import date
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
+from phonara.cohort.days import for_study
 from phonara.cohort.options import DecimalMark, ReadOptions
+from phonara.cohort.sheets import Sheets
 from phonara.core.errors import PhonaraError
-from phonara.core.files import PathLike
 from phonara.core.prose import quoted
 from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
@@ -28,7 +29,7 @@ def track(
     target: str,
     *,
     visits: Data | None = None,
-    people: PathLike | None = None,
+    people: Sheets = None,
     file_pattern: str | None = None,
     channel: int | None = None,
     on: str | float | None = None,
@@ -88,7 +89,7 @@ def track(
         raise PhonaraError(f"{option('seed')} must be from 0 to {2**32 - 1}.")
     either = replace(options, where_present=visits is not None)
     is_folder = isinstance(data, str | os.PathLike) and needs_measuring(data)
-    if (people, file_pattern, channel) != (None, None, None) and not is_folder:
+    if any(each is not None for each in (people, file_pattern, channel)) and not is_folder:
         raise PhonaraError(
             f"{option('people')}, {option('file_pattern')} and {option('channel')} are for a "
             f"folder of recordings. For a table's scores, use {option('visits')}."
@@ -116,6 +117,7 @@ def track(
         )
     else:
         cohort, of_files = as_cohort(data, either), ()
+    cohort = for_study(cohort, [target])
     target = (scores or cohort).find(target)
     timelines, findings = build_timelines(cohort, target, scores)
     # The visits' own finding names the people without recordings.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import permutations
 from typing import NoReturn
 
+from phonara.cohort.names.bids import subjects
 from phonara.cohort.names.files import FileNames, WrittenId
 from phonara.cohort.names.roster import PERSON_WORDS, Candidate, Label, Roster
 from phonara.core.errors import PhonaraError
@@ -48,6 +49,13 @@ def ids_in_names(names: FileNames, roster: Roster) -> dict[int, WrittenId]:
             index: (roster.find(each["id"]), each.span("id")) for index, each in written.items()
         }
         return {index: WrittenId(who, span) for index, (who, span) in found.items() if who}
+    labelled = {
+        index: WrittenId(who, span)
+        for index, (name, span) in subjects(names).items()
+        if (who := roster.find(name.casefold()) or roster.find(name[len("sub-") :].casefold()))
+    }
+    if labelled and len(subjects(names)) == len(names.keys):
+        return labelled
     readings = [each for each in _readings(names, roster) if each.people]
     conflicts = [pair for pair in permutations(readings, 2) if pair[0].disagreements(pair[1])]
     outranked = {loser for winner, loser in conflicts if _is_clearer(winner, loser, roster.size)}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from phonara.cohort.columns import label_key
+from phonara.cohort.names.bids import entity
 from phonara.cohort.names.dates import Span, time_spans
 from phonara.cohort.vocabulary import CASE_WORDS, CONTROL_WORDS
 
@@ -28,6 +29,7 @@ _UNITS = re.compile(
 )
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _CHECKSUM = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{16,}")
+_TASK_WORD = re.compile(r"(?<![^_/ ])task-[^\W\d_]+\d*")
 _NUMBER = "#"
 
 Tokens = tuple[str, ...]
@@ -91,6 +93,10 @@ class Roster:
     def candidates(self, path: str) -> Iterator[Candidate]:
         dates, possible_times = time_spans(path)
         checksums = [each.span() for each in _CHECKSUM.finditer(path)]
+        task = entity("task", path)
+        # The 1 of task-free-speech-1 is nobody, but the P1 of task-a-P1 may be.
+        tasks = [task.span()] if task and entity("sub", path) else []
+        tasks = tasks or [each.span() for each in _TASK_WORD.finditer(path)]
         words = list(_TOKEN.finditer(path))
         tokens, at, ordinal = _tokens(path), 0, 0
         stem: Tokens = ()
@@ -103,7 +109,7 @@ class Roster:
             is_number = all(map(str.isdecimal, own))
             # P01_03_2025 is P01's, and an id may itself be a date or a checksum.
             is_whole = person and not is_number and path[slice(*span)].isalnum()
-            hidden = [*checksums, *(() if is_whole else dates)]
+            hidden = [*checksums, *tasks, *(() if is_whole else dates)]
             if any(_overlap(span, each) and not (person and _holds(span, each)) for each in hidden):
                 # In 2025/03/07/1, the 07 may be a person's folder.
                 ends_a_date = any(span[1] == end for _, end in dates)

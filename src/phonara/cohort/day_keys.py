@@ -1,0 +1,98 @@
+"""Which recordings make one row: those of one person, day, visit and state."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import as_labels, label_key
+from phonara.cohort.names.roster import VISIT_WORDS
+from phonara.cohort.roles import Role, role_from_name
+from phonara.cohort.vocabulary import STATE_WORDS, names_rating, names_treatment, spaced
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import listing
+from phonara.core.spelling import option
+
+_VISIT = re.compile(
+    rf"(study |bids |redcap )?({VISIT_WORDS}|time point|event|wave)( (no|nr|num|number|id|name))?"
+)
+_STATE = re.compile(r"(med )?state|med|on off|condition|stim\w*|simulated")
+_TAKE = re.compile(
+    r"(?:(?<![^\W_])(take|run|rep|trial|[aeiou]|[ptk]a|pataka|ddk|vowel|syllables|reading|passage"
+    r"|phrases|monologue)[-_ ]?|(task-[^_/]+)-)\d$"
+)
+
+
+def day_keys(cohort: Cohort, per_person: bool, apart: Collection[str]) -> pd.DataFrame:
+    """The columns, beside the person, whose values must be equal for recordings to share a row.
+
+    An empty cell takes the only value that the person's other such recordings have.
+    """
+    keys = {} if per_person else _occasions(cohort)
+    for name, role in cohort.roles.items():
+        if name in apart or _is_state(cohort, name, role, per_person):
+            keys.setdefault(name, cohort.table[name])
+    filled = {
+        "": cohort.person_or_row if cohort.person is not None else pd.Series("", cohort.table.index)
+    }
+    for name, column in keys.items():
+        alike = column.groupby(list(filled.values()), dropna=False)
+        only = alike.transform("first").where(alike.transform("nunique") == 1)
+        filled[name] = column.fillna(only)
+    return pd.DataFrame(filled)
+
+
+def _occasions(cohort: Cohort) -> dict[str, pd.Series]:
+    keys = {}
+    for name, role in cohort.roles.items():
+        is_visit = role in (Role.OTHER, Role.TIME) and _VISIT.fullmatch(spaced(name))
+        if is_visit:
+            keys[name] = cohort.table[name]
+    # A sheet's date is no longer the table's time once any file has a date of its own.
+    dates = [
+        name
+        for name in cohort.columns(Role.OTHER)
+        if role_from_name(name) == Role.TIME and {"date", "day", "days"} & set(spaced(name).split())
+    ]
+    for name in (*dates, *cohort.columns(Role.TIME)):
+        column = cohort.table[name]
+        if column.dtype.kind == "M":
+            column = column.dt.floor("D")
+        elif column.dtype.kind == "f" and not re.search("week|month", name.casefold()):
+            column = np.floor(column)
+        keys[name] = column
+    return keys
+
+
+def _is_state(cohort: Cohort, name: str, role: Role, per_person: bool) -> bool:
+    """Outcomes, treatment and sites. Only a person's row averages a rating over visits."""
+    if role == Role.OUTCOME:
+        return not (per_person and names_rating(name) and cohort.is_numeric(name))
+    if role != Role.OTHER or name in ("reason", "flags"):
+        return False
+    if _STATE.fullmatch(spaced(name)) or name in cohort.site_columns:
+        return True
+    labels = as_labels(cohort.table[name].dropna().drop_duplicates())
+    if names_treatment(name):  # but not the hours since a dose, which pass during a session
+        return not cohort.is_numeric(name) or len(labels) <= 2
+    return len(labels) > 1 and all(STATE_WORDS.fullmatch(label_key(each)) for each in labels)
+
+
+def check_one_person(cohort: Cohort, takes: list[pd.Series]) -> None:
+    """Files that name nobody are one person's only if those to be averaged read as takes."""
+    column = cohort.column(Role.FILE)
+    files = cohort.table[column] if column else cohort.person_or_row
+    stems = files.map(
+        lambda name: _TAKE.sub(r"\1\2", label_key(str(PurePosixPath(name).with_suffix("")))),
+        na_action="ignore",
+    )
+    for _, own in stems.groupby(takes):
+        if own.nunique() > 1:
+            raise PhonaraError(
+                f"{cohort.origin.source}: nothing says whether {listing(files[own.index], 3)} are "
+                f"one person's. Say whose each file is with {option('people', 'SHEET')} or "
+                f"{option('file_pattern', 'PATTERN')}, when measuring."
+            )

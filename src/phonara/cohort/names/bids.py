@@ -1,0 +1,38 @@
+"""The parts of a name in the Brain Imaging Data Structure: `sub-01_ses-2_task-rainbow`."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from phonara.cohort.names.files import FileNames, WrittenId
+
+
+def entity(name: str, key: str) -> re.Match[str] | None:
+    """The last such part of a path in lower case. Its first group is the label.
+
+    >>> entity("task", "sub-01/sub-01_task-free-speech-1_run-2")[1]
+    'free-speech-1'
+    """
+    found = list(re.finditer(rf"(?<![^_/ ]){name}-([^_/]+)", key))
+    return found[-1] if found else None
+
+
+def subjects(names: FileNames) -> dict[int, WrittenId]:
+    """Each file's `sub-X`, where the names are laid out so. A bare `sub-01-a.wav` is not."""
+    found = {index: entity("sub", key) for index, key in enumerate(names.keys)}
+    return {
+        index: WrittenId(names.as_written(index, each[0]), each.span())
+        for index, each in found.items()
+        if each and (entity("task", each.string) or entity("ses", each.string))
+    }
+
+
+def sessions(names: FileNames) -> dict[int, str]:
+    found = {index: entity("ses", key) for index, key in enumerate(names.keys)}
+    return {index: names.as_written(index, each[1]) for index, each in found.items() if each}
+
+
+def participants_file(given: Sequence[Path], names: FileNames) -> Path | None:
+    """The sheet that lies at the top of such a folder."""
+    sheet = given[0] / "participants.tsv"
+    return sheet if len(given) == 1 and subjects(names) and sheet.is_file() else None

@@ -1,0 +1,72 @@
+"""Rows that lack a task. Having one may predict the outcome, so a task is never imputed."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.rejections import uneven_shares
+from phonara.core.errors import Finding
+from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.spelling import option
+
+_FEWEST_COMPLETE = 0.75
+
+
+def tasks_present(cohort: Cohort, measures: Sequence[str]) -> pd.DataFrame:
+    """For each task that gives one of the measures, the rows that have it."""
+    return pd.DataFrame(
+        {
+            name: cohort.table[list(own)].notna().any(axis=1)
+            for name, own in cohort.task_sets.items()
+            if set(own) & set(measures)
+        },
+        cohort.table.index,
+    )
+
+
+def rare_tasks(cohort: Cohort, rows: np.ndarray) -> list[str]:
+    """The tasks to leave out, the rarest first, for three quarters of `rows` to have the rest.
+
+    The outcome has no say in it.
+    """
+    present, rare = tasks_present(cohort, cohort.measures).iloc[rows], []
+    while present.shape[1] > 1 and present.all(axis=1).mean() < _FEWEST_COMPLETE:
+        rare.append(present.sum().idxmin())
+        present = present.drop(columns=rare[-1])
+    return rare
+
+
+def missing_task_findings(
+    cohort: Cohort, outcome: str, measures: Sequence[str], rare: Sequence[str], rows: np.ndarray
+) -> Iterator[Finding]:
+    """`rows` are all that have a person and an outcome."""
+    unused = [name for task in rare for name in cohort.task_sets[task]]
+    present = tasks_present(cohort, [*measures, *unused]).iloc[rows]
+    person = cohort.person_or_row.iloc[rows]
+    if rare:
+        shares = listing((f"{task} ({present[task].sum():,})" for task in rare), 20)
+        message = (
+            f"Not used, as too few of the {count(len(rows), 'row')} have them: {shares}. To use "
+            f"one, on the rows that have it, give {option('inputs', rare[-1])}."
+        )
+        yield Finding("tasks-left-out", message)
+    for task, has in present.items():
+        if task not in rare and len(who := person[~has].unique()):
+            message = (
+                f"No usable {task} in {count(int((~has).sum()), 'row')} of {count_people(len(who))}"
+                f": {listing(who)}. Models of it use only the rows that have it."
+            )
+            yield Finding("missing-tasks", message)
+        # One person's days are not independent.
+        cases = pd.DataFrame({"who": person, "has": has, "y": cohort.table[outcome].iloc[rows]})
+        cases = cases.groupby(["who", "y"], as_index=False)["has"].any()
+        shares, is_uneven = uneven_shares(cases["y"], ~cases["has"].to_numpy())
+        if is_uneven:
+            upshot = "" if task in rare else ", but those who remain are a biased sample"
+            message = (
+                f"Having {task} at all predicts {quoted(outcome)}: it is missing for {shares}. No "
+                f"model can learn from that here{upshot}."
+            )
+            yield Finding("task-predicts-outcome", message)
