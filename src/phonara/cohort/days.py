@@ -234,7 +234,8 @@ def _quality(
 
 
 def _findings(cohort: Cohort, keys: pd.DataFrame, takes: pd.DataFrame) -> Iterator[Finding]:
-    dividing, rows = [], keys[""].nunique()
+    dividing: list[str] = []
+    rows = keys[""].nunique()
     for end, name in enumerate(keys, 1):
         if (more := len(keys.iloc[:, :end].drop_duplicates())) > rows:
             dividing, rows = [*dividing, name], more

@@ -62,13 +62,12 @@ def as_trained(
     apart: Sequence[str] = (),
 ) -> Cohort:
     """The cohort's rows as days, or as one task's recordings, whichever the model learned from."""
-    items, recipes = {}, []
+    items, recipes = {}, list(seen.get("recipe", ()))
     for name, known in seen.items():
         condition, _, measure = name.partition(_OF)
         parts = split_column(measure or inputs[0].name)
         if condition == "item":
             items[parts.prefix if parts else ""] = known
-        recipes += known if name == "recipe" else ()
     names = [each.name for each in inputs if each.kind == "measure"]
     return for_model(cohort, names, items, recipes, apart)
 
