@@ -188,7 +188,7 @@ def _shared_columns(
     for name, role in cohort.roles.items():
         values = table[name].groupby(day)
         if role == Role.FILE:
-            columns[name] = _joined(table[name], day, table[name].notna(), "; ")
+            columns[name] = _joined(table[name], day, table[name].notna(), " + ")
         elif name in own:
             continue
         elif role == Role.TIME and table[name].dtype.kind in "fM":

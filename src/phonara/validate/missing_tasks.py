@@ -56,7 +56,7 @@ def missing_task_findings(
         if task not in rare and len(who := person[~has].unique()):
             message = (
                 f"No usable {task} in {count(int((~has).sum()), 'row')} of {count_people(len(who))}"
-                f": {listing(who)}. Models of it use only the rows that have it."
+                f": {listing(who, 20)}. Models of it use only the rows that have it."
             )
             yield Finding("missing-tasks", message)
         # One person's days are not independent.

@@ -236,7 +236,8 @@ def measure_for(
     """
     if not are_paths(paths):
         raise PhonaraError(f"Give arrays to {command('measure')}, and predict from its result.")
-    tasks = [default_task(each) for each in sorted({f.medium for f in find_recordings(paths)})]
+    found, given = find_recordings(paths), as_paths(paths)
+    tasks = [default_task(each) for each in sorted({f.medium for f in found})]
     recipes = set(map(comparable, model.card.conditions.get("recipe", ())))
     inputs = [each.name for each in model.card.inputs if each.kind == "measure"]
     # A features table may be named for a drawing task too.
@@ -272,7 +273,8 @@ def measure_for(
             f"inputs to that table with {option('features')}."
         )
     others = [each.kind for each in model.card.inputs if each.kind != "measure"]
-    if others and not as_sheets(options.get("people")):
+    beside = participants_file(given, FileNames.of([each.name for each in found], given))
+    if others and not (beside or as_sheets(options.get("people"))):
         raise PhonaraError(
             f"This model needs {listing(others)} too. Measure the files with a participant sheet: "
             f"{option('people', 'SHEET')}."

@@ -17,6 +17,11 @@ def entity(name: str, key: str) -> re.Match[str] | None:
     return found[-1] if found else None
 
 
+def label(names: FileNames, index: int, part: re.Match[str]) -> str:
+    """A part's label, in the letter case of the name."""
+    return names.as_written(index, part[0]).partition("-")[2]
+
+
 def subjects(names: FileNames) -> dict[int, WrittenId]:
     """Each file's `sub-X`, where the names are laid out so. A bare `sub-01-a.wav` is not."""
     found = {index: entity("sub", key) for index, key in enumerate(names.keys)}
@@ -29,7 +34,7 @@ def subjects(names: FileNames) -> dict[int, WrittenId]:
 
 def sessions(names: FileNames) -> dict[int, str]:
     found = {index: entity("ses", key) for index, key in enumerate(names.keys)}
-    return {index: names.as_written(index, each[1]) for index, each in found.items() if each}
+    return {index: label(names, index, each) for index, each in found.items() if each}
 
 
 def participants_file(given: Sequence[Path], names: FileNames) -> Path | None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from phonara.cohort.columns import label_key
-from phonara.cohort.names.bids import entity
+from phonara.cohort.names.bids import entity, label
 from phonara.cohort.names.files import FileNames
 from phonara.core.errors import Finding
 from phonara.core.measure import plain_name
@@ -108,7 +108,7 @@ def stated_tasks(
     by_folder, found = _by_folder(names, paths, ids), []
     for index, (word, item) in enumerate(in_sheet.fillna("").to_numpy()):
         part = entity("task", names.keys[index])
-        written = (word, part and names.as_written(index, part[1]))
+        written = (word, part and label(names, index, part))
         sources = [*map(read_task, filter(None, written)), *by_folder[index]]
         task = Stated(chosen) if chosen else next(iter(sources), None)
         if task and task.is_known:
