@@ -31,7 +31,7 @@ class SpeechTask(Task["Recording", Segments]):
         *("recipe", "codec", "kbit_per_s", "sample_rate", "bandwidth_hz", "duration_s"),
         *("level_db", "noise_db", "clipped_fraction"),
     )
-    details = (
+    details: ClassVar[tuple[str, ...]] = (
         *("span_start_s", "span_end_s", "pitch_floor_hz", "pitch_ceiling_hz", "channel"),
         *conditions,
     )

@@ -1,3 +1,4 @@
 """A recording to measures."""
 
 HOLD = 'Take a breath and hold one steady "aaah" for at least 3 seconds.'
+REPEAT = 'Take a breath and repeat "pa-pa-pa", or the syllables asked for, for at least 5 seconds.'

@@ -19,6 +19,7 @@ _CLIFF_DB = 20
 
 BEEP_OR_HUM = "Not a voice: it is a beep or a hum. Move away from machines."
 NOT_A_VOICE = f"{BEEP_OR_HUM} {HOLD}"
+NO_VOICE = "Noise: no voice was heard. Go somewhere quiet, and do not whisper."
 _SILENCE = "Silence: nothing was heard. Check that the microphone is on and near."
 
 
@@ -39,7 +40,7 @@ def check_voice(frames: Frames, share: float = 0.03, advice: str = HOLD) -> None
         raise Rejection(f"{BEEP_OR_HUM} {advice}")
     if loudest < _FAINT_DB:
         raise Rejection(f"{_SILENCE} {advice}")
-    raise Rejection(f"Noise: no voice was heard. Go somewhere quiet, and do not whisper. {advice}")
+    raise Rejection(f"{NO_VOICE} {advice}")
 
 
 def is_tone(recording: Recording, frames: Frames) -> bool:
