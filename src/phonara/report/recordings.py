@@ -35,7 +35,7 @@ MOST_PICTURES = 300
 _COLUMNS = 900
 _WIDTH_IN, _SECONDS_A_WIDTH, _MOST_WIDTHS = 8.4, 20, 6
 _PLAYED_RATE_HZ, _PLAYED_KBIT_PER_S = 24_000, 48
-_MARK_COLOURS = (BLUE, ORANGE, GREY)
+_RARER_MARK = "#c9ced4"
 
 
 class _Exhibit(NamedTuple):
@@ -168,16 +168,19 @@ def _draw_span(wave: Any, spectrum: Any, pitch: Any, row: dict[str, Any]) -> Non
 
 
 def _draw_marks(axes: Any, task: SpeechTask, segments: Segments) -> None:
-    """A line of bars for each tier, as in the TextGrid."""
+    """A line of bars for each tier, as in the TextGrid. Marks of its rarer kinds are named."""
     for line, tier in enumerate(task.tiers):
         marks = segments.tiers[tier.name]
         axes.broken_barh(
             [(each.start_s, each.end_s - each.start_s) for each in marks],
             (line - 0.4, 0.8),
-            facecolors=[_MARK_COLOURS[tier.labels.index(each.label) % 3] for each in marks],
+            facecolors=[BLUE if each.label == tier.labels[0] else _RARER_MARK for each in marks],
             edgecolor="white",
             linewidth=0.4,
         )
+        for start, _, label in marks:
+            if label != tier.labels[0]:
+                axes.text(start, line, f" {label}", va="center", fontsize=7, clip_on=True)
     axes.set_yticks(range(len(task.tiers)), [tier.name for tier in task.tiers], fontsize=8)
     axes.set_ylim(len(task.tiers) - 0.5, -0.5)
 
