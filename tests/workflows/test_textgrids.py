@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 import phonara
 from phonara import PhonaraError
 from phonara.cli.main import app
+from phonara.voice.syllable_synthesis import synthesise_syllables
 from phonara.voice.synthesis import synthesise
 
 RATE = 8000
@@ -94,6 +95,34 @@ def test_a_textgrid_goes_through_praat_and_comes_back_unchanged(here, tmp_path, 
     pd.testing.assert_frame_equal(again, first, check_exact=True)
     for name in ("a.TextGrid", "b.TextGrid"):  # they were known for unedited, and so replaced
         assert (tmp_path / "p" / name).read_bytes() == (tmp_path / "g" / name).read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("praat"), reason="Praat is not installed")
+def test_syllables_corrected_in_praat_change_the_measures_and_the_report(here, tmp_path):
+    sound, onsets = synthesise_syllables(syllable_rate=4, count=12, interval_cv=0, rate_hz=RATE)
+    here("v/a.wav", sound.samples), here("v/b.wav", sound.samples)
+    first = measure(task="syllables", textgrids="g").table
+    (tmp_path / "s.praat").write_text(
+        """
+        Read from file: "g/a.TextGrid"
+        Replace interval texts: 2, 0, 0, "syllable", "Pa", "Literals"
+        Save as short text file: "g/a.TextGrid"
+        Read from file: "g/b.TextGrid"
+        for k to 6
+            Set interval text: 2, 4 * k, ""
+        endfor
+        Save as text file: "g/b.TextGrid"
+        """
+    )
+    subprocess.run(["praat", "--no-pref-files", "--run", "s.praat"], check=True, timeout=30)
+    result = measure(task="syllables", corrections="g")
+    pd.testing.assert_series_equal(result.table.loc[0], first.loc[0], check_exact=True)
+    row = result.table.loc[1]
+    assert (row["syllable_count"], "manual" in row["flags"]) == (6, True)
+    assert row["syllable_rate"] == pytest.approx(1 / (onsets[2] - onsets[0]), rel=0.01)
+    result.write_report("r.html")
+    pictures = re.findall(r'data:image/jpeg[^"]+', (tmp_path / "r.html").read_text("utf-8"))
+    assert len(set(pictures)) == 2  # one sound, and one span, with other marks
 
 
 def test_a_rejected_recording_shows_why_and_can_be_rescued(here, tmp_path):

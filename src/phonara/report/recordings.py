@@ -190,7 +190,7 @@ def _draw_sound(wave: Any, spectrum: Any, recording: Recording, columns: int) ->
     times = starts / recording.rate_hz
     lows, highs = (ends.reduceat(recording.samples, starts) for ends in (np.minimum, np.maximum))
     wave.fill_between(times, lows, highs, color=GREY, linewidth=0.3)
-    wave.set_ylabel("Amplitude")
+    wave.set_ylabel("Wave")
     level = decibels(power_spectra(narrowband(recording), times, 320, 512))
     top = max(level.max(), -60)
     extent = (0, recording.duration_s, 0, RATE_HZ / 2000)
