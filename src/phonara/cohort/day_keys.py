@@ -11,7 +11,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
 from phonara.cohort.names.roster import VISIT_WORDS
 from phonara.cohort.roles import Role, role_from_name
-from phonara.cohort.vocabulary import STATE_WORDS, names_rating, names_treatment, spaced
+from phonara.cohort.vocabulary import STATE_WORDS, names_rating, names_site, names_treatment, spaced
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing
 from phonara.core.spelling import option
@@ -20,6 +20,7 @@ _VISIT = re.compile(
     rf"(study |bids |redcap )?({VISIT_WORDS}|time point|event|wave)( (no|nr|num|number|id|name))?"
 )
 _STATE = re.compile(r"(med )?state|med|on off|condition|stim\w*|simulated")
+_CLOCK = r"\d+:\d\d.*"
 _TAKE = re.compile(
     r"(?:(?<![^\W_])(take|run|rep|trial|[aeiou]|[ptk]a|pataka|ddk|vowel|syllables|reading|passage"
     r"|phrases|monologue)[-_ ]?|(task-[^_/]+)-)\d$"
@@ -35,14 +36,16 @@ def day_keys(cohort: Cohort, per_person: bool, apart: Collection[str]) -> pd.Dat
     for name, role in cohort.roles.items():
         if name in apart or _is_state(cohort, name, role, per_person):
             keys.setdefault(name, cohort.table[name])
-    filled = {
-        "": cohort.person_or_row if cohort.person is not None else pd.Series("", cohort.table.index)
-    }
+    filled = {"": _people(cohort)}
     for name, column in keys.items():
         alike = column.groupby(list(filled.values()), dropna=False)
         only = alike.transform("first").where(alike.transform("nunique") == 1)
         filled[name] = column.fillna(only)
     return pd.DataFrame(filled)
+
+
+def _people(cohort: Cohort) -> pd.Series:
+    return pd.Series("", cohort.table.index) if cohort.person is None else cohort.person_or_row
 
 
 def _occasions(cohort: Cohort) -> dict[str, pd.Series]:
@@ -63,6 +66,8 @@ def _occasions(cohort: Cohort) -> dict[str, pd.Series]:
             column = column.dt.floor("D")
         elif column.dtype.kind == "f" and not re.search("week|month", name.casefold()):
             column = np.floor(column)
+        elif column.dtype.kind != "f":
+            column = column.str.replace(_CLOCK, "", regex=True)
         keys[name] = column
     return keys
 
@@ -73,8 +78,10 @@ def _is_state(cohort: Cohort, name: str, role: Role, per_person: bool) -> bool:
         return not (per_person and names_rating(name) and cohort.is_numeric(name))
     if role != Role.OTHER or name in ("reason", "flags"):
         return False
-    if _STATE.fullmatch(spaced(name)) or name in cohort.site_columns:
+    if _STATE.fullmatch(spaced(name)):
         return True
+    if names_site(name):  # a `source` that varies within most people is a note on the file
+        return bool(cohort.table[name].groupby(_people(cohort)).nunique().gt(1).mean() < 0.5)
     labels = as_labels(cohort.table[name].dropna().drop_duplicates())
     if names_treatment(name):  # but not the hours since a dose, which pass during a session
         return not cohort.is_numeric(name) or len(labels) <= 2

@@ -228,7 +228,7 @@ def _quality(
     missing = [" ".join(takes.columns[row]) or None for row in (takes == 0).to_numpy()]
     return {
         "quality": is_empty.map({True: "rejected", False: "ok"}).astype("str"),
-        "reason": given.fillna(f"no recording of {listing(takes, 9)}").where(is_empty),
+        "reason": given.fillna(f"no usable recording of {listing(takes, 9)}").where(is_empty),
         "missing_tasks": pd.Series(missing, dtype="str"),
     }
 
@@ -248,3 +248,10 @@ def _findings(cohort: Cohort, keys: pd.DataFrame, takes: pd.DataFrame) -> Iterat
     if cohort.person is None:
         message += " Nothing names a person, so all are taken for one person's."
     yield Finding("rows-by-day", message, "note")
+    has = takes > 0
+    if dividing and has.any().sum() > 1 and has.sum(axis=1).max() == 1:
+        message = (
+            f"No row has two tasks, as they differ in {quoted_list(dividing)}. If such a column "
+            "only describes the file, remove it."
+        )
+        yield Finding("tasks-apart", message)

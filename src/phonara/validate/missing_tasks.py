@@ -27,15 +27,16 @@ def tasks_present(cohort: Cohort, measures: Sequence[str]) -> pd.DataFrame:
 
 
 def rare_tasks(cohort: Cohort, rows: np.ndarray) -> list[str]:
-    """The tasks to leave out, the rarest first, for three quarters of `rows` to have the rest.
+    """The tasks to leave out. The outcome has no say in it.
 
-    The outcome has no say in it.
+    The commonest is kept. Others join it while three quarters of its rows have them all.
     """
-    present, rare = tasks_present(cohort, cohort.measures).iloc[rows], []
-    while present.shape[1] > 1 and present.all(axis=1).mean() < _FEWEST_COMPLETE:
-        rare.append(present.sum().idxmin())
-        present = present.drop(columns=rare[-1])
-    return rare
+    present = tasks_present(cohort, cohort.measures).iloc[rows]
+    fewest = _FEWEST_COMPLETE * present.sum().max()
+    while present.size and present.sum().max() >= fewest:
+        has = present.pop(present.sum().idxmax())
+        present = present[has]
+    return list(present) if len(rows) else []
 
 
 def missing_task_findings(
@@ -48,10 +49,11 @@ def missing_task_findings(
     if rare:
         shares = listing((f"{task} ({present[task].sum():,})" for task in rare), 20)
         message = (
-            f"Not used, as too few of the {count(len(rows), 'row')} have them: {shares}. To use "
-            f"one, on the rows that have it, give {option('inputs', rare[-1])}."
+            f"Not used, as too few of the {count(len(rows), 'row')} have them beside the other "
+            f"tasks: {shares}. To use one, give {option('inputs', rare[0])}."
         )
         yield Finding("tasks-left-out", message)
+    uneven = []
     for task, has in present.items():
         if task not in rare and len(who := person[~has].unique()):
             message = (
@@ -63,10 +65,10 @@ def missing_task_findings(
         cases = pd.DataFrame({"who": person, "has": has, "y": cohort.table[outcome].iloc[rows]})
         cases = cases.groupby(["who", "y"], as_index=False)["has"].any()
         shares, is_uneven = uneven_shares(cases["y"], ~cases["has"].to_numpy())
-        if is_uneven:
-            upshot = "" if task in rare else ", but those who remain are a biased sample"
-            message = (
-                f"Having {task} at all predicts {quoted(outcome)}: it is missing for {shares}. No "
-                f"model can learn from that here{upshot}."
-            )
-            yield Finding("task-predicts-outcome", message)
+        uneven += [f"{task} is missing for {shares}"] if is_uneven else []
+    if uneven:
+        message = (
+            f"Having a task at all predicts {quoted(outcome)}: {'; '.join(uneven)}. No model can "
+            "learn from that here, but those who have such a task are a biased sample."
+        )
+        yield Finding("task-predicts-outcome", message)
