@@ -124,6 +124,10 @@ class Cohort:
         return {name: own for name, own in sets if f"{name}.takes" in self.roles}
 
     @property
+    def row_noun(self) -> str:
+        return "row" if self.task_sets else "recording"
+
+    @property
     def site_columns(self) -> list[str]:
         """The columns that name a site, corpus, study, batch or the like."""
         names = (*self.columns(Role.OTHER), *self.columns(Role.QUALITY))

@@ -1,6 +1,7 @@
 """The tasks and items that a table holds, and the prefix of each one's columns in a day's row."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -42,7 +43,7 @@ def recorded_tasks(cohort: Cohort) -> pd.DataFrame | None:
                 "that the row was measured as. Restore the cell, or measure the file again."
             )
         return None
-    item = cells["item"].map(read_item, na_action="ignore").astype("str").fillna("")
+    item = cells["item"].fillna("").map(cache(read_item)).astype("str")
     return pd.DataFrame({"task": task.where(is_known), "item": item})
 
 

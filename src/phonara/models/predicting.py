@@ -63,7 +63,9 @@ def _unusable(card: ModelCard, cohort: Cohort, X: np.ndarray) -> np.ndarray:
     for row in np.flatnonzero(~present.all(axis=1)):
         lacking = present.columns[~present.iloc[row]]
         why = cohort.table.iloc[row].reindex([f"{task}.reason" for task in lacking]).dropna()
-        reasons[row] = ". ".join([f"no usable recording of {listing(lacking, 9)}", *why])
+        reasons[row] = f"no usable recording of {listing(lacking, 9)}" + "".join(
+            f". {each.rstrip('.')}" for each in why.unique()
+        )
     for column in columns:
         for place, cell in cohort.unread.get(column, {}).items():
             reasons[place] = f"{column} is {quoted(cell)}, which is not a number"

@@ -8,7 +8,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.rejections import uneven_shares
 from phonara.core.errors import Finding
-from phonara.core.prose import count, count_people, listing, quoted
+from phonara.core.prose import count, listing, quoted
 from phonara.core.spelling import option
 
 _FEWEST_COMPLETE = 0.75
@@ -53,14 +53,15 @@ def missing_task_findings(
             f"tasks: {shares}. To use one, give {option('inputs', rare[0])}."
         )
         yield Finding("tasks-left-out", message)
+    if lacking := [
+        f"{task} for {listing(person[~has].unique(), 10)}"
+        for task, has in present.drop(columns=rare).items()
+        if not has.all()
+    ]:
+        message = f"No usable {'; '.join(lacking)}. A model uses only the rows with all its tasks."
+        yield Finding("missing-tasks", message)
     uneven = []
     for task, has in present.items():
-        if task not in rare and len(who := person[~has].unique()):
-            message = (
-                f"No usable {task} in {count(int((~has).sum()), 'row')} of {count_people(len(who))}"
-                f": {listing(who, 20)}. Models of it use only the rows that have it."
-            )
-            yield Finding("missing-tasks", message)
         # One person's days are not independent.
         cases = pd.DataFrame({"who": person, "has": has, "y": cohort.table[outcome].iloc[rows]})
         cases = cases.groupby(["who", "y"], as_index=False)["has"].any()
