@@ -174,8 +174,8 @@ class Evaluation:
         simulated = "simulated " if study.cohort.is_simulated else ""
         parts: list[str | pd.DataFrame] = [
             frames.summary_frame(study, self.models),
-            f"{count(len(study.y), simulated + study.cohort.row_noun)} of {count_people(study.people)}, "
-            f"{count(len(study.inputs), 'input')}; {self.design}.",
+            f"{count(len(study.y), simulated + study.cohort.row_noun)} of "
+            f"{count_people(study.people)}, {count(len(study.inputs), 'input')}; {self.design}.",
         ]
         if self.sites:
             parts.append(frames.site_summary(study, self.sites, self.best))
