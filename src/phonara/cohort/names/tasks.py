@@ -133,13 +133,13 @@ def _by_folder(
     people = set(map(label_key, ids))
     named = {name: read_task(name, any_item=False) for each in levels.values() for name in each}
     tasks = {name for name, each in named.items() if each.is_known and name not in people}
-    only_tasks = {depth for depth, each in levels.items() if each <= tasks}
+    mostly_tasks = {at for at, each in levels.items() if 2 * len(each & tasks) > len(each)}
 
     def is_task(name: str, depth: int, path: PurePath) -> bool:
         if name not in tasks or len(re.sub(r"[\W\d_]", "", name)) > _LONGEST_INITIALS:
             return name in tasks
         # A1 and PA may be people, and `a` beside `b` a site.
-        has_company = len(levels[depth]) > 1 and depth in only_tasks
+        has_company = len(levels[depth]) > 1 and depth in mostly_tasks
         beside_tasks = any(len(each) > _LONGEST_INITIALS for each in levels[depth] & tasks)
         is_alone = len(levels[depth]) == 1 and name in path.parts
         return name == "ddk" or (name.isalpha() and (has_company or beside_tasks or is_alone))
