@@ -1,6 +1,6 @@
 """How well repeated syllables are found: against planted truth, in rooms, and among other sounds.
 
-    python benchmarks/syllables.py [splices] [files] [rooms] [wrong] [words] [groups]
+    python benchmarks/syllables.py [splices] [files] [rooms] [wrong] [words] [vot] [groups]
     python benchmarks/syllables.py --plots FOLDER
 
 The recipe was developed on italian-speech's odd-numbered people, with `--develop`. Without it, the
@@ -22,6 +22,8 @@ from phonara.core.errors import Rejection
 from phonara.tasks.syllables import TASK
 from phonara.voice.decode import decode
 from phonara.voice.recording import Recording
+from phonara.voice.syllable_peaks import find_peaks
+from phonara.voice.voice_onset import voice_onset_times
 
 DATA = Path(os.environ["PHONARA_DATA"])
 RATE = 16_000
@@ -89,7 +91,7 @@ def splice(pieces, rate, random):
 
 
 def spliced(develop):
-    random = np.random.default_rng(int(develop))
+    random = np.random.default_rng(1 if develop else 2)
     sources = [(f, cut_syllables(sound(f), 20)) for f in italian("pa", "ta", develop=develop).file]
     fast = [(k, cut_syllables(each, 17)) for k, each in ddktor().items() if k != "pataka"]
     for name, pieces in sources + 2 * fast:
@@ -177,7 +179,11 @@ def wrong(develop):
 
 def words(develop):
     """Another speaker's sentence, as loud as the train, 0.5 s or more before or after it."""
-    random, sentences, results = np.random.default_rng(int(develop)), listed("fda-pitch").file, []
+    random, sentences, results = (
+        np.random.default_rng(1 if develop else 2),
+        listed("fda-pitch").file,
+        [],
+    )
     trains = [sound(each) for each in italian("pa", "ta", develop=develop).file]
     for train in trains + list(ddktor().values()):
         for order in (1, -1):
@@ -187,6 +193,23 @@ def words(develop):
             is_same = count == measure(train).get("syllable_count")
             results.append("rejected" if count is None else "same count" if is_same else "other")
     print(pd.Series(results).value_counts().to_dict())
+
+
+def vot(develop):
+    """Of the vowel, as the task marks it, that holds the moment 20 ms after the marked voicing."""
+    stops = listed("autovot")
+    errors = []
+    for row in stops.itertuples():
+        said = Recording(sound(row.file), RATE)
+        peaks = find_peaks(said)
+        index = np.searchsorted(peaks.end_s, row.vot_start_s + row.vot_ms / 1000 + 0.02)
+        errors.append(
+            1000 * voice_onset_times(said, peaks.start_s, peaks.end_s)[index] - row.vot_ms
+        )
+    stops = stops.assign(error_ms=errors, found=np.isfinite(errors), close=np.abs(errors) <= 10)
+    summary = {"error_ms": "median", "found": "mean", "close": "mean"}
+    print(stops.groupby(["id", "stop"]).agg(summary).round(2))
+    print(f"{stops['close'].sum()} of {len(stops)} within 10 ms")
 
 
 def groups(develop):
@@ -227,7 +250,7 @@ def plots(folder):
 
 
 if __name__ == "__main__":
-    PARTS = {each.__name__: each for each in (splices, files, rooms, wrong, words, groups)}
+    PARTS = {each.__name__: each for each in (splices, files, rooms, wrong, words, vot, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--develop", action="store_true")

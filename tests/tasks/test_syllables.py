@@ -1,5 +1,7 @@
 """Syllable repetition. The sounds are simulated, unless a test asks for `data`."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,6 +68,26 @@ def test_a_train_that_speeds_up_has_a_negative_acceleration():
     assert measure(train(acceleration=-20))["syllable_acceleration"] == pytest.approx(-20, abs=3)
 
 
+@pytest.mark.parametrize("vot_s", [0.015, 0.06])
+def test_the_voice_onset_time_is_the_planted_one(vot_s):
+    row = measure(train(syllable_rate=4, vot_s=vot_s))
+    assert row["vot_s"] == pytest.approx(vot_s, abs=0.005)
+    assert row["burst_fraction"] > 0.9
+
+
+def test_there_is_no_voice_onset_time_where_noise_hides_the_bursts():
+    sound = train()
+    band = signal.butter(6, 2000, "highpass", fs=RATE, output="sos")
+    row = measure(
+        sound + signal.sosfilt(band, np.random.default_rng(0).normal(0, 0.05, len(sound)))
+    )
+    assert (row["syllable_count"], row["vot_s"]) == (24, None)
+
+
+def test_a_very_breathy_voice_is_no_whisper():
+    assert measure(train(syllable_rate=3, hnr_db=0))["syllable_count"] == 24
+
+
 def test_slow_soft_uneven_and_breathy_repetition_is_measured_and_flagged():
     row = measure(train(syllable_rate=1.5, count=20, interval_cv=0.3, hnr_db=5) / 50)
     assert row["syllable_count"] == 20
@@ -126,6 +148,7 @@ def whisper():
         (lambda: np.zeros(RATE), "Silence"),
         (lambda: np.random.default_rng(0).normal(0, 0.1, 3 * RATE), "Noise"),
         (whisper, "do not whisper"),
+        (lambda: train(syllable_rate=3, hnr_db=-40), "do not whisper"),
         (lambda: gated(0.3 * np.sin(np.arange(3 * RATE) * 0.2)), "beep"),
     ],
 )
@@ -139,6 +162,12 @@ def test_the_wrong_task_is_told_what_it_sounds_like_and_what_to_do(sound, said):
 def test_the_task_is_known_by_its_name():
     row = phonara.measure(train(rate_hz=44_100), rate=44_100, task="syllables").table.iloc[0]
     assert (row["syllable_count"], row["recipe"]) == (24, "phonara-syllables-1")
+
+
+def test_the_page_says_what_the_measures_say():
+    page = (Path(__file__).parents[2] / "docs/syllables.md").read_text(encoding="utf-8")
+    for each in TASK.measures:
+        assert f"| `{each.name}` | {each.unit} | {each.meaning} |" in page
 
 
 def test_real_fast_syllables_are_counted_as_on_their_spectrogram(data):

@@ -53,6 +53,14 @@ MEASURES = (
         "dB/s",
         "Slope of the syllables' peak levels between breaths; negative if fading",
     ),
+    Measure(
+        "vot_s",
+        "Voice onset time",
+        "s",
+        "Median time from the consonant's burst to voicing",
+        possible=(0.0, 0.5),
+        direction="higher",
+    ),
 )
 
 _SLOW_RATE = 3
@@ -77,7 +85,7 @@ class Syllables(SpeechTask):
     tiers = (Tier("syllables", ("syllable",)),)
     legend = "Each marked syllable was measured."
     details = (
-        *("span_start_s", "span_end_s", "speech_s", "channel"),
+        *("span_start_s", "span_end_s", "speech_s", "burst_fraction", "channel"),
         *SpeechTask.conditions,
     )
 

@@ -31,6 +31,8 @@ class Peaks:
     level_db: np.ndarray
     attack_db: np.ndarray
     """The largest rise within 30 ms: a released consonant is abrupt, and a tremor is not."""
+    sag_db: np.ndarray
+    """From the top to the level half-way through: a vowel is held, and a tick dies away."""
     periodicity: np.ndarray
     """Of the spectrum's fine structure, so that a whisper's formants add nothing."""
     f0_hz: np.ndarray
@@ -42,6 +44,11 @@ class Peaks:
     @property
     def duration_s(self) -> np.ndarray:
         return self.end_s - self.start_s
+
+    @property
+    def gaps_s(self) -> np.ndarray:
+        """Before each peak, and after the last. The outer two are infinite."""
+        return np.r_[np.inf, self.start_s[1:] - self.end_s[:-1], np.inf]
 
     def __len__(self) -> int:
         return len(self.start_s)
@@ -79,6 +86,7 @@ def find_peaks(recording: Recording) -> Peaks:
     attacks = ndimage.maximum_filter1d(rises, 2 * lag + 1).take(
         (starts / STEP_S).astype(int) + lag // 2, mode="clip"
     )
+    sags = level[tops] - level[np.round((starts + ends) / 2 / STEP_S).astype(int)]
     times = starts[:, None] + (ends - starts)[:, None] * np.array([0.3, 0.45, 0.6])
     power = (
         power_spectra(samples, times.ravel(), _WINDOW, _SIZE).reshape(*times.shape, _SIZE // 2 + 1)
@@ -86,7 +94,7 @@ def find_peaks(recording: Recording) -> Peaks:
     )
     mean = power.mean(axis=1)
     purity = ndimage.uniform_filter1d(mean, 11).max(axis=1) * 11 / mean.sum(axis=1)
-    return Peaks(starts, ends, level[tops], attacks, *_pitch(power), _timbre_db(mean), purity)
+    return Peaks(starts, ends, level[tops], attacks, sags, *_pitch(power), _timbre_db(mean), purity)
 
 
 def _stands_out(level: np.ndarray, tops: np.ndarray, prominences: np.ndarray) -> np.ndarray:

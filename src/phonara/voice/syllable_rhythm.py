@@ -5,6 +5,7 @@ import numpy as np
 from phonara.voice.frames import narrowband
 from phonara.voice.recording import Recording
 from phonara.voice.syllable_peaks import STEP_S, vowel_level_db
+from phonara.voice.voice_onset import voice_onset_times
 
 FEWEST = 4
 FEWEST_FOR_VARIATION = 8
@@ -28,10 +29,12 @@ def find_breaths(start_s: np.ndarray, end_s: np.ndarray) -> np.ndarray:
 def measure_rhythm(
     recording: Recording, start_s: np.ndarray, end_s: np.ndarray
 ) -> dict[str, float]:
-    """Of at least `FEWEST` syllables. Also gives `breaths` and `speech_s`."""
+    """Of at least `FEWEST` syllables. Also gives `breaths`, `speech_s` and `burst_fraction`."""
     is_breath = find_breaths(start_s, end_s)
     intervals = np.diff(start_s)[~is_breath]
+    onset_times = voice_onset_times(recording, start_s, end_s)
     values = {
+        "burst_fraction": float(np.isfinite(onset_times).mean()),
         "syllable_count": len(start_s),
         "syllable_rate": float(1 / np.median(intervals)),
         "vowel_duration_s": float(np.median(end_s - start_s)),
@@ -44,6 +47,8 @@ def measure_rhythm(
         change = intervals[-half:].mean() / intervals[:half].mean() - 1
         values["syllable_acceleration"] = float(100 * change)
         values["syllable_interval_cv"] = float(intervals.std(ddof=1) / intervals.mean())
+    if values["burst_fraction"] >= 0.5:
+        values["vot_s"] = float(np.nanmedian(onset_times))
     return values
 
 

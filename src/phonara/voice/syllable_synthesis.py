@@ -10,8 +10,6 @@ from phonara.voice.recording import Recording
 from phonara.voice.synthesis import synthesise
 
 _MARGIN_S = 0.4
-_VOICE_ONSET_S = 0.02
-_RAMP_S = 0.01
 
 
 def synthesise_syllables(
@@ -22,6 +20,7 @@ def synthesise_syllables(
     acceleration: float = 0.0,
     decay_db_per_s: float = 0.0,
     breaths_after: Sequence[int] = (),
+    vot_s: float = 0.02,
     f0_hz: float = 120.0,
     hnr_db: float = 25.0,
     formants_hz: Sequence[float] = (730, 1150, 2500, 3500, 4500),
@@ -38,10 +37,15 @@ def synthesise_syllables(
     >>> onsets.round(2).tolist()
     [0.4, 0.6, 0.8, 1.0]
     """
-    if not (0.3 <= syllable_rate <= 10 and count >= 1 and abs(acceleration) <= 50):
+    if not (
+        0.3 <= syllable_rate <= 10
+        and count >= 1
+        and 0.005 <= vot_s <= 0.15
+        and abs(acceleration) <= 50
+    ):
         raise PhonaraError(
-            "A train needs 0.3 to 10 syllables a second, at least one syllable, and an "
-            "acceleration from -50 to 50 percent."
+            "A train needs 0.3 to 10 syllables a second, at least one syllable, a voice onset "
+            "time of 0.005 to 0.15 s, and an acceleration from -50 to 50 percent."
         )
     random = np.random.default_rng(seed)
     trend = (1 + acceleration / 100) ** (2 * np.arange(count) / max(count - 1, 1) - 1)
@@ -59,9 +63,9 @@ def synthesise_syllables(
         seed=seed,
     ).samples
 
-    def add(time_s: float, piece: np.ndarray, gain: float) -> None:
+    def add(time_s: float, piece: np.ndarray, gain: float, ramp_s: float = 0.005) -> None:
         first = round(time_s * rate_hz)
-        ramps = signal.windows.tukey(len(piece), 2 * _RAMP_S * rate_hz / len(piece))
+        ramps = signal.windows.tukey(len(piece), 2 * ramp_s * rate_hz / len(piece))
         sound[first : first + len(piece)] += gain * ramps * piece
 
     def noise(seconds: float) -> np.ndarray:
@@ -71,7 +75,7 @@ def synthesise_syllables(
     gains = 10 ** ((levels_db - levels_db.max()) / 20)
     for onset, beat, gain, breathes in zip(onsets, beats, gains, has_breath, strict=True):
         first = round(random.uniform(0.1, 0.6) * rate_hz)
-        add(onset - _VOICE_ONSET_S, noise(_VOICE_ONSET_S), 0.2 * gain)
+        add(onset - vot_s, noise(vot_s), 0.2 * gain, ramp_s=0.001)
         add(onset, vowel[first : first + round(min(0.55 * beat, 0.3) * rate_hz)], gain)
         if breathes:
             add(onset + beat, noise(0.35), 0.1)

@@ -12,7 +12,9 @@ from phonara.voice.syllable_peaks import PITCH_HZ, Peaks, find_peaks
 from phonara.voice.syllable_rhythm import FEWEST, find_breaths
 
 _VOICED, _SURELY_VOICED = 0.24, 0.27
-_CLEAR_PITCH = 0.55
+_HIGHEST_ROUGH_HZ = 270
+_BASS_BINS, _LEAST_BASS = slice(3, 12), 0.06  # 75 to 275 Hz
+_LONGEST_TICK_S, _TICK_SAG_DB, _CLEAR_PITCH = 0.08, 5, 0.55
 _PURE = 0.995
 _FAINT_DB, _INAUDIBLE_DB = 10, 20
 _FADE_DB_PER_S = 5
@@ -20,7 +22,7 @@ _NEIGHBOURS = 6  # two rounds of pa-ta-ka
 _ALIKE_DB, _UNLIKE_DB = 3.0, 4.5
 _USUAL_UNLIKENESS_DB = 2.2
 _MOST_UNLIKE_AND_UNEVEN_DB = 3.5
-_PAUSE_S = 0.3
+_ALONE_S, _PAUSE_S = 0.15, 0.3
 _LEAST_SHARE = 0.3
 _LEAST_ATTACK_DB = 6
 _QUICK_S = (0.09, 0.23)
@@ -28,6 +30,7 @@ _LONGEST_S = 1.0
 _OTHER_VOICE_ST = 4
 _BACKGROUND_DB = 15
 
+_NO_VOICE = f"{quality.NO_VOICE} {REPEAT}"
 _SPEECH = f"Not repeated syllables: it sounds like speech. Say no words. {REPEAT}"
 _HELD = f"Not repeated syllables: it sounds like a held vowel, or has too much echo. {REPEAT}"
 
@@ -35,9 +38,11 @@ _HELD = f"Not repeated syllables: it sounds like a held vowel, or has too much e
 def find_train(recording: Recording) -> tuple[Peaks, bool]:
     """The syllables, of which there may be too few, and whether other speech was left out."""
     peaks = find_peaks(recording)
-    is_voiced = (peaks.periodicity > _VOICED) & (peaks.purity < _PURE)
-    if not is_voiced.any():
+    if not len(peaks):
         _reject(recording, _HELD)
+    is_voiced = _is_voiced(recording, peaks)
+    if not is_voiced.any():
+        _reject(recording, _NO_VOICE)
     heard = _without_noises(peaks, is_voiced)
     loud = heard[heard.level_db > heard.level_db.max() - _BACKGROUND_DB]
     is_held = loud.duration_s > _LONGEST_S
@@ -47,8 +52,9 @@ def find_train(recording: Recording) -> tuple[Peaks, bool]:
         _reject(recording, _HELD)
     # An echo swells again as it dies away, but never abruptly.
     heard = heard[heard.attack_db >= min(_LEAST_ATTACK_DB, 0.3 * np.median(loud.attack_db))]
+    if np.isin(heard.start_s, peaks.start_s[is_voiced]).mean() < _LEAST_SHARE:
+        _reject(recording, _NO_VOICE)
     if len(heard) < FEWEST:
-        _check_voiced(recording, heard)
         if _distance_db(heard.timbre_db[:, None], heard.timbre_db).max() > _UNLIKE_DB:
             raise Rejection(_SPEECH)
         return heard, False
@@ -60,29 +66,36 @@ def find_train(recording: Recording) -> tuple[Peaks, bool]:
     words = (others.level_db > np.median(train.level_db) - _BACKGROUND_DB).sum()
     if len(train) < _LEAST_SHARE * (len(train) + words) or not _is_repetition(train, words > 0):
         _reject(recording, _SPEECH)
-    _check_voiced(recording, train)
     return train, bool(words)
 
 
-def _check_voiced(recording: Recording, train: Peaks) -> None:
-    """Praat tells a breathy voice from a whisper or a clock, where there is doubt."""
-    if np.median(train.periodicity) > _SURELY_VOICED:
-        return
-    frames = frames_without_mains(recording)
-    edges = np.c_[train.start_s, train.end_s].ravel()
-    inside = frames[np.searchsorted(edges, frames.times_s) % 2 == 1]
-    is_voice = (inside.f0_hz < PITCH_HZ[1]) & (inside.periodicity > _CLEAR_PITCH)
-    if is_voice.sum() <= _LEAST_SHARE * len(is_voice):
-        raise Rejection(f"{quality.NO_VOICE} {REPEAT}")
+def _is_voiced(recording: Recording, peaks: Peaks) -> np.ndarray:
+    """Where harmonics are faint, Praat tells a rough voice from a whisper or a clock."""
+    loud = peaks[peaks.level_db > peaks.level_db.max() - _BACKGROUND_DB]
+    if np.median(loud.periodicity) >= _SURELY_VOICED:
+        is_voiced = peaks.periodicity > _VOICED
+    else:
+        frames = frames_without_mains(recording)
+        first, last = np.searchsorted(frames.times_s, (peaks.start_s, peaks.end_s))
+        # A whisper's formants pass for a pitch, but for a high one with no fundamental.
+        has_bass = frames.power[:, _BASS_BINS].sum(axis=1) > _LEAST_BASS * frames.power.sum(axis=1)
+        is_voice = (frames.f0_hz < _HIGHEST_ROUGH_HZ) | (frames.voiced & has_bass)
+        if np.median(loud.duration_s) < _LONGEST_TICK_S:  # a tick rings with a faint pitch
+            is_voice &= frames.periodicity > _CLEAR_PITCH
+        total = np.r_[0, np.cumsum(is_voice)]
+        has_pitch = total[last] - total[first] > _LEAST_SHARE * (last - first)
+        has_pitch |= peaks.periodicity > _SURELY_VOICED
+        is_voiced = has_pitch & (np.median(loud.sag_db) < _TICK_SAG_DB)
+    return is_voiced & (peaks.purity < _PURE)
 
 
 def _reject(recording: Recording, if_voice: str) -> NoReturn:
     """Silence, noise, a whisper and a beep have their own advice."""
     frames = frames_without_mains(recording)
-    quality.check_voice(frames, 0.3, REPEAT)
+    quality.check_voice(frames, _LEAST_SHARE, REPEAT)
     if quality.is_tone(recording, frames[frames.voiced]):
         raise Rejection(f"{quality.BEEP_OR_HUM} {REPEAT}")
-    raise Rejection(if_voice)
+    raise Rejection(if_voice if np.nanmedian(frames.f0_hz) < PITCH_HZ[1] else _NO_VOICE)
 
 
 def _without_noises(peaks: Peaks, is_voiced: np.ndarray) -> Peaks:
@@ -144,12 +157,15 @@ def _unlikeness_db(peaks: Peaks) -> np.ndarray:
     distance = np.hypot(
         _distance_db(peaks.timbre_db[index], peaks.timbre_db[others]), 2 * doublings
     )
-    return np.sort(np.where(exists, distance, np.inf), axis=1)[:, 1]
+    # Running speech has few syllables that stand alone, so those may vary more.
+    gaps = peaks.gaps_s
+    allowance = np.where(np.minimum(gaps[:-1], gaps[1:]) > _ALONE_S, 1.35, 1)
+    return np.sort(np.where(exists, distance, np.inf), axis=1)[:, 1] / allowance
 
 
 def _without_outer_phrases(peaks: Peaks) -> Peaks:
     """Words before or after a slow train are much faster than it, and repeat nothing."""
-    cuts = np.flatnonzero(peaks.start_s[1:] - peaks.end_s[:-1] > _PAUSE_S) + 1
+    cuts = np.flatnonzero(peaks.gaps_s[1:-1] > _PAUSE_S) + 1
     phrases = np.split(np.arange(len(peaks)), cuts)
     for end in (0, -1):
         while len(phrases[end]) >= 3 and sum(map(len, phrases)) - len(phrases[end]) >= FEWEST:
@@ -169,8 +185,7 @@ def _repeated_run(peaks: Peaks) -> Peaks:
     start = int(np.argmin(total[: stop + 1]))
     if stop - start < 2:
         return peaks[start:stop]
-    # gaps[k] is the silence before syllable k.
-    gaps = np.r_[np.inf, peaks.start_s[1:] - peaks.end_s[:-1], np.inf]
+    gaps = peaks.gaps_s
     intervals = np.r_[np.inf, np.diff(peaks.start_s), np.inf]
     beat_s = np.median(intervals[start + 1 : stop])
     usual_s = np.median(gaps[start + 1 : stop])
@@ -231,11 +246,11 @@ def _is_repetition(train: Peaks, has_words: bool) -> bool:
     if len(train) < FEWEST:
         return False
     unlikeness = np.median(_unlikeness_db(train))
-    is_short = has_words and len(train) < 2 * _NEIGHBOURS
-    if unlikeness < _USUAL_UNLIKENESS_DB and not is_short:
-        return True
     # The three intervals of pa-ta-ka differ, and come round again.
     logs = np.log(np.diff(train.start_s))
     lags = (1, 3) if len(logs) >= _NEIGHBOURS else (1,)
     variation = min(np.median(np.abs(logs[lag:] - logs[:-lag])) for lag in lags)
-    return bool(unlikeness + 8 * variation < _MOST_UNLIKE_AND_UNEVEN_DB)
+    is_long = not has_words or len(train) >= 2 * _NEIGHBOURS
+    # Syllables that are much alike may be very uneven in time, and the reverse, but not both.
+    weight = 3 if is_long and unlikeness < _USUAL_UNLIKENESS_DB else 8
+    return bool(unlikeness + weight * variation < _MOST_UNLIKE_AND_UNEVEN_DB)
