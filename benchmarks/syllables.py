@@ -11,6 +11,7 @@ import argparse
 import os
 import time
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -90,8 +91,8 @@ def splice(pieces, rate, random):
     return train, count, 1 / np.median(np.delete(beats[:-1], breaths))
 
 
-def spliced(develop):
-    random = np.random.default_rng(1 if develop else 2)
+def spliced(develop, seed=2):
+    random = np.random.default_rng(1 if develop else seed)
     sources = [(f, cut_syllables(sound(f), 20)) for f in italian("pa", "ta", develop=develop).file]
     fast = [(k, cut_syllables(each, 17)) for k, each in ddktor().items() if k != "pataka"]
     for name, pieces in sources + 2 * fast:
@@ -101,7 +102,8 @@ def spliced(develop):
 
 def splices(develop):
     rows = []
-    for _, rate, train, count, true_rate in spliced(develop):
+    trains = spliced(True) if develop else chain(spliced(False, 0), spliced(False, 2))
+    for _, rate, train, count, true_rate in trains:
         row = measure(train)
         error = abs(row.get("syllable_rate", np.inf) / true_rate - 1)
         rows.append(
@@ -226,13 +228,14 @@ def groups(develop):
 def plots(folder):
     from matplotlib.figure import Figure
 
+    np.seterr(divide="ignore")  # digital silence has no level
     trains = {Path(each).stem: sound(each) for each in italian("pa", "ta").file} | ddktor()
     folder.mkdir(parents=True, exist_ok=True)
     for first in range(0, len(trains), 36):
         figure = Figure(figsize=(18, 14))
         for axes, name in zip(figure.subplots(12, 3).flat, list(trains)[first:], strict=False):
             axes.specgram(
-                trains[name][::2] + 1e-9,
+                trains[name][::2],
                 NFFT=128,
                 Fs=RATE / 2,
                 noverlap=64,

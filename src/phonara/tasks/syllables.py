@@ -83,6 +83,7 @@ class Syllables(SpeechTask):
     instructions = REPEAT
     measures = MEASURES
     tiers = (Tier("syllables", ("syllable",)),)
+    shortest_span_s = 0.3  # four fast syllables
     legend = "Each marked syllable was measured."
     details = (
         *("span_start_s", "span_end_s", "speech_s", "burst_fraction", "channel"),
