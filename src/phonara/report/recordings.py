@@ -18,7 +18,7 @@ from phonara.core.errors import Finding, Rejection
 from phonara.core.files import PathLike, write_atomically
 from phonara.core.workers import Workers
 from phonara.report.drawings import overlay
-from phonara.report.page import BLUE, GREY, ORANGE, render, report_style
+from phonara.report.page import BLUE, GREY, INK, ORANGE, render, report_style
 from phonara.tasks import Task, distinct_tasks
 from phonara.tasks.segments import Segments
 from phonara.tasks.speech import SpeechTask
@@ -175,7 +175,7 @@ def _draw_marks(axes: Any, task: SpeechTask, segments: Segments) -> None:
             [(each.start_s, each.end_s - each.start_s) for each in marks],
             (line - 0.4, 0.8),
             facecolors=[BLUE if each.label == tier.labels[0] else _RARER_MARK for each in marks],
-            edgecolor="white",
+            edgecolor=INK,
             linewidth=0.4,
         )
         for start, _, label in marks:
