@@ -133,7 +133,8 @@ def _by_folder(
     people = set(map(label_key, ids))
     named = {name: read_task(name, any_item=False) for each in levels.values() for name in each}
     tasks = {name for name, each in named.items() if each.is_known and name not in people}
-    mostly_tasks = {at for at, each in levels.items() if 2 * len(each & tasks) > len(each)}
+    words = set(filter(str.isalpha, tasks))
+    mostly_tasks = {at for at, each in levels.items() if 2 * len(each & words) > len(each)}
 
     def is_task(name: str, depth: int, path: PurePath) -> bool:
         if name not in tasks or len(re.sub(r"[\W\d_]", "", name)) > _LONGEST_INITIALS:
