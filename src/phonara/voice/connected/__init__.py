@@ -1,0 +1,1 @@
+"""Connected speech: reading and monologues."""

@@ -1,0 +1,110 @@
+"""The measures of connected speech, from its marks."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage, signal
+
+from phonara.core.errors import Rejection
+from phonara.voice import praat
+from phonara.voice.analysis import PitchLimits
+from phonara.voice.connected.contours import STEP_S, contours_of, floor_db, steps
+from phonara.voice.connected.intonation import clear_frames, semitones, speaker_pitch, speaker_range
+from phonara.voice.connected.marks import Marks, on_steps, total_s
+from phonara.voice.connected.pauses import find_voicing
+from phonara.voice.frames import Frames, analyse_frames, frame_count, runs
+from phonara.voice.praat import PitchRange
+from phonara.voice.recording import Recording, decibels
+
+_NO_PITCH = (
+    "Too rough to measure: the speech has too little voice for its pitch to be followed. If the "
+    "speaker can, record again in a firmer voice."
+)
+_LEAST_PITCH_S, _SHORT_S, _NOISY_DB = 0.15, 10, 25
+_LONGEST_PAUSE_S = 2
+_LOUDNESS_WINDOW_S = 0.8
+
+
+def track_pitch(
+    recording: Recording, marks: Marks, limits: PitchLimits
+) -> tuple[Frames, np.ndarray, PitchRange]:
+    """The frames of a search around the speaker's pitch, the pitches that count, and its range."""
+    contours = contours_of(recording)
+    speech = marks.speech(len(contours.power))
+    first = contours.frames.f0_hz[clear_frames(contours, contours.frames, speech)]
+    if len(first) < frame_count(_LEAST_PITCH_S):
+        raise Rejection(_NO_PITCH)
+    found = speaker_range(first)
+    floor = limits[0] or min(found.floor_hz, (limits[1] or np.inf) / 2)
+    search = PitchRange(floor, limits[1] or max(found.ceiling_hz, 2 * floor))
+    frames = analyse_frames(recording, search)
+    f0_hz = speaker_pitch(contours, frames, speech)
+    if np.isfinite(f0_hz).sum() < frame_count(_LEAST_PITCH_S):
+        raise Rejection(_NO_PITCH)
+    return frames, f0_hz, search
+
+
+def measure_speech(
+    recording: Recording, marks: Marks, limits: PitchLimits, with_cpps: bool
+) -> dict[str, str | float | None]:
+    contours = contours_of(recording)
+    speech = marks.speech(len(contours.power))
+    frames, f0_hz, search = track_pitch(recording, marks, limits)
+    voiced = find_voicing(contours, frames) & speech
+    if not voiced.any():
+        raise Rejection(_NO_PITCH)
+    pauses_s = [end - start for start, end in marks.pauses]
+    time_s = marks.speech_s + total_s(marks.pauses)
+    speech_db, noise_db = decibels(contours.power[speech].mean()), floor_db(contours.power)
+    values = {
+        "speech_s": marks.speech_s,
+        "pitch_floor_hz": search.floor_hz,
+        "pitch_ceiling_hz": search.ceiling_hz,
+        "f0_sd_st": np.nanstd(semitones(f0_hz), ddof=1),
+        "intensity_sd_db": _intensity_sd_db(contours.vowel_power[voiced]),
+        "pause_count": len(pauses_s),
+        "pause_fraction": sum(pauses_s) / time_s,
+        "speech_timing_rate": _timing_rate(marks, speech, voiced),
+        "voiced_duration_s": voiced.sum() * STEP_S / len(runs(voiced)),
+        "syllable_count": marks.syllable_count,
+        "speech_rate": marks.syllable_count / time_s,
+        "articulation_rate": marks.syllable_count / marks.speech_s,
+    }
+    if pauses_s:
+        values["pause_median_s"] = np.median(pauses_s)
+    # Without a long pause, the quietest sound is not the room's.
+    if knows_room := bool(runs(~speech, least=steps(0.2))):
+        values["noise_db"] = noise_db
+    if with_cpps:
+        values["cpps"] = praat.cpps(_joined(recording, speech), float(np.nanmedian(f0_hz)))
+    flags = {
+        "short-speech": marks.speech_s < _SHORT_S,
+        "background-noise": knows_room and speech_db - noise_db < _NOISY_DB,
+        "other-voice": bool(marks.left_out),
+        "manual": any(limits),
+    }
+    return {
+        "flags": " ".join(name for name, holds in flags.items() if holds) or None,
+        **{name: float(value) for name, value in values.items() if np.isfinite(value)},
+    }
+
+
+def _intensity_sd_db(power: np.ndarray) -> float:
+    """Over a syllable or two at a time: the dips within a syllable are filled by a room's echo."""
+    window = signal.windows.hann(steps(_LOUDNESS_WINDOW_S) + 1)
+    return float(decibels(ndimage.convolve1d(power, window / window.sum())).std())
+
+
+def _timing_rate(marks: Marks, speech: np.ndarray, voiced: np.ndarray) -> float:
+    """The slope, a minute, of the running count of voiced, unvoiced and pause intervals."""
+    pauses = runs(on_steps(marks.pauses, len(speech)))
+    starts, ends = np.array(sorted(runs(voiced) + runs(speech & ~voiced) + pauses)).T
+    lengths_s = (ends - starts) * STEP_S
+    lengths_s = np.where(speech[starts], lengths_s, np.minimum(lengths_s, _LONGEST_PAUSE_S))
+    times_s = np.cumsum([0, *lengths_s])
+    return 60 * float(np.polyfit(times_s, np.arange(len(times_s)), 1)[0])
+
+
+def _joined(recording: Recording, speech: np.ndarray) -> Recording:
+    parts = [recording.part(start * STEP_S, end * STEP_S).samples for start, end in runs(speech)]
+    return replace(recording, samples=np.concatenate(parts))

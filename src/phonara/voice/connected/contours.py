@@ -1,0 +1,77 @@
+"""The levels and the voicing of connected speech, every 5 ms."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy import ndimage, signal
+
+from phonara.voice.frames import Frames, analyse_frames
+from phonara.voice.praat import FRAME_S, PitchRange
+from phonara.voice.recording import Recording, decibels
+
+STEP_S = 0.005
+SPEAKING_RANGE = PitchRange(55, 600)
+
+_RATE_HZ = 16_000
+_VOICE_HZ, _VOWEL_HZ, _HISS_HZ = (130, 3400), (300, 3000), (2000, 7000)
+
+
+@dataclass(frozen=True, eq=False)
+class Contours:
+    """Step `n` lasts from `n * STEP_S` to `(n + 1) * STEP_S`."""
+
+    power: np.ndarray
+    """Above any rumble, and within a telephone's band."""
+    vowel_power: np.ndarray
+    """Where vowels are stronger than nasals and fricatives."""
+    hiss_power: np.ndarray
+    """Where fricatives and bursts are."""
+    frames: Frames
+    """A first search for the pitch, over the range of all speakers."""
+
+    def on_steps(self, frames: Frames, values: np.ndarray) -> np.ndarray:
+        """Each step's value from the nearest of `frames`, or NaN beyond them."""
+        times_s = (np.arange(len(self.power)) + 0.5) * STEP_S
+        nearest = np.round((times_s - frames.times_s[0]) / FRAME_S).astype(int)
+        return np.append(values, np.nan)[np.clip(nearest, -1, len(values))]
+
+    def on_frames(self, frames: Frames, values: np.ndarray) -> np.ndarray:
+        """Each frame's value from the step that it falls in."""
+        return values[np.clip((frames.times_s / STEP_S).astype(int), 0, len(values) - 1)]
+
+
+_contours: WeakKeyDictionary[Recording, Contours] = WeakKeyDictionary()
+
+
+def contours_of(recording: Recording) -> Contours:
+    """Segmenting, checking and measuring all need these, so they are computed once."""
+    if recording not in _contours:
+        samples = recording.centred().resampled(_RATE_HZ).samples
+        power, vowel, hiss = (_band(samples, each) for each in (_VOICE_HZ, _VOWEL_HZ, _HISS_HZ))
+        frames = analyse_frames(recording, SPEAKING_RANGE)
+        _contours[recording] = Contours(power, vowel, hiss, frames)
+    return _contours[recording]
+
+
+def steps(seconds: float) -> int:
+    return round(seconds / STEP_S)
+
+
+def level_db(power: np.ndarray, window_s: float) -> np.ndarray:
+    """Under a Hann window, which counts for half its length."""
+    window = signal.windows.hann(steps(window_s) // 2 * 2 + 1)
+    return decibels(ndimage.convolve1d(power, window / window.sum(), mode="constant"))
+
+
+def floor_db(power: np.ndarray) -> float:
+    """The level of the background. Digital silence is padding, and no part of the room."""
+    level = level_db(power, 0.1)
+    heard = level[ndimage.minimum_filter1d(level, steps(0.2)) > decibels(0)]
+    return float(np.quantile(heard if len(heard) else level, 0.03))
+
+
+def _band(samples: np.ndarray, band_hz: tuple[int, int]) -> np.ndarray:
+    bandpass = signal.butter(3, band_hz, "bandpass", fs=_RATE_HZ, output="sos")
+    filtered = Recording(signal.sosfilt(bandpass, samples), _RATE_HZ)
+    return (filtered.blocks(round(STEP_S * _RATE_HZ)) ** 2).mean(axis=1)
