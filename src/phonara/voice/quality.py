@@ -11,7 +11,7 @@ from phonara.voice.recording import Recording, decibels
 _SILENT_DB = -75
 _FAINT_DB = -55
 _FEWEST_VOICED = 5
-_MOST_CLIPPED = 0.005
+MOST_CLIPPED = 0.005
 _MOST_NEAR_PEAK = 0.36  # a sine has 0.32
 _LEAST_OVERTONES = 0.003
 _LOWER_RATES_HZ = (8000, 16_000)
@@ -49,16 +49,16 @@ def is_tone(recording: Recording, frames: Frames) -> bool:
     return bool((power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum())
 
 
-def conditions(part: Recording) -> dict[str, float]:
+def conditions(part: Recording, most_clipped: float = MOST_CLIPPED) -> dict[str, float]:
     """The quality columns of the part that is measured, unless it is clipped."""
     return {
-        "clipped_fraction": check_clipping(part),
+        "clipped_fraction": check_clipping(part, most_clipped),
         "bandwidth_hz": bandwidth_hz(part),
         "level_db": float(decibels(part.samples.var())),
     }
 
 
-def check_clipping(vowel: Recording) -> float:
+def check_clipping(vowel: Recording, most: float = MOST_CLIPPED) -> float:
     """The share of samples flattened against the top or the bottom, if it is small enough.
 
     A peak of 1 is no sign: files are often normalised, and may be turned down after clipping.
@@ -73,7 +73,7 @@ def check_clipping(vowel: Recording) -> float:
     size = np.abs(samples - np.median(samples))
     # Resampling or a lossy codec ripples the flat tops, but they still pile up near the peak.
     piled = (size > 0.88 * np.quantile(size, 0.99)).mean() > _MOST_NEAR_PEAK
-    if flattened > _MOST_CLIPPED or piled:
+    if flattened > most or piled:
         raise Rejection(
             "Clipped: the sound was too loud for the microphone. Hold it further away, or turn its "
             "level down, and record again."

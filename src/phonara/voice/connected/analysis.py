@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage, signal
 
 from phonara.core.errors import Rejection
-from phonara.voice import praat
+from phonara.voice import praat, quality
 from phonara.voice.analysis import PitchLimits
 from phonara.voice.connected.contours import STEP_S, contours_of, floor_db, steps
 from phonara.voice.connected.intonation import clear_frames, semitones, speaker_pitch, speaker_range
@@ -23,6 +23,7 @@ _NO_PITCH = (
 _LEAST_PITCH_S, _SHORT_S, _NOISY_DB = 0.15, 10, 25
 _LONGEST_PAUSE_S = 2
 _LOUDNESS_WINDOW_S = 0.8
+_MOST_CLIPPED = 0.05
 
 
 def track_pitch(
@@ -49,6 +50,7 @@ def measure_speech(
 ) -> dict[str, str | float | None]:
     contours = contours_of(recording)
     speech = marks.speech(len(contours.power))
+    conditions = quality.conditions(recording.part(*marks.span), _MOST_CLIPPED)
     frames, f0_hz, search = track_pitch(recording, marks, limits)
     voiced = find_voicing(contours, frames) & speech
     if not voiced.any():
@@ -57,11 +59,11 @@ def measure_speech(
     time_s = marks.speech_s + total_s(marks.pauses)
     speech_db, noise_db = decibels(contours.power[speech].mean()), floor_db(contours.power)
     values = {
+        **conditions,
         "speech_s": marks.speech_s,
         "pitch_floor_hz": search.floor_hz,
         "pitch_ceiling_hz": search.ceiling_hz,
         "f0_sd_st": np.nanstd(semitones(f0_hz), ddof=1),
-        "intensity_sd_db": _intensity_sd_db(contours.vowel_power[voiced]),
         "pause_count": len(pauses_s),
         "pause_fraction": sum(pauses_s) / time_s,
         "speech_timing_rate": _timing_rate(marks, speech, voiced),
@@ -75,11 +77,16 @@ def measure_speech(
     # Without a long pause, the quietest sound is not the room's.
     if knows_room := bool(runs(~speech, least=steps(0.2))):
         values["noise_db"] = noise_db
-    if with_cpps:
+    # A few flattened peaks spare the pitch and the timing, but not the level or the spectrum.
+    is_clipped = conditions["clipped_fraction"] > quality.MOST_CLIPPED
+    if not is_clipped:
+        values["intensity_sd_db"] = _intensity_sd_db(contours.vowel_power[voiced])
+    if with_cpps and not is_clipped:
         values["cpps"] = praat.cpps(_joined(recording, speech), float(np.nanmedian(f0_hz)))
     flags = {
         "short-speech": marks.speech_s < _SHORT_S,
         "background-noise": knows_room and speech_db - noise_db < _NOISY_DB,
+        "clipped": is_clipped,
         "other-voice": bool(marks.left_out),
         "manual": any(limits),
     }

@@ -57,7 +57,8 @@ def synthesise_speech(
     gains = 10 ** (draw(words, intensity_sd_db) / 20)
     hiss_s = _FRICATIVE_SHARE / max(articulation_rate, 2)
     highpass = signal.butter(4, 2500, "highpass", fs=_RATE_HZ, output="sos")
-    pieces, pauses = [np.zeros(round(_MARGIN_S * _RATE_HZ))], []
+    pieces = [np.zeros(round(_MARGIN_S * _RATE_HZ))]
+    pauses: list[Span] = []
     for word in range(words):
         if word and word % words_a_phrase == 0:
             start, size = sum(map(len, pieces)), round(pauses_s[len(pauses)] * _RATE_HZ)

@@ -7,14 +7,13 @@ import numpy as np
 from scipy import ndimage
 
 from phonara.voice.connected.contours import Contours, contours_of, level_db, steps
-from phonara.voice.connected.pauses import speaker_db
 from phonara.voice.frames import runs
 from phonara.voice.quality import BEEP_OR_HUM, is_tone
 from phonara.voice.recording import Recording, decibels
 
-_LEAST_VOICED, _HIGHEST_SPEECH_HZ = 0.35, 400
+_LEAST_VOICED, _HIGHEST_SPEECH_HZ, _CLEAR = 0.35, 400, 0.8
 _HALF_SYLLABLE_S, _SYLLABIC_DB, _HELD_S = 0.1, 3.5, 0.9
-_ONE_VOWEL_DB, _ONE_AT_A_TIME, _EVEN = 2.8, 1.35, 0.15
+_ONE_VOWEL_DB, _LIKE_VOWELS_DB, _ONE_AT_A_TIME, _EVEN = 2.8, 3.5, 1.35, 0.15
 _ENVELOPE_BINS = (8, 16, 24, 32, 42, 54, 68, 84, 104, 136)  # 200 to 3,400 Hz
 
 
@@ -26,13 +25,15 @@ def why_no_voice(recording: Recording, voiced: np.ndarray) -> str | None:
     heard = contours.frames[contours.on_frames(contours.frames, loud)]
     if heard.voiced.any() and is_tone(recording, heard):
         return BEEP_OR_HUM
-    if voiced[loud].mean() < _LEAST_VOICED or not heard.voiced.any():
-        if _is_syllabic(level, loud) and _usual_length(loud) > steps(_HALF_SYLLABLE_S):
-            return "No voice: it sounds like whispering, or a noise. Speak aloud, somewhere quiet."
-        return "Noise: no voice was heard. Go somewhere quiet, and do not whisper."
-    if np.nanmedian(heard.f0_hz) > _HIGHEST_SPEECH_HZ:
-        return "Not speech: the pitch is that of a cry, an animal or music. Go somewhere quiet."
-    return None
+    if heard.voiced.any() and voiced[loud].mean() >= _LEAST_VOICED:
+        if np.nanmedian(heard.f0_hz) <= _HIGHEST_SPEECH_HZ:
+            return None
+        # In a whisper, the ringing of a formant passes for an unclear high pitch.
+        if np.median(heard.periodicity) > _CLEAR:
+            return "Not speech: the pitch is that of a cry, an animal or music. Go somewhere quiet."
+    if _is_syllabic(level, loud) and _usual_length(loud) > steps(_HALF_SYLLABLE_S):
+        return "No voice: it sounds like whispering, or a noise. Speak aloud, somewhere quiet."
+    return "Noise: no voice was heard. Go somewhere quiet, and do not whisper."
 
 
 def why_no_words(
@@ -41,12 +42,22 @@ def why_no_words(
     level = level_db(contours.vowel_power, 0.06)
     if _usual_length(voiced) > steps(_HELD_S) and not _is_syllabic(level, speech):
         return "Not connected speech: it sounds like a held vowel, or a hum."
-    strong = nuclei[(level > speaker_db(contours) - 10)[nuclei]]
-    if len(strong) >= 3 and _vowel_spread_db(contours, strong) < _ONE_VOWEL_DB:
-        is_even = np.median(np.abs(np.diff(np.log(np.diff(nuclei))))) < _EVEN
-        if is_even or len(nuclei) <= _ONE_AT_A_TIME * len(runs(voiced)):
-            return 'Not connected speech: it sounds like repeated syllables, such as "pa-pa-pa".'
+    if len(nuclei) >= 3 and _is_train(_vowel_spread_db(contours, nuclei), voiced, nuclei):
+        return 'Not connected speech: it sounds like repeated syllables, such as "pa-pa-pa".'
     return None
+
+
+def _is_train(spread_db: float, voiced: np.ndarray, nuclei: np.ndarray) -> bool:
+    """One vowel over and over, each by itself or evenly. Unclear speech has only the first sign."""
+    onsets = np.array([start for start, _ in runs(voiced, steps(_HALF_SYLLABLE_S))])
+    if spread_db < _LIKE_VOWELS_DB and _is_even(onsets) and len(nuclei) <= 2 * len(onsets):
+        return True
+    is_one_at_a_time = len(nuclei) <= _ONE_AT_A_TIME * len(runs(voiced))
+    return spread_db < _ONE_VOWEL_DB and (is_one_at_a_time or _is_even(nuclei))
+
+
+def _is_even(times: np.ndarray) -> bool:
+    return len(times) >= 5 and bool(np.median(np.abs(np.diff(np.log(np.diff(times))))) < _EVEN)
 
 
 def _usual_length(which: np.ndarray) -> float:
