@@ -17,6 +17,7 @@ import pandas as pd
 from scipy import signal
 from sklearn.metrics import roc_auc_score
 
+from phonara.core.errors import Rejection
 from phonara.tasks.reading import Reading
 from phonara.tasks.task import Options
 from phonara.voice.decode import decode
@@ -95,7 +96,11 @@ def pauses():
     for name, hear in (("as recorded", lambda samples, _: samples), ("in rooms", in_room)):
         errors_s, found_count = [], 0
         for number, (samples, planted) in enumerate(made):
-            marks = TASK.segment(Recording(hear(samples, number), RATE)).tiers["pauses"]
+            try:
+                marks = TASK.segment(Recording(hear(samples, number), RATE)).tiers["pauses"]
+            except Rejection as rejection:
+                print(f"  Its pauses count as missed: {rejection}")
+                continue
             found = np.array([each[:2] for each in marks if each.label == "pause"])
             found_count += len(found)
             for start, end in planted:
@@ -148,9 +153,10 @@ def rooms():
     both = (before["quality"] == "ok") & (after["quality"] == "ok")
     print(f"Rooms: {both.sum()} of {len(paths)} pairs measured")
     for name in NAMES:
-        first, second = before[name][both], after[name][both]
+        known = before[name].notna() & after[name].notna()
+        first, second = before[name][known], after[name][known]
         bias = (second - first).mean() / first.mean()
-        print(f"  {name}: ICC {icc(first, second):.2f}, bias {bias:+.0%}")
+        print(f"  {name}: ICC {icc(first, second):.2f}, bias {bias:+.0%}, of {known.sum()}")
 
 
 def tally(name, rows):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from phonara.core.errors import Rejection
 from phonara.core.measure import Measure
 from phonara.tasks.speech import Interval, Segments, SpeechTask, Tier
+from phonara.tasks.syllables import SYLLABLE_COUNT
 from phonara.tasks.task import Row
 from phonara.tasks.vowel_measures import EXTENDED
 
@@ -21,9 +22,6 @@ _OF_VOWELS = {each.name: each for each in EXTENDED}
 _measure = partial(Measure, possible=(0.0, math.inf), group="connected speech")
 _rate = partial(_measure, unit="1/s", possible=(0.0, 20.0))
 
-SYLLABLE_COUNT = Measure(
-    "syllable_count", "Syllable count", "count", "Number of syllables", possible=(0.0, math.inf)
-)
 MEASURES = (
     _OF_VOWELS["f0_sd_st"],
     _measure(

@@ -11,6 +11,7 @@ from phonara.voice.pitch import central_pitch
 from phonara.voice.recording import Recording
 
 _APART_ST, _SHORTEST_S, _MOST_OTHER = 7, 0.4, 0.25
+_TWO_GROUPS_ST, _TWO_GROUPS_SDS, _FEWEST_PHRASES = 5, 4, 6
 
 
 def other_voice(recording: Recording, speech: np.ndarray) -> np.ndarray:
@@ -35,8 +36,9 @@ def other_voice(recording: Recording, speech: np.ndarray) -> np.ndarray:
         by_harmonics = np.array([central_pitch(narrow, frames[own]) for own in phrases.values()])
         pitches *= np.maximum(np.round(by_harmonics / pitches), 1)
     is_other = _apart(pitches, lengths)
-    if lengths[is_other].sum() > _MOST_OTHER * lengths.sum():
-        one, another = (np.median(pitches[which]) for which in (~is_other, is_other))
+    rival = is_other if is_other.any() else _second_group(semitones(pitches), lengths)
+    if lengths[rival].sum() > _MOST_OTHER * lengths.sum():
+        one, another = (np.median(pitches[which]) for which in (~rival, rival))
         raise Rejection(
             f"Two voices: some phrases are at about {one:.0f} Hz and others at {another:.0f} Hz. "
             "Record the speaker alone, with any television off, or choose their part with "
@@ -48,3 +50,15 @@ def other_voice(recording: Recording, speech: np.ndarray) -> np.ndarray:
 def _apart(pitches: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     usual = np.quantile(np.repeat(pitches, lengths), 0.5, method="lower")
     return np.abs(semitones(pitches / usual)) > _APART_ST
+
+
+def _second_group(pitches_st: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The smaller of two groups of phrases, if they are far apart for their spread."""
+    if len(pitches_st) >= _FEWEST_PHRASES:
+        for boundary in np.unique(pitches_st)[1:]:
+            high = pitches_st >= boundary
+            means = np.bincount(high, pitches_st * lengths) / np.bincount(high, lengths)
+            spread = np.sqrt(np.average((pitches_st - means[1 * high]) ** 2, weights=lengths))
+            if np.ptp(means) > max(_TWO_GROUPS_ST, _TWO_GROUPS_SDS * spread):
+                return min(high, ~high, key=lambda each: lengths[each].sum())
+    return np.zeros(len(pitches_st), bool)

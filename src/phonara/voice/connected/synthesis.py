@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import signal
@@ -37,7 +38,7 @@ def synthesise_speech(
 ) -> SimulatedSpeech:
     """Phrases of nonsense, with `pauses_s` between them. A word is an /s/ and two vowels.
 
-    Each vowel has one pitch and each word one level, drawn to have exactly the SDs asked for.
+    Each word has one pitch and one level, drawn to have exactly the SDs asked for.
 
     >>> speech = synthesise_speech(pauses_s=[0.5], words_a_phrase=2)
     >>> speech.syllable_count, speech.pauses
@@ -53,7 +54,7 @@ def synthesise_speech(
         values = random.uniform(size=count)
         return sd * (values - values.mean()) / values.std()
 
-    pitches = f0_hz * 2 ** (draw(2 * words, f0_sd_st).reshape(-1, 2) / 12)
+    pitches = f0_hz * 2 ** (draw(words, f0_sd_st) / 12)
     gains = 10 ** (draw(words, intensity_sd_db) / 20)
     hiss_s = _FRICATIVE_SHARE / max(articulation_rate, 2)
     highpass = signal.butter(4, 2500, "highpass", fs=_RATE_HZ, output="sos")
@@ -66,17 +67,23 @@ def synthesise_speech(
             pieces.append(np.zeros(size))
         hiss = signal.sosfilt(highpass, random.normal(size=round(hiss_s * _RATE_HZ)))
         pieces.append(_HISS * gains[word] * hiss)
-        for pitch, formants in zip(pitches[word], random.permutation(_VOWELS_HZ), strict=False):
-            vowel = synthesise(
-                f0_hz=pitch,
-                duration_s=1 / articulation_rate - hiss_s / 2,
-                rate_hz=_RATE_HZ,
-                hnr_db=hnr_db,
-                formants_hz=(*formants, *_UPPER_FORMANTS_HZ),
-                seed=int(random.integers(2**31)),
-            ).samples
-            vowel *= 0.4 + 0.6 * signal.windows.hann(len(vowel))
-            pieces.append(_LEVEL * gains[word] * vowel / vowel.std())
+        # One seed gives both vowels the same pulses, so that the voice runs on between them.
+        source = partial(
+            synthesise,
+            f0_hz=pitches[word],
+            duration_s=2 / articulation_rate - hiss_s,
+            rate_hz=_RATE_HZ,
+            hnr_db=hnr_db,
+            seed=int(random.integers(2**31)),
+        )
+        first, second = (
+            source(formants_hz=(*formants, *_UPPER_FORMANTS_HZ)).samples
+            for formants in random.permutation(_VOWELS_HZ)[:2]
+        )
+        phase = np.linspace(0, 1, len(first))
+        blend = np.interp(phase, [0.45, 0.55], [0, 1])
+        voice = (1 - blend) * first / first.std() + blend * second / second.std()
+        pieces.append(_LEVEL * gains[word] * voice * (1 - 0.5 * np.cos(4 * np.pi * phase)))
     samples = np.concatenate([*pieces, pieces[0]])
     recording = Recording(samples + random.normal(0, _ROOM, len(samples)), _RATE_HZ)
     return SimulatedSpeech(recording, pauses, 2 * words)
