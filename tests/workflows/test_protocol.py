@@ -1,0 +1,287 @@
+"""Studies of several tasks. Every file is simulated: it holds a number, which is its measure."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import phonara
+from phonara import PhonaraError
+from phonara.cli.main import app
+from phonara.cohort.days import for_study
+from phonara.cohort.names.tasks import read_task
+from phonara.tasks.speech import SpeechTask
+
+QUICK = {"models": "linear", "folds": 2, "repeats": 1}
+MEASURE = {"vowel": "hnr", "syllables": "syllable_rate", "reading": "f0_sd_st"}
+
+
+@pytest.fixture
+def record(tmp_path, monkeypatch, no_audits):
+    def measure_file(task, path):
+        value, *bandwidth = path.read_text().split()
+        if value == "noise":
+            return task.rejected("Too noisy: record again.")
+        made = {"recipe": task.recipe, "bandwidth_hz": float(*bandwidth or [8000])}
+        return {"quality": "ok", MEASURE[task.name]: float(value), **made}
+
+    def write(files, folder="study"):
+        files = dict.fromkeys(files.split(), 3) if isinstance(files, str) else files
+        for name, value in files.items():
+            (path := tmp_path / folder / f"{name}.wav").parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(str(value))
+        return tmp_path / folder
+
+    monkeypatch.setattr(SpeechTask, "measure_file", measure_file)
+    return write
+
+
+@pytest.fixture
+def study(record):
+    """Only the reading differs between the groups."""
+
+    def measured(reads=range(24), **options):
+        noise, files = np.random.default_rng(0).uniform(0, 0.5, (24, 3)), {}
+        for k, (a, i, read) in enumerate(noise):
+            files |= {f"a/P{k}": 20 + a, f"i/P{k}": 25 + i}
+            files |= {f"rainbow/P{k}": 3 - k % 2 + read} if k in reads else {}
+        people = pd.DataFrame({"id": [f"P{k}" for k in range(24)], "group": ["HC", "PD"] * 12})
+        return phonara.measure(record(files), people=people, **options)
+
+    return measured
+
+
+def said(result):
+    return (result.table["task"] + " " + result.table["item"].fillna("")).str.strip().tolist()
+
+
+def messages(result):
+    return {each.code: each.message for each in result.findings}
+
+
+@pytest.mark.parametrize(
+    ("word", "task", "item"),
+    [
+        ("A", "vowel", "a"),
+        ("Maximum-phonation-time-2", "vowel", "a"),
+        ("ddk", "syllables", ""),
+        ("pa-ta-ka", "syllables", "pataka"),
+        ("Diadochokinesis-(v2)-puhtuhkuh", "syllables", "pataka"),
+        ("diadochokinesis-KA", "syllables", "ka"),
+        ("passage", "reading", "passage"),
+        ("phrases", "reading", "phrases"),
+        ("Caterpillar-Passage", "reading", "caterpillar"),
+        ("rainbow", "reading", "rainbow"),
+        ("free-speech-1", "monologue", "freespeech"),
+    ],
+)
+def test_the_fields_words_name_tasks(word, task, item):
+    assert read_task(word) == (task, item, True)
+
+
+def test_the_option_comes_before_the_sheet_the_name_and_the_folder(record):
+    folder = record("other/x reading/x_task-pa reading/y_task-pa reading/z")
+    sheet = pd.DataFrame({"file": ["x_task-pa.wav"], "Task": ["i"]})
+    result = phonara.measure(folder, people=sheet)
+    assert said(result) == ["vowel", "vowel i", "syllables pa", "reading"]
+    assert set(phonara.measure(folder, people=sheet, task="reading").table["task"]) == {"reading"}
+
+
+def test_an_unknown_task_is_named_and_not_measured(record):
+    result = phonara.measure(record("sub-1_task-Cough-1 sub-1_task-prolonged-vowel"))
+    assert result.table["quality"].tolist() == ["rejected", "ok"]
+    assert result.table["reason"][0].startswith("Unknown task: 'Cough-1'")
+    assert "Cough-1" in messages(result)["unknown-tasks"]
+
+
+def test_an_id_is_no_task_and_a_task_no_id(record):
+    people = pd.DataFrame({"id": ["PA", "TA"]})
+    assert said(phonara.measure(record("PA/x TA/x"), people=people)) == ["vowel"] * 2
+    assert said(phonara.measure(record("a/x b/x PA1/x", "sites"))) == ["vowel"] * 3
+    assert said(phonara.measure(record("i/x old/x pa/x", "most"))) == [
+        "vowel i",
+        "vowel",
+        "syllables pa",
+    ]
+    result = phonara.measure(record("PA_task-ta TA_task-pa", "names"), people=people)
+    assert result.table["id"].tolist() == ["PA", "TA"]
+    assert said(result) == ["syllables ta", "syllables pa"]
+
+
+def test_a_task_folder_that_is_also_an_id_is_a_question(record):
+    with pytest.raises(PhonaraError, match="two ways"):
+        phonara.measure(record("pa/TA_1 ta/PA_1"), people=pd.DataFrame({"id": ["PA", "TA"]}))
+
+
+def test_a_bids_folder_needs_no_options(record, tmp_path):
+    files = {
+        f"sub-{who}/ses-{ses}/audio/sub-{who}_ses-{ses}_task-{task}": who + value
+        for who, ses in ((1, "A"), (1, "B"), (2, "A"))
+        for task, value in (("Rainbow-Passage", 0), ("mpt-1", 10), ("mpt-2", 20))
+    }
+    folder = record(files)
+    (folder / "participants.tsv").write_text("participant_id\tage\nsub-1\t61\nsub-2\t72\n")
+    CliRunner().invoke(app, f"measure {folder} --per day --jobs 1 -o {tmp_path}/t.csv")
+    table = pd.read_csv(tmp_path / "t.csv")
+    assert table[["age", "session", "vowel.hnr", "reading.f0_sd_st"]].to_numpy().tolist() == [
+        [61, "A", 16, 1],
+        [61, "B", 16, 1],
+        [72, "A", 17, 2],
+    ]
+    assert phonara.measure(folder, per="person").table["vowel.takes"].tolist() == [4, 2]
+
+
+def test_a_sheet_of_files_says_whose_and_which_visit_for_a_sheet_of_visits(record, save):
+    folder = record("x y z")
+    files = save("file,id,visit,task\nx,7,1,pa\ny,7,2,a\nz,8,1,a", "files.csv")
+    visits = save("subject,visit,UPDRS\n007,1,10\n007,2,20\n008,1,30", "visits.csv")
+    for sheets in ([files, visits], [visits, files]):
+        cohort = phonara.measure(folder, people=sheets).cohort
+        assert cohort.table["UPDRS"].tolist() == [10, 20, 30]
+        assert cohort.person.tolist() == ["7", "7", "8"]
+    ages = [pd.DataFrame({"id": [7], "age": [age]}) for age in (60, 70)]
+    with pytest.raises(PhonaraError, match=r"x\.wav the 'age' '70', and another sheet '60'"):
+        phonara.measure(folder, people=[files, *ages])
+
+
+def test_takes_are_averaged_but_no_items_states_days_or_rejections(record):
+    rows = [
+        ("a", "2025-03-01", "on", 10),
+        ("a", "2025-03-01", "on", 20),
+        ("a", "2025-03-01", "on", "noise"),
+        ("i", "2025-03-01", "on", 30),
+        ("a", "2025-03-01", "off", 5),
+        ("i", "2025-03-01", "off", "noise"),
+        ("a", "2025-04-01", "on", "noise"),
+    ]
+    sheet = pd.DataFrame(rows, columns=["task", "date", "medication", "value"]).assign(id="P1")
+    sheet["file"] = list("bcdfghj")
+    folder = record(dict(zip(sheet["file"], sheet.pop("value"), strict=True)))
+    table = phonara.measure(folder, people=sheet, per="day").table
+    expected = [[15, 30, 2], [5, np.nan, 1], [np.nan, np.nan, 0]]
+    np.testing.assert_array_equal(table[["vowel.a.hnr", "vowel.i.hnr", "vowel.a.takes"]], expected)
+    assert table["quality"].tolist() == ["ok", "ok", "rejected"]
+    assert table["missing_tasks"][1] == "vowel.i"
+    assert table["vowel.i.reason"][1].startswith("Too noisy")
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "rows"),
+    [
+        ("source_code", ["A1", "B1"], 1),
+        ("time", ["10:31", "10:34"], 1),
+        ("day", [3.41, 3.42], 1),
+        ("date", ["2025-03-01", None], 1),
+        ("UPDRS", [20, None], 1),
+        ("UPDRS", [20, 31], 2),
+        ("visit", ["baseline", "follow-up"], 2),
+        ("levodopa", ["OFF", "ON"], 2),
+    ],
+)
+def test_which_columns_part_a_persons_recordings(record, column, cells, rows):
+    sheet = pd.DataFrame({"file": ["x", "y"], "id": "P1", "task": ["a", "pa"], column: cells})
+    result = phonara.measure(record("x y"), people=sheet, per="day")
+    assert (len(result.table), "tasks-apart" in messages(result)) == (rows, rows == 2)
+
+
+def test_features_stay_with_their_task_or_their_person(study):
+    table = study().table
+    noise = np.random.default_rng(1).normal(size=len(table))
+    features = {
+        "embeddings": pd.DataFrame({"file": table["file"], "emb_0": noise}),
+        "grips": pd.DataFrame({"id": table["id"][:24], "grip": noise[:24]}),
+    }
+    cohort = phonara.read(table, features=features)
+    days = for_study(cohort)
+    assert days.select("embeddings") == ["reading.emb_0", "vowel.a.emb_0", "vowel.i.emb_0"]
+    np.testing.assert_allclose(days.table["vowel.i.emb_0"], noise[24:48])
+    np.testing.assert_allclose(days.table["grip"], noise[:24])
+    model = phonara.train(cohort, "group", **QUICK)
+    assert phonara.predict(model, cohort)["prediction"].notna().sum() == 24
+
+
+def test_a_table_of_one_task_or_with_a_label_called_task_keeps_its_rows(study):
+    table = study().table
+    one = phonara.read(table[table["item"] == "a"])
+    old = phonara.read(table.drop(columns="item").assign(recipe="phonara-voice-2"))
+    assert (for_study(one), for_study(old)) == (one, old)
+
+
+def test_days_are_evaluated_alike_from_recordings_and_from_their_own_table(study, tmp_path):
+    study(output=tmp_path / "files.csv")
+    study(output=tmp_path / "days.csv", per="day")
+    results = [phonara.evaluate(tmp_path / f, "group", **QUICK) for f in ("files.csv", "days.csv")]
+    for each in results:
+        assert [i.name for i in each.study.inputs] == [
+            *("reading.f0_sd_st", "vowel.a.hnr", "vowel.i.hnr")
+        ]
+        assert each.models["linear"].beats_baseline
+        cohort = each.study.cohort
+        assert cohort.measure("vowel.i.hnr").title.endswith("(vowel i), dB")
+        assert cohort.select("reading") == ["reading.f0_sd_st"]
+        assert cohort.select("vowel") == cohort.select("vowel.a,vowel.i") == cohort.measures[1:]
+    np.testing.assert_allclose(results[0].study.X, results[1].study.X)
+
+
+def test_a_model_cannot_learn_who_has_a_task(study):
+    measured = study(reads=[*range(0, 24, 2), 1, 3, 5])
+    result = phonara.evaluate(measured, "group", **QUICK)
+    assert (len(result.study.y), len(result.study.inputs)) == (24, 2)
+    assert "reading (15)" in messages(result)["tasks-left-out"]
+    assert "0 of 12 (HC) and 9 of 12 (PD)" in messages(result)["task-predicts-outcome"]
+    result = phonara.evaluate(measured, "group", inputs="voice", **QUICK)
+    assert result.study.exclusions == {"with no usable reading": 9}
+    assert "P7" in messages(result)["missing-tasks"]
+
+
+def test_a_model_of_several_tasks_predicts_from_one_persons_folder(study, record, tmp_path):
+    phonara.save_model(phonara.train(study(), "group", **QUICK), model := tmp_path / "m.phonara")
+    day = {"a/take1": 20.2, "a/take2": 20.3, "i/x": 25.2, "rainbow/x": 2.2}
+
+    def answer(name, files):
+        (row,) = phonara.predict(model, record(files, name), explain=1).to_dict("records")
+        return row
+
+    whole = answer("whole", day | {"pa/x": 5, "phrases/x": 9})
+    assert (whole["prediction"], whole["input_1"]) == ("PD", "reading.f0_sd_st")
+    for name, change, reason in [
+        ("noisy", {"i/x": "noise"}, "no usable recording of vowel.i. Too noisy"),
+        ("phone", {"a/take2": "20.3 3400"}, "bandwidth for vowel.a.hnr is 'telephone'"),
+    ]:
+        row = answer(name, day | change)
+        assert pd.isna(row["prediction"])
+        assert reason in row["reason"]
+    day["caterpillar/x"] = day.pop("rainbow/x")
+    assert answer("other", day)["reason"] == "no usable recording of reading"
+    with pytest.raises(PhonaraError, match=r"whether a/P1\.wav and a/P2\.wav are one person's"):
+        answer("two", "a/P1 a/P2")
+
+
+def test_a_model_of_one_item_answers_for_that_item_alone(study, record):
+    table = study().table
+    model = phonara.train(table[table["item"] == "rainbow"], "group", **QUICK)
+    answers = phonara.predict(model, record("a/x phrases/x rainbow/x", "new"))
+    assert answers["prediction"].notna().tolist() == [False, False, True]
+    assert "item is 'phrases'" in phonara.predict(model, record("x", "phrases"))["reason"][0]
+    assert phonara.predict(model, record("x", "plain"))["prediction"][0] == "HC"
+
+
+def test_a_second_cohort_takes_the_first_ones_form_and_loses_its_people(study):
+    table = study().table
+    number = table["id"].str[1:].astype(int)
+    pooled, second = [table[number < 8], table[number.between(8, 13)]], table[number >= 12]
+    result = phonara.evaluate(pooled, "group", test=second, **QUICK)
+    assert result.study.X.shape == (10, 3)
+
+
+def test_tracking_follows_each_task(record):
+    random, files, visits = np.random.default_rng(0), {}, []
+    for who in range(6):
+        for month in range(1, 4):
+            day = f"2025-0{month}-01"
+            files |= {f"{task}/P{who}_{day}": random.uniform(2, 4) for task in ("a", "pa")}
+            visits.append((f"P{who}", day, random.integers(10, 40)))
+    visits = pd.DataFrame(visits, columns=["id", "date", "UPDRS"])
+    timeline = phonara.track(record(files), "UPDRS", visits=visits).tracks[0].timeline
+    assert [each.name for each in timeline.measures] == ["syllables.syllable_rate", "vowel.hnr"]
+    assert np.isfinite(timeline.voice.values).sum(axis=0).tolist() == [3, 3]
