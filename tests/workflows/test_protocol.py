@@ -285,3 +285,19 @@ def test_tracking_follows_each_task(record):
     timeline = phonara.track(record(files), "UPDRS", visits=visits).tracks[0].timeline
     assert [each.name for each in timeline.measures] == ["syllables.syllable_rate", "vowel.hnr"]
     assert np.isfinite(timeline.voice.values).sum(axis=0).tolist() == [3, 3]
+
+
+@pytest.mark.parametrize("way_out", [{"task": "vowel"}, {"ignore": "task"}])
+def test_a_task_column_that_means_something_else_can_be_passed_over(way_out, record):
+    folder = record({"P1": 20, "P2": 21}, "plain")
+    sheet = pd.DataFrame({"id": ["P1", "P2"], "task": ["single", "dual"]})
+    table = phonara.measure(folder, people=sheet, **way_out).table
+    assert (set(table["quality"]), set(table["task"])) == ({"ok"}, {"vowel"})
+    assert table["item"].fillna("").eq("").all()
+
+
+@pytest.mark.parametrize("files", [("a/Smith", "rainbow/Jones"), ("P01/a/x", "P02/rainbow/x")])
+def test_files_of_two_tasks_that_name_different_people_are_not_one_row(files, study, record):
+    folder = record(dict(zip(files, (20, 2), strict=True)), "two")
+    with pytest.raises(PhonaraError, match="are one person's"):
+        phonara.predict(phonara.train(study(), "group", **QUICK), folder)

@@ -10,6 +10,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
 from phonara.cohort.names.roster import VISIT_WORDS
+from phonara.cohort.names.tasks import read_task
 from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.vocabulary import STATE_WORDS, names_rating, names_site, names_treatment, spaced
 from phonara.core.errors import PhonaraError
@@ -89,17 +90,28 @@ def _is_state(cohort: Cohort, name: str, role: Role, per_person: bool) -> bool:
 
 
 def check_one_person(cohort: Cohort, takes: list[pd.Series]) -> None:
-    """Files that name nobody are one person's only if those to be averaged read as takes."""
+    """Files that name nobody are one person's only if their names differ in task and take alone."""
     column = cohort.column(Role.FILE)
     files = cohort.table[column] if column else cohort.person_or_row
     stems = files.map(
         lambda name: _TAKE.sub(r"\1\2", label_key(str(PurePosixPath(name).with_suffix("")))),
         na_action="ignore",
     )
-    for _, own in stems.groupby(takes):
-        if own.nunique() > 1:
-            raise PhonaraError(
-                f"{cohort.origin.source}: nothing says whether {listing(files[own.index], 3)} are "
-                f"one person's. Say whose each file is with {option('people', 'SHEET')} or "
-                f"{option('file_pattern', 'PATTERN')}, when measuring."
-            )
+    unlike = [own.index for _, own in stems.groupby(takes) if own.nunique() > 1]
+    # vowel/Smith and pa/Jones: each has a word, beyond its task's, that the other lacks.
+    words = stems.dropna().map(_other_words).drop_duplicates()
+    longest = words.map(len).idxmax() if len(words) else None
+    unlike += [[longest, row] for row, own in words.items() if not own <= words[longest]]
+    if unlike:
+        raise PhonaraError(
+            f"{cohort.origin.source}: nothing says whether {listing(files[unlike[0]], 3)} are one "
+            f"person's. Say whose each file is with {option('people', 'SHEET')} or "
+            f"{option('file_pattern', 'PATTERN')}, when measuring."
+        )
+
+
+def _other_words(stem: str) -> frozenset[str]:
+    parts = (part for part in stem.split("/") if not read_task(part, any_item=False).is_known)
+    words = re.findall(r"[^\W_]+", " ".join(parts))
+    others = (word for word in words if not read_task(word, any_item=False).is_known)
+    return frozenset(others) - {"take", "rec", "recording", "audio", "task"}

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from phonara.cohort.days import by_day
+from phonara.cohort.lookup import match_columns
 from phonara.cohort.measured import measured_cohort
 from phonara.cohort.names.bids import participants_file
 from phonara.cohort.names.files import FileNames
@@ -181,7 +182,9 @@ def measure(
             f"{option('people', 'SHEET')} or {option('file_pattern', 'PATTERN')}."
         )
     for_all = None if isinstance(task, _UnlessStated) else task
-    said = stated_tasks(names, places, joined.tasks, joined.person.dropna().unique(), for_all)
+    ignored = match_columns(["task", "item"], reading.ignore)
+    in_sheet = joined.tasks.assign(**dict.fromkeys(ignored, ""))
+    said = stated_tasks(names, places, in_sheet, joined.person.dropna().unique(), for_all)
     stated = [
         own if each.medium == "audio" else None for each, own in zip(found, said, strict=True)
     ]

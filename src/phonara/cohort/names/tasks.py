@@ -113,8 +113,6 @@ def stated_tasks(
         task = Stated(chosen) if chosen else next(iter(sources), None)
         if task and task.is_known:
             items = [each.item for each in sources if each.task == task.task]
-            if sources and sources[0].task != task.task:  # overruled, but not to be averaged
-                items.append(sources[0].item or plain_name(sources[0].task))
             task = task._replace(item=next(filter(None, (read_item(item), *items)), ""))
         found.append(task)
     return found
