@@ -5,7 +5,7 @@ import pytest
 
 from phonara import learn
 from phonara.models.catalogue import CATALOGUE
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks import find_task
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -48,7 +48,8 @@ def test_links_lead_somewhere(page):
             assert f"# {anchor.replace('-', ' ')}\n" in text.lower().replace(",", "")
 
 
-def test_the_measures_page_says_what_the_measures_say():
-    page = (ROOT / "docs/measures.md").read_text(encoding="utf-8")
-    for each in (each for each in VOWEL.known_measures if not each.name.startswith("mfcc")):
+@pytest.mark.parametrize(("task", "name"), [("vowel", "measures"), ("syllables", "syllables")])
+def test_a_tasks_page_says_what_its_measures_say(task, name):
+    page = (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+    for each in (each for each in find_task(task).known_measures if "mfcc" not in each.name):
         assert f"| `{each.name}` | {each.unit} | {each.meaning} |" in page

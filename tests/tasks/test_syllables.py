@@ -1,7 +1,5 @@
 """Syllable repetition. The sounds are simulated, unless a test asks for `data`."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -162,12 +160,6 @@ def test_the_wrong_task_is_told_what_it_sounds_like_and_what_to_do(sound, said):
 def test_the_task_is_known_by_its_name():
     row = phonara.measure(train(rate_hz=44_100), rate=44_100, task="syllables").table.iloc[0]
     assert (row["syllable_count"], row["recipe"]) == (24, "phonara-syllables-1")
-
-
-def test_the_page_says_what_the_measures_say():
-    page = (Path(__file__).parents[2] / "docs/syllables.md").read_text(encoding="utf-8")
-    for each in TASK.measures:
-        assert f"| `{each.name}` | {each.unit} | {each.meaning} |" in page
 
 
 def test_real_fast_syllables_are_counted_as_on_their_spectrogram(data):
