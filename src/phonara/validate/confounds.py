@@ -51,6 +51,7 @@ def _recording(
 
 def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, str]]:
     study, split = scorer.study, resampling.site
+    mixed = Scorer(replace(study, site=None), scorer.seed) if split else scorer
     # A device or the like is among the recording's conditions.
     named = (name for name in study.cohort.site_columns if study.cohort.roles[name] == Role.OTHER)
     for column in dict.fromkeys(name for name in (split, *named) if name):
@@ -58,7 +59,6 @@ def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, st
         if column == study.outcome.column or not 2 <= len(sites) <= MOST_SITES:
             continue
         indicators = {column: 1.0 * (codes[:, None] == np.arange(len(sites)))}
-        mixed = Scorer(replace(study, site=None), scorer.seed) if split else scorer
         if (alone := _score_alone(mixed, indicators, replace(resampling, split="person"))) is None:
             continue
         upshot = (

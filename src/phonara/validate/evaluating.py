@@ -91,7 +91,7 @@ def evaluate_externally(development: Evaluation, second: Study, workers: Workers
     one_fold = np.zeros((1, len(second.y)), dtype=int)
     scorer = Scorer(second, resampling.seed, cross_validated=False)
     results = compare(scorer, {key: HeldOut(output[None], one_fold) for key, output in outputs})
-    for name, result in results.items():
+    for name, result in results.items() if first.outcome.has_intervals else ():
         uncertainty = calibrate(first, development.models[name].held_out)
         results[name] = replace(result, intervals=coverage(second, result.held_out, uncertainty))
     findings = [

@@ -99,7 +99,7 @@ class Evaluation:
     @property
     def predictions(self) -> pd.DataFrame:
         """Every held-out prediction, with its `model`, `repeat`, `fold`, `person` and `file`."""
-        return frames.prediction_frame(self.study, self.models, self.resampling.site or "")
+        return frames.prediction_frame(self.study, self.models)
 
     def compare(self, first: str, second: str, *, metric: str | None = None) -> Comparison:
         """Compare two models on the same people and folds.

@@ -42,11 +42,11 @@ def identity(cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame({name: values for name, values in known.items() if values is not None})
 
 
-def prediction_frame(study: Study, models: Mapping[str, ModelResult], split: str) -> pd.DataFrame:
+def prediction_frame(study: Study, models: Mapping[str, ModelResult]) -> pd.DataFrame:
     cohort, outcome = study.cohort, study.outcome
     who = identity(cohort)
     who["person"] = who.get("person", who["row"])
-    for column in (name for name in (split, *cohort.site_columns) if name in cohort.table):
+    for column in (name for name in (study.site, *cohort.site_columns) if name):
         who[column] = who.get(column, cohort.table[column])
     who = who.iloc[study.rows].reset_index(drop=True)
     frames = [

@@ -28,12 +28,11 @@ from phonara.validate.metrics import (
     stratified_auc,
     weighted_sums,
 )
-from phonara.validate.outcomes.categorical import Categorical, other_labels
+from phonara.validate.outcomes.categorical import MOST_CODES, Categorical, given_key, other_labels
 from phonara.validate.outcomes.outcome import Outcome, Prevalence, Sampling
 from phonara.validate.outcomes.score import require_numbers
 
 _NEAR_EVEN = 0.05
-_MOST_CODES = 10
 _CALLING_ALL = {"sensitivity": 1, "specificity": 0}
 _CALLING_NONE = {"sensitivity": 0, "specificity": 1, "precision": 0, "f1": 0}
 
@@ -90,12 +89,12 @@ class Binary(Categorical):
     @classmethod
     def of(cls, cohort: Cohort, column: str, positive: str | None = None) -> Self:
         labels = cohort.labels(column)
-        wanted = label_key(str(positive)).removesuffix(".0")
+        wanted = given_key(positive)
         stated = next((label for label in labels if label_key(label) == wanted), None)
         chosen = (
             (case_label(labels) or labels[-1]) if positive is None and len(labels) == 2 else stated
         )
-        if chosen is None and cohort.is_numeric(column) and len(labels) > _MOST_CODES:
+        if chosen is None and cohort.is_numeric(column) and len(labels) > MOST_CODES:
             raise PhonaraError(
                 f"{cohort.origin.source}: {quoted(column)} is a score, and has no classes. Cut it "
                 f"in two with {option('above')}."

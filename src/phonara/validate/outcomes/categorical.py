@@ -17,6 +17,9 @@ from phonara.learn.groups import class_strata
 from phonara.validate.metrics import Sample, fold_confusions, stratified_confusion
 from phonara.validate.outcomes.outcome import Outcome, Sampling
 
+MOST_CODES = 10
+"""A column with more different numbers than this holds amounts, not codes of classes."""
+
 
 class Categorical(Outcome):
     task = "classification"
@@ -63,6 +66,11 @@ class Categorical(Outcome):
         """The predicted labels, or else those of `y`; empty where there is no prediction."""
         is_known = ~np.isnan(predicted).reshape(len(predicted), -1).any(axis=1)
         return pd.Series(self.written(self.called(predicted) if y is None else y)).where(is_known)
+
+
+def given_key(label: object) -> str:
+    """`label_key` of a label that a user gave, perhaps as the number 2.0 for '2'."""
+    return label_key(str(label)).removesuffix(".0")
 
 
 def other_labels(

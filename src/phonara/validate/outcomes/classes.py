@@ -24,7 +24,7 @@ from phonara.validate.metrics import (
     ratio,
     stratified_auc,
 )
-from phonara.validate.outcomes.categorical import Categorical, other_labels
+from phonara.validate.outcomes.categorical import Categorical, given_key, other_labels
 from phonara.validate.outcomes.outcome import Outcome, Prevalence
 
 MOST_LABELS = 20
@@ -179,7 +179,7 @@ class Classes(Categorical):
 
     def _shares(self, prevalence: Prevalence) -> list[float]:
         given = prevalence.items() if isinstance(prevalence, Mapping) else ()
-        by_key = {label_key(str(label)).removesuffix(".0"): share for label, share in given}
+        by_key = {given_key(label): share for label, share in given}
         shares = [by_key.pop(label_key(label), 0.0) for label in self.labels]
         absent = [label for label, share in zip(self.labels, shares, strict=True) if not share > 0]
         if by_key or absent or abs(sum(shares) - 1) > 0.011:

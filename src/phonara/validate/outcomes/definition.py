@@ -11,12 +11,11 @@ from phonara.core.prose import listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.validate.outcomes import all_kinds
 from phonara.validate.outcomes.binary import Binary
+from phonara.validate.outcomes.categorical import MOST_CODES
 from phonara.validate.outcomes.classes import Classes
 from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.outcomes.score import Score
 from phonara.validate.outcomes.stages import Stages, evident_ranks
-
-_MOST_CODES = 10
 
 
 def define_outcome(
@@ -49,7 +48,7 @@ def define_outcome(
     is_rated = names_rating(column) and not cohort.is_numeric(column)
     if column in cohort.orders or evident_ranks(labels, with_numbers=is_rated):
         return Stages.of(cohort, column)
-    is_coded = len(labels) <= _MOST_CODES and all(each.lstrip("-").isdigit() for each in labels)
+    is_coded = len(labels) <= MOST_CODES and all(each.lstrip("-").isdigit() for each in labels)
     if cohort.is_numeric(column) and not (is_coded and names_classes(column)):
         return Score(column)
     if alike := synonyms(labels):

@@ -22,6 +22,7 @@ from phonara.learn import OrdinalClassifier
 from phonara.learn.calibration import fit_cumulative_link
 from phonara.validate.conformal import LEVEL
 from phonara.validate.metrics import Metric, Sample, Values, fold_confusions, ratio
+from phonara.validate.outcomes.categorical import given_key
 from phonara.validate.outcomes.classes import MOST_LABELS, Classes, SoftmaxCalibration
 from phonara.validate.outcomes.outcome import Outcome, Sampling
 
@@ -93,7 +94,7 @@ class Stages(Classes):
     def of(cls, cohort: Cohort, column: str, order: Sequence[object] | None = None) -> Self:
         labels = super().of(cohort, column).labels
         if order is not None:
-            places = {label_key(str(each)).removesuffix(".0"): at for at, each in enumerate(order)}
+            places = {given_key(each): at for at, each in enumerate(order)}
             ranks = [places.get(label_key(label)) for label in labels]
         elif cohort.is_numeric(column) or column in cohort.orders:
             return cls(column, labels)
