@@ -115,7 +115,7 @@ def predict(
     """Predict from a saved model, with an interval or a calibrated probability."""
     import pandas as pd
 
-    from phonara.workflows.measuring import measure_for
+    from phonara.workflows.model_inputs import measure_for
     from phonara.workflows.modelling import needs_measuring
 
     shares = _shares(prevalence or ())

@@ -28,24 +28,20 @@ from phonara.core.collection import (
     Source,
     as_paths,
     collect,
-    find_recordings,
     skipped_findings,
 )
 from phonara.core.errors import Bug, Finding, PhonaraError
 from phonara.core.files import PathLike, check_outputs, csv_text, is_stream, write_atomically
 from phonara.core.prose import count, listing, quoted
-from phonara.core.spelling import command, option, spelled
+from phonara.core.spelling import option, spelled
 from phonara.core.workers import Progress, Workers
 from phonara.tables.dates import DateOrder
 from phonara.tasks import (
     Task,
-    all_tasks,
-    comparable,
     default_task,
     distinct_tasks,
     find_measure,
     find_task,
-    split_column,
 )
 from phonara.tasks.task import Options, Row
 from phonara.voice.arrays import are_paths, collect_arrays
@@ -54,7 +50,7 @@ from phonara.workflows.reading import given_read_options
 from phonara.workflows.textgrids import TextGrids
 
 if TYPE_CHECKING:
-    from phonara.models.trained import TrainedModel
+    pass
 
 Inputs = PathLike | Sequence[PathLike] | ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 
@@ -65,7 +61,7 @@ _CRASHED = {
 }
 
 
-class _UnlessStated(str):
+class UnlessStated(str):
     """A task for the recordings that state none."""
 
 
@@ -181,7 +177,7 @@ def measure(
             f"{option('per', per)} needs to know whose each file is. Give "
             f"{option('people', 'SHEET')} or {option('file_pattern', 'PATTERN')}."
         )
-    for_all = None if isinstance(task, _UnlessStated) else task
+    for_all = None if isinstance(task, UnlessStated) else task
     ignored = match_columns(["task", "item"], reading.ignore)
     in_sheet = joined.tasks.assign(**dict.fromkeys(ignored, ""))
     said = stated_tasks(names, places, in_sheet, joined.person.dropna().unique(), for_all)
@@ -228,65 +224,6 @@ def measure(
         *(each for outcome in cohort.columns(Role.OUTCOME) for each in rejections(cohort, outcome)),
     )
     return Measurements(shown, table, tuple(found), tasks, findings, rows)
-
-
-def measure_for(
-    model: "TrainedModel", paths: PathLike | Sequence[PathLike], **options: Any
-) -> Measurements:
-    """Measure files as far as a model needs, having checked that they can give its inputs.
-
-    The options are those of `measure`.
-    """
-    if not are_paths(paths):
-        raise PhonaraError(f"Give arrays to {command('measure')}, and predict from its result.")
-    found, given = find_recordings(paths), as_paths(paths)
-    tasks = [default_task(each) for each in sorted({f.medium for f in found})]
-    recipes = set(map(comparable, model.card.conditions.get("recipe", ())))
-    inputs = [each.name for each in model.card.inputs if each.kind == "measure"]
-    # A features table may be named for a drawing task too.
-    of_days = {name: parts for name in inputs if (parts := split_column(name))}
-    if len(of_days) < len(inputs) or all(p.task.medium != "audio" for p in of_days.values()):
-        of_days = {}
-    trained_on = distinct_tasks(parts.task for parts in of_days.values())
-    trained_on = trained_on or [task for task in all_tasks() if task.recipe in recipes]
-    # A sound's task is never guessed from the sound, so it is taken to be the model's.
-    if [task.medium for task in (*trained_on, *tasks)] == ["audio", "audio"]:
-        tasks, options = trained_on, {"task": _UnlessStated(trained_on[0].name)} | options
-    tasks = trained_on if of_days else tasks
-    needed = {name: find_measure(of_days[name].name if of_days else name) for name in inputs}
-    available = {each for task in tasks for each in task.measures}
-    if not of_days and any(name.startswith("recipe for ") for name in model.card.conditions):
-        raise PhonaraError(
-            f"This model's inputs come from several tables. Make one of each task's files with "
-            f"{command('measure')}, predict from the first, and join the rest with "
-            f"{option('features')}."
-        )
-    beyond = [name for name, known in needed.items() if known not in available]
-    if beyond:
-        remedy = (
-            f"train again with {option('ignore', beyond)} and predict with "
-            f"{option('extrapolate', True)}; or "
-            if len(beyond) <= 8 and len(beyond) < len(needed)
-            else ""
-        )
-        raise PhonaraError(
-            f"This model needs {listing(beyond)}, which Phonara cannot measure from a "
-            f"{tasks[0].noun}. To predict from {tasks[0].noun}s, {remedy}train on a table that "
-            f"{command('measure')} made of such files. Or measure them first, and join the other "
-            f"inputs to that table with {option('features')}."
-        )
-    others = [each.kind for each in model.card.inputs if each.kind != "measure"]
-    beside = participants_file(given, FileNames.of([each.name for each in found], given))
-    if others and not (beside or as_sheets(options.get("people"))):
-        raise PhonaraError(
-            f"This model needs {listing(others)} too. Measure the files with a participant sheet: "
-            f"{option('people', 'SHEET')}."
-        )
-    of_vowels = [
-        m for name, m in needed.items() if not of_days or of_days[name].task.name == "vowel"
-    ]
-    is_classic = all(known and known.group == "classic" for known in of_vowels)
-    return measure(paths, classic=is_classic, **options)
 
 
 def _files(sheets: Sequence[PathLike | pd.DataFrame]) -> list[PathLike]:

@@ -205,7 +205,7 @@ def predict(
     trained = model if isinstance(model, TrainedModel) else open_model(model, trusted=trusted)
     given: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
     if any(isinstance(each, str | os.PathLike) and needs_measuring(each) for each in given):
-        from phonara.workflows.measuring import measure_for  # slow to import
+        from phonara.workflows.model_inputs import measure_for  # slow to import
 
         data = measure_for(trained, given).cohort
     explained = 3 if explain is True else explain
