@@ -36,7 +36,7 @@ def staff_key(name: str) -> str:
 def set_password(connection: Connection, name: str, password: str) -> None:
     """Add a member of staff, or give them a new password, which signs them out."""
     if not 0 < len(staff_key(name)) <= 64:
-        raise PhonaraError("A name for sign_in in has 1 to 64 letters.")
+        raise PhonaraError("A name for signing in has 1 to 64 letters.")
     if len(password) < SHORTEST_PASSWORD:
         raise PhonaraError(
             f"A password needs {SHORTEST_PASSWORD} characters or more. A few words will do."
