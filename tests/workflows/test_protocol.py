@@ -11,9 +11,11 @@ from phonara.cli.main import app
 from phonara.cohort.days import for_study
 from phonara.cohort.names.tasks import read_task
 from phonara.tasks.speech import SpeechTask
+from phonara.voice.connected.synthesis import synthesise_speech
+from phonara.voice.encode import encode
 
 QUICK = {"models": "linear", "folds": 2, "repeats": 1}
-MEASURE = {"vowel": "hnr", "syllables": "syllable_rate", "reading": "f0_sd_st"}
+MEASURE = {"vowel": "hnr", "syllables": "syllable_rate", "reading": "f0_sd_st", "monologue": "cpps"}
 
 
 @pytest.fixture
@@ -73,10 +75,14 @@ def messages(result):
         ("Caterpillar-Passage", "reading", "caterpillar"),
         ("rainbow", "reading", "rainbow"),
         ("free-speech-1", "monologue", "freespeech"),
+        ("Picture-description-option2", "monologue", "picturedescription"),
+        ("Harvard-Sentences-List-49-1", "reading", "harvard"),
+        ("Cape-V-sentences-(v2)-1", "reading", "capev"),
+        ("PaTaKa_task", "syllables", "pataka"),
     ],
 )
 def test_the_fields_words_name_tasks(word, task, item):
-    assert read_task(word) == (task, item, True)
+    assert read_task(word)[:3] == (task, item, True)
 
 
 def test_the_option_comes_before_the_sheet_the_name_and_the_folder(record):
@@ -301,3 +307,148 @@ def test_files_of_two_tasks_that_name_different_people_are_not_one_row(files, st
     folder = record(dict(zip(files, (20, 2), strict=True)), "two")
     with pytest.raises(PhonaraError, match="are one person's"):
         phonara.predict(phonara.train(study(), "group", **QUICK), folder)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ("pa reading vowel", "syllables pa, reading, vowel"),
+        ("P01_reading P02_reading", "reading, reading"),
+        ("P01_Reading P01_voice", "reading, vowel"),
+        ("P01_a1 P01_i P01_pa2 P02_pa1", "vowel a, vowel i, syllables pa, syllables pa"),
+        ("P01-free-speech P01_vowel_u", "monologue freespeech, vowel u"),
+        ("P1_ddk_ta PA01_monologue", "syllables ta, monologue"),
+        ("ddk/P1_pa ddk/P1_ta", "syllables pa, syllables ta"),
+        ("reading/P1_a reading/P2_a", "reading, reading"),
+        ("PaTaKa_task/P1 vowel_task/P1", "syllables pataka, vowel"),
+        ("Reading/P1_x Voice/P1_y", "reading, vowel"),
+        ("London/P1_vowel Reading/P2_pataka Reading/P2_vowel", "vowel, syllables pataka, vowel"),
+    ],
+)
+def test_a_name_that_plainly_gives_a_task_sets_it(record, files, expected):
+    assert ", ".join(said(phonara.measure(record(files)))) == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        "PA01 TA02 KA03",
+        "PA1 TA1 vowel",
+        "PA TA KA",
+        "P01_a P01_b P01_c P01_d P01_e",
+        "P01_a P01_i P01_u",
+        "P01_vowel_a P01_vowel_i",
+        "Jones Reading Smith",
+        "jones_1 reading_1 reading_2 smith_1",
+        "Reading_a Reading_i Smith_a Smith_i",
+        "John_Reading John_Smith",
+        "Reading_P01 Reading_P02",
+        "P01_London P02_Reading",
+        "grandfather mama papa",
+        "London/P1 Reading/P2",
+        "Test_A/P1 Test_B/P2",
+    ],
+)
+def test_names_change_nothing_in_a_study_of_vowels(record, files):
+    result = phonara.measure(record(files))
+    assert set(said(result)) == {"vowel"}
+    assert "tasks" not in messages(result)
+
+
+def test_a_sheet_shows_that_reading_is_a_person_or_a_site(record):
+    def tasks(files, folder, **sheet):
+        return said(phonara.measure(record(files, folder), people=pd.DataFrame(sheet)))
+
+    assert tasks("reading_a reading_monologue", "a1", id=["Reading"]) == ["vowel a", "monologue"]
+    assert tasks("london/P1 reading/P2", "a2", id=["P1", "P2"]) == ["vowel"] * 2
+    assert tasks("london/P1 reading/P1", "a3", id=["P1"]) == ["vowel", "reading"]
+    assert tasks("P1", "Reading", id=["P1"], site=["Reading"]) == ["vowel"]
+
+
+def test_a_pattern_places_the_task(record):
+    result = phonara.measure(record("P1_a P1_cough P1_i"), file_pattern="{id}_{task}")
+    assert said(result) == ["vowel a", "cough", "vowel i"]
+    assert "unclear-dates" not in messages(result)
+    assert said(phonara.measure(record("PA-x", "bare"), file_pattern="{task}-*")) == [
+        "syllables pa"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("layout", "first", "second", "column"),
+    [
+        ("P1/{when}/{task}", "visit1", "visit2", "visit"),
+        ("{when}/{task}/P1", "baseline", "6months", "visit"),
+        ("P1/{when}/{task}", "ON", "OFF", "state"),
+        ("P1/{task}_{when}", "medoff", "medon", "state"),
+        ("P1/{when}_{task}", "v1", "v2", "visit"),
+        ("P1/{task}{when}", "", "_followup", "visit"),
+        ("P1/{when}/{task}", "spring", "autumn", "folder"),
+        ("P1/{when}{task}", "", "again/", "folder"),
+        ("P1/{when}/{task}", "take1", "take2", None),
+        ("P1/{task}_{when}", "1", "2", None),
+    ],
+)
+def test_visits_and_states_that_only_paths_show_are_not_averaged(
+    record, layout, first, second, column
+):
+    files = {
+        layout.format(when=when, task=task): value
+        for when, value in ((first, 10), (second, 20))
+        for task in ("vowel", "reading")
+    }
+    folder, people = record(files), pd.DataFrame({"id": ["P1"]})
+    result = phonara.measure(folder, people=people, per="day")
+    rows = sorted(result.table[["vowel.hnr", "reading.f0_sd_st"]].to_numpy().tolist())
+    assert rows == ([[10, 10], [20, 20]] if column else [[15, 15]])
+    assert not column or f"paths gave '{column}'" in messages(result)["rows-by-day"]
+    assert for_study(phonara.read(result.recordings)).rows == len(rows)
+    assert len(phonara.measure(folder, people=people, per="person").table) == 1 + (
+        column == "state"
+    )
+
+
+def test_a_stated_visit_joins_its_folders_and_two_visits_never_join_their_tasks(record):
+    sheet = pd.DataFrame({"id": ["P1"], "visit": [1]})
+    result = phonara.measure(record("mic1/P1_a mic2/P1_a"), people=sheet, per="day")
+    assert result.table["vowel.takes"].tolist() == [2]
+    folder = record("P1/visit1/vowel P1/visit2/pataka", "two")
+    assert len(phonara.measure(folder, people=sheet[["id"]], per="day").table) == 2
+
+
+def test_predict_answers_for_each_visit_and_says_how_it_made_the_rows(study, record, tmp_path):
+    phonara.save_model(phonara.train(study(), "group", **QUICK), model := tmp_path / "m.phonara")
+    files = {
+        f"visit{n}/{name}": value
+        for n, read in ((1, 3.2), (2, 2.2))
+        for name, value in (("a", 20.2), ("i", 25.2), ("rainbow", read))
+    }
+    folder = record(files | {"visit3/a": 20.2}, "P77")
+    done = CliRunner().invoke(app, f"predict {model} {folder} --jobs 1 -o {tmp_path}/p.csv")
+    assert pd.read_csv(tmp_path / "p.csv")["prediction"].fillna("").tolist() == ["HC", "PD", ""]
+    assert "rows-by-day" in done.stderr
+    assert "--extrapolate" not in done.stderr
+
+
+def test_predict_takes_a_task(study, record, tmp_path):
+    table = study().table
+    model = phonara.train(table[table["item"] == "a"], "group", **QUICK)
+    phonara.save_model(model, path := tmp_path / "m.phonara")
+    folder = record({"P1": 20.2}, "Reading")
+    with pytest.raises(PhonaraError, match=r"from the folder 'Reading'.*task='vowel'"):
+        phonara.predict(model, folder)
+    assert phonara.predict(model, folder, task="vowel")["prediction"].notna().all()
+    CliRunner().invoke(app, f"predict {path} {folder} --task vowel --jobs 1 -o {tmp_path}/p.csv")
+    assert pd.read_csv(tmp_path / "p.csv")["prediction"].notna().all()
+
+
+def test_the_wrong_task_is_rejected_with_where_the_task_came_from(tmp_path):
+    speech = encode(synthesise_speech(pauses_s=[0.3], words_a_phrase=3).recording)
+    (tmp_path / "DDK").mkdir()
+    for name in ("DDK/x.wav", "y.wav", "z.wav", "z_vowel.wav"):
+        (tmp_path / name).write_bytes(speech)
+    sheet = pd.DataFrame({"file": ["y.wav"], "task": ["a"]})
+    reasons = phonara.measure(tmp_path, people=sheet, classic=True).table["reason"]
+    sources = ("the folder 'DDK'", "the sheet's task column", "is the default", "its name")
+    for reason, source in zip(reasons, sources, strict=True):
+        assert source in reason

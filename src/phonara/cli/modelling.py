@@ -20,13 +20,22 @@ from phonara.cli.options import (
     Scheduler,
     Seed,
     Tables,
+    TaskName,
     Trusted,
     question_options,
     read_options,
     with_options,
 )
 from phonara.cli.recordings import tell_measurements
-from phonara.cli.terminal import progress_bar, show, show_csv, show_json, show_table, tell
+from phonara.cli.terminal import (
+    progress_bar,
+    show,
+    show_csv,
+    show_findings,
+    show_json,
+    show_table,
+    tell,
+)
 from phonara.cli.views import show_evaluation, tell_roles
 from phonara.cohort.options import ReadOptions
 from phonara.core.collection import find_recordings
@@ -94,6 +103,7 @@ def predict(
         list[str], Argument(metavar="INPUT...", help="Recordings, pictures, folders or tables.")
     ],
     reading: ReadOptions,
+    task: TaskName = None,
     people: People = None,
     file_pattern: FilePattern = None,
     channel: Channel = None,
@@ -115,6 +125,7 @@ def predict(
     """Predict from a saved model, with an interval or a calibrated probability."""
     import pandas as pd
 
+    from phonara.validate.conditions import as_trained
     from phonara.workflows.model_inputs import measure_for
     from phonara.workflows.modelling import needs_measuring
 
@@ -125,6 +136,8 @@ def predict(
             "--features joins tables. Make one of the files with `phonara measure -o`, and predict "
             "from that."
         )
+    if not audio and task:
+        raise PhonaraError("--task is for files that are still to be measured. Leave it out.")
     check_outputs(
         [output],
         [
@@ -134,6 +147,7 @@ def predict(
         ],
     )
     model = phonara.open_model(model_file, trusted=trusted or ())
+    card = model.card
     _tell_if_tied(model)
     cohorts = {each: _read([each], reading, [output]) for each in inputs if each not in audio}
     if audio:
@@ -141,6 +155,7 @@ def predict(
             measured = measure_for(
                 model,
                 audio,
+                task=task,
                 people=people,
                 file_pattern=file_pattern,
                 channel=channel,
@@ -151,6 +166,12 @@ def predict(
             )
         tell_measurements(measured)
         cohorts["recordings"] = measured.cohort
+    for source, cohort in cohorts.items():
+        cohorts[source] = rows = as_trained(
+            card.conditions, card.inputs, cohort, [card.outcome.column]
+        )
+        if rows.first_recordings is not None and rows is not cohort:
+            show_findings(rows.findings, stderr=True)
     tables = {
         source: phonara.predict(
             model, cohort, extrapolate=extrapolate, prevalence=shares, explain=explain
@@ -162,13 +183,13 @@ def predict(
         write_atomically(output, csv_text(table))
     else:
         show_csv(table)
-    tell(model.card.validation.verdict, style="bold")
+    tell(card.validation.verdict, style="bold")
     if unanswered := int(table["prediction"].isna().sum()):
-        tell(
-            f"No number for {unanswered:,} of {count(len(table), 'row')}: see their reason. "
-            "--extrapolate gives one for rows that are only unlike the training data.",
-            "yellow",
-        )
+        advice = "see their reason."
+        forced = (phonara.predict(model, each, extrapolate=True) for each in cohorts.values())
+        if more := sum(each["prediction"].count() for each in forced) - table["prediction"].count():
+            advice += f" --extrapolate gives one for the {more:,} only unlike the training data."
+        tell(f"No number for {unanswered:,} of {count(len(table), 'row')}: {advice}", "yellow")
 
 
 def models(json: Json = False) -> None:

@@ -31,7 +31,10 @@ People = Annotated[
 ]
 FilePattern = Annotated[
     str | None,
-    Option(metavar="PATTERN", help="Where the id or date stands, as in 'visit*/{id}_{date}'."),
+    Option(metavar="PATTERN", help="Where the id, date or task stands, as in '{id}_{task}'."),
+]
+TaskName = Annotated[
+    str | None, Option(metavar="NAME", help="What every file holds, such as reading or spiral.")
 ]
 Channel = Annotated[int | None, Option(metavar="N", help="The speaker's channel, from 1.")]
 Jobs = Annotated[int, Option(metavar="N", help="Processes to use; -1 is one on each core.")]

@@ -15,6 +15,7 @@ from phonara.cli.options import (
     People,
     Report,
     Scheduler,
+    TaskName,
     sheet_options,
     with_options,
 )
@@ -36,10 +37,7 @@ def measure(
         list[Path], Argument(metavar="PATH...", help="Recordings or pictures, or folders of them.")
     ],
     reading: ReadOptions,
-    task: Annotated[
-        str | None,
-        Option(metavar="NAME", help="What every file holds, such as reading or spiral."),
-    ] = None,
+    task: TaskName = None,
     people: People = None,
     per: Annotated[
         Literal["recording", "day", "person"],

@@ -6,9 +6,12 @@ from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import SeriesGroupBy
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
+from phonara.cohort.lookup import match_columns
+from phonara.cohort.names.occasions import folders, shown_in_paths, without_occasions
 from phonara.cohort.names.roster import VISIT_WORDS
 from phonara.cohort.names.tasks import read_task
 from phonara.cohort.roles import Role, role_from_name
@@ -17,9 +20,12 @@ from phonara.core.errors import PhonaraError
 from phonara.core.prose import listing
 from phonara.core.spelling import option
 
+Keys = dict[str, pd.Series]
+
 _VISIT = re.compile(
     rf"(study |bids |redcap )?({VISIT_WORDS}|time point|event|wave)( (no|nr|num|number|id|name))?"
 )
+_ONE_VISIT = re.compile("vis|ses|time ?point|event")
 _STATE = re.compile(r"(med )?state|med|on off|condition|stim\w*|simulated")
 _CLOCK = r"\d+:\d\d.*"
 _TAKE = re.compile(
@@ -28,21 +34,60 @@ _TAKE = re.compile(
 )
 
 
-def day_keys(cohort: Cohort, per_person: bool, apart: Collection[str]) -> pd.DataFrame:
+def day_keys(
+    cohort: Cohort, tasks: pd.DataFrame, per_person: bool, apart: Collection[str]
+) -> pd.DataFrame:
     """The columns, beside the person, whose values must be equal for recordings to share a row.
 
-    An empty cell takes the only value that the person's other such recordings have.
+    Some may come from the files' paths, under names that the table lacks.
     """
-    keys = {} if per_person else _occasions(cohort)
+    occasions = _occasions(cohort)
+    keys = {"": _people(cohort)}
+    for name, column in ({} if per_person else occasions).items():
+        keys[name] = _filled(column, keys)
     for name, role in cohort.roles.items():
-        if name in apart or _is_state(cohort, name, role, per_person):
-            keys.setdefault(name, cohort.table[name])
-    filled = {"": _people(cohort)}
-    for name, column in keys.items():
-        alike = column.groupby(list(filled.values()), dropna=False)
-        only = alike.transform("first").where(alike.transform("nunique") == 1)
-        filled[name] = column.fillna(only)
-    return pd.DataFrame(filled)
+        if name not in keys and (name in apart or _is_state(cohort, name, role, per_person)):
+            keys[name] = _filled(cohort.table[name], keys)
+    if (column := cohort.column(Role.FILE)) is None:
+        return pd.DataFrame(keys)
+
+    files, task = cohort.table[column].astype("str"), tasks["task"] + " " + tasks["item"]
+    shown = shown_in_paths(files, keys[""], task)
+    for name in ("state",) if per_person else ("visit", "state"):
+        # P1_a beside P1_a_off is no take of it.
+        is_named = shown[name].notna()
+        is_mixed = _by(is_named, keys, task).transform("nunique") > 1
+        labels = shown[name].mask(~is_named & _by(is_mixed, keys).transform("any"), "unnamed")
+        keys |= _if_dividing(name, _filled(labels, keys), keys, cohort)
+    if not per_person:
+        stated = cohort.table[[name for name in occasions if _ONE_VISIT.search(spaced(name))]]
+        folder = _repeating_folders(files, keys, task.mask(stated.notna().any(axis=1)))
+        keys |= _if_dividing("folder", folder, keys, cohort)
+    return pd.DataFrame(keys)
+
+
+def _by(column: pd.Series, keys: Keys, *more: pd.Series) -> SeriesGroupBy:
+    return column.groupby([*keys.values(), *more], dropna=False)
+
+
+def _filled(column: pd.Series, keys: Keys) -> pd.Series:
+    """An empty cell takes the only value that the person's other such recordings have."""
+    alike = _by(column, keys)
+    return column.fillna(alike.transform("first").where(alike.transform("nunique") == 1))
+
+
+def _if_dividing(name: str, column: pd.Series, keys: Keys, cohort: Cohort) -> Keys:
+    title = f"{name}_in_path" if match_columns([name], cohort.roles) else name
+    return {title: column} if _by(column, keys).nunique(dropna=False).gt(1).any() else {}
+
+
+def _repeating_folders(files: pd.Series, keys: Keys, task: pd.Series) -> pd.Series:
+    """Folders that each hold the same task of one person may be visits, whatever they are named."""
+    folder = pd.Series("", files.index, dtype="str")
+    for _, level in folders(files).items():
+        repeats = (_by(level, keys, folder, task).transform("nunique") > 1) & task.notna()
+        folder += (level + "/").where(_by(repeats, keys, folder).transform("any"), "")
+    return folder.mask(folder == "")
 
 
 def _people(cohort: Cohort) -> pd.Series:
@@ -93,10 +138,7 @@ def check_one_person(cohort: Cohort, takes: list[pd.Series]) -> None:
     """Files that name nobody are one person's only if their names differ in task and take alone."""
     column = cohort.column(Role.FILE)
     files = cohort.table[column] if column else cohort.person_or_row
-    stems = files.map(
-        lambda name: _TAKE.sub(r"\1\2", label_key(str(PurePosixPath(name).with_suffix("")))),
-        na_action="ignore",
-    )
+    stems = files.map(_stem, na_action="ignore")
     unlike = [own.index for _, own in stems.groupby(takes) if own.nunique() > 1]
     # vowel/Smith and pa/Jones: each has a word, beyond its task's, that the other lacks.
     words = stems.dropna().map(_other_words).drop_duplicates()
@@ -108,6 +150,11 @@ def check_one_person(cohort: Cohort, takes: list[pd.Series]) -> None:
             f"person's. Say whose each file is with {option('people', 'SHEET')} or "
             f"{option('file_pattern', 'PATTERN')}, when measuring."
         )
+
+
+def _stem(path: str) -> str:
+    stem = without_occasions(label_key(str(PurePosixPath(path).with_suffix(""))))
+    return _TAKE.sub(r"\1\2", stem)
 
 
 def _other_words(stem: str) -> frozenset[str]:

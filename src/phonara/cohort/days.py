@@ -101,7 +101,7 @@ def by_day(
     own |= {"quality", "reason", "flags", *cohort.columns(Role.FILE)}
     own -= {name for name in cohort.measures if cohort.table_of(name)}
     kept_apart = set(match_columns(apart, cohort.roles).values()) - own - {*cohort.measures}
-    keys = day_keys(cohort, per_person, kept_apart)
+    keys = day_keys(cohort, tasks, per_person, kept_apart)
     keys = keys.drop(columns=[name for name in keys if name in own])
     day = keys.groupby(list(keys), dropna=False, sort=False).ngroup()
     if cohort.person is None:
@@ -110,7 +110,9 @@ def by_day(
 
     table = cohort.table.assign(**{name: usable_numbers(cohort, name) for name in cohort.measures})
     columns, by_task = _shared_columns(cohort, table, own, keys, day, inputs, slots)
-    roles = {name: cohort.roles[name] for name in columns}
+    from_paths = [name for name in keys if name and name not in cohort.roles]
+    columns |= {name: keys[name].groupby(day).first() for name in from_paths}
+    roles = {name: cohort.roles.get(name, Role.OTHER) for name in columns}
     is_usable = slot.notna() & ~cohort.rejected
     takes = pd.DataFrame(
         {prefix: (is_usable & (slot == prefix)).groupby(day).sum() for prefix in slots},
@@ -245,6 +247,10 @@ def _findings(cohort: Cohort, keys: pd.DataFrame, takes: pd.DataFrame) -> Iterat
         f"{count(cohort.rows, 'recording')} make {count(len(takes), 'row')}, one for each {unit}. "
         f"Takes are averaged, without those rejected. Rows with each task: {tasks}."
     )
+    if shown := [name for name in dividing if name not in cohort.roles]:
+        message += f" The files' paths gave {quoted_list(shown)}."
+    if any(name.startswith("folder") for name in shown):
+        message += " If those folders hold takes of one visit, say so in a sheet's visit column."
     if cohort.person is None:
         message += " Nothing names a person, so all are taken for one person's."
     yield Finding("rows-by-day", message, "note")

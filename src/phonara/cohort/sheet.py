@@ -21,6 +21,7 @@ from phonara.cohort.roles import ROLES_COLUMN, Role, lacks_unit, person_rank, ro
 from phonara.cohort.sessions import is_visit_level
 from phonara.cohort.stated import stated_roles
 from phonara.cohort.unknown_columns import suspect_measures
+from phonara.cohort.vocabulary import names_site
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import plain_name
 from phonara.core.prose import listing
@@ -67,10 +68,12 @@ class Joined:
 
     @property
     def tasks(self) -> pd.DataFrame:
-        """The cells of the sheet's `task` and `item`."""
+        """The cells of the sheet's `task`, `item` and `site`."""
         found = match_columns(["sheet_task", "sheet_item"], self.columns)
         cells = {name.removeprefix("sheet_"): self.columns[own] for name, own in found.items()}
-        return pd.DataFrame(cells, self.columns.index, ["task", "item"], dtype="str")
+        if site := next(filter(names_site, self.columns), None):
+            cells["site"] = self.columns[site]
+        return pd.DataFrame(cells, self.columns.index, ["task", "item", "site"], dtype="str")
 
 
 def join_sheet(

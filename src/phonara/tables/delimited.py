@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import groupby, islice
 
 from phonara.core.errors import PhonaraError
 from phonara.tables.grid import MAX_COLUMNS, Grid, check_size
@@ -12,6 +12,8 @@ from phonara.tables.grid import MAX_COLUMNS, Grid, check_size
 # Rarest first: decimal commas make a comma look regular in a file separated by anything else.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SAMPLE_LINES = 200
+_QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*+"(?![^\s,;|])')
+_DECIMAL = re.compile(r"\d,\d")
 
 
 def read_delimited(text: str, source: str) -> Grid:
@@ -46,20 +48,27 @@ def read_delimited(text: str, source: str) -> Grid:
 
 
 def _find_separator(text: str) -> str:
-    lines = (line.rstrip("\n") for line in io.StringIO(text[: 2**22], newline=None))
-    sample = [
-        re.sub(r'"[^"]*"', "q", line[: 100 * MAX_COLUMNS])
-        for line in islice((line for line in lines if line.strip()), _SAMPLE_LINES)
-    ]
-    regularity = {}
-    for separator in _SEPARATORS:
-        counts = [
-            len(line.split()) - 1 if separator == " " else line.count(separator) for line in sample
-        ]
-        commonest = Counter(filter(None, counts)).most_common(1)
-        regularity[separator] = commonest[0][1] if commonest else 0
+    # A quoted cell may hold any mark, and run over several lines.
+    unquoted = _QUOTED.sub("q", text[: 2**22])
+    lines = (line.rstrip("\n") for line in io.StringIO(unquoted, newline=None))
+    sample = [line[: 100 * MAX_COLUMNS] for line in islice(filter(str.strip, lines), _SAMPLE_LINES)]
     marks = _SEPARATORS[:-1]
+    counts = {mark: [line.count(mark) for line in sample] for mark in marks}
+    counts[" "] = [len(line.split()) - 1 for line in sample]
+    regularity = {
+        separator: max(Counter(filter(None, own)).values(), default=0)
+        for separator, own in counts.items()
+    }
+    blocks = {mark: _longest_block(counts[mark]) for mark in marks}
+    headed = [
+        len(block)
+        for mark, block in blocks.items()
+        if len(block) > 1 and not (mark == "," and _DECIMAL.search(sample[block[0]]))
+    ]
     for separator in marks:
+        # A mark that only a column's cells hold, as in a;b;c, is missing from the header.
+        if any(length > max(len(blocks[separator]), regularity[separator]) for length in headed):
+            continue
         # Spaces separate the cells only if they are regular where no mark is, header included.
         if regularity[separator] >= max(0.6 * max(regularity[m] for m in marks), 0.3 * len(sample)):
             only_in_numbers = separator == "," and not any(
@@ -68,6 +77,12 @@ def _find_separator(text: str) -> str:
             if not (only_in_numbers and regularity[" "] >= 0.9 * len(sample)):
                 return separator
     return max(_SEPARATORS, key=regularity.__getitem__)
+
+
+def _longest_block(counts: list[int]) -> list[int]:
+    """The most lines in a row that have a mark equally often."""
+    runs = groupby(range(len(counts)), key=counts.__getitem__)
+    return max((list(lines) for marks, lines in runs if marks), key=len, default=[])
 
 
 def _check_quotes(row: list[str], separator: str, place: str) -> None:

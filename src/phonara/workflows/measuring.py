@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,8 @@ from phonara.cohort.measured import measured_cohort
 from phonara.cohort.names.bids import participants_file
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.names.recorded import resolve_times
-from phonara.cohort.names.tasks import Stated, stated_tasks, task_findings
+from phonara.cohort.names.task_sources import stated_tasks, task_findings, with_source
+from phonara.cohort.names.tasks import Stated
 from phonara.cohort.options import DecimalMark
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role
@@ -49,9 +50,6 @@ from phonara.workflows.measurements import Measurements
 from phonara.workflows.reading import given_read_options
 from phonara.workflows.textgrids import TextGrids
 
-if TYPE_CHECKING:
-    pass
-
 Inputs = PathLike | Sequence[PathLike] | ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]
 
 _CRASHED = {
@@ -59,10 +57,6 @@ _CRASHED = {
     "reason": "Crashed: it ended the process that was measuring it, twice. Save it again as a WAV "
     "or a PNG, and report this if other programs open it.",
 }
-
-
-class UnlessStated(str):
-    """A task for the recordings that state none."""
 
 
 @spelled(reader="measure")
@@ -103,14 +97,14 @@ def measure(
         The arrays' sample rate in hertz.
     task : str, optional
         What the person was asked to do: 'vowel', 'syllables', 'reading', 'monologue', 'spiral' or
-        'meander'. By default a sheet's `task` column says, or a BIDS name, or a folder's name;
+        'meander'. By default a sheet's `task` column says, or the file's or its folder's name;
         failing those, a sound is a vowel. A picture's shape is recognised.
     people : path, DataFrame or list of them, optional
         Participant sheets, whose columns are joined to the files, or to a dict of arrays.
     per : {'recording', 'day', 'person'}
         What a row is. By day or person, takes are averaged and columns are `task.measure`.
     file_pattern : str, optional
-        Where a path holds the id or the date, as in ``"visit*/{id}_{date}"``.
+        Where a path holds the id, the date or the task, as in ``"{id}_{date}_{task}"``.
     channel : int, optional
         The speaker's channel, counted from 1.
     output : path, optional
@@ -177,10 +171,9 @@ def measure(
             f"{option('per', per)} needs to know whose each file is. Give "
             f"{option('people', 'SHEET')} or {option('file_pattern', 'PATTERN')}."
         )
-    for_all = None if isinstance(task, UnlessStated) else task
     ignored = match_columns(["task", "item"], reading.ignore)
     in_sheet = joined.tasks.assign(**dict.fromkeys(ignored, ""))
-    said = stated_tasks(names, places, in_sheet, joined.person.dropna().unique(), for_all)
+    said = stated_tasks(names, places, in_sheet, joined.person, task, per != "recording")
     stated = [
         own if each.medium == "audio" else None for each, own in zip(found, said, strict=True)
     ]
@@ -194,6 +187,8 @@ def measure(
     tasks, workers = grids.correcting(tasks), Workers(jobs, progress, scheduler)
     own = _measure_all(found, tasks, stated, workers, journal)
     notes = [*notes, *grids.write(found, tasks, list(own["reason"]), workers)]
+    for row, reason in own["reason"].dropna().items():
+        own.loc[row, "reason"] = with_source(reason, stated[row], task)
     own["recorded_at"], of_dates = resolve_times(
         names,
         joined.named,

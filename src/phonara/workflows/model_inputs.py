@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from phonara.cohort.names.bids import participants_file
 from phonara.cohort.names.files import FileNames
+from phonara.cohort.names.task_sources import UnlessStated
 from phonara.cohort.sheets import as_sheets
 from phonara.core.collection import (
     as_paths,
@@ -24,7 +25,7 @@ from phonara.tasks import (
 )
 from phonara.voice.arrays import are_paths
 from phonara.workflows.measurements import Measurements
-from phonara.workflows.measuring import UnlessStated, measure
+from phonara.workflows.measuring import measure
 
 if TYPE_CHECKING:
     from phonara.models.trained import TrainedModel
@@ -51,7 +52,9 @@ def measure_for(
     trained_on = trained_on or [task for task in all_tasks() if task.recipe in recipes]
     # A sound's task is never guessed from the sound, so it is taken to be the model's.
     if [task.medium for task in (*trained_on, *tasks)] == ["audio", "audio"]:
-        tasks, options = trained_on, {"task": UnlessStated(trained_on[0].name)} | options
+        tasks, default = trained_on, UnlessStated(trained_on[0].name)
+        default.reads_names = bool(of_days) or default != "vowel"
+        options["task"] = options.get("task") or default
     tasks = trained_on if of_days else tasks
     needed = {name: find_measure(of_days[name].name if of_days else name) for name in inputs}
     available = {each for task in tasks for each in task.measures}
@@ -86,4 +89,11 @@ def measure_for(
         m for name, m in needed.items() if not of_days or of_days[name].task.name == "vowel"
     ]
     is_classic = all(known and known.group == "classic" for known in of_vowels)
-    return measure(paths, classic=is_classic, **options)
+    measured = measure(paths, classic=is_classic, **options)
+    if not of_days and tasks[0].name not in {each.name for each in measured.tasks}:
+        for said in (each.message for each in measured.findings if each.code == "tasks"):
+            raise PhonaraError(
+                f"This model is of the task {tasks[0].name}, and no file is. {said} If that is "
+                f"wrong, give {option('task', tasks[0].name)}."
+            )
+    return measured

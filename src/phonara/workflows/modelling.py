@@ -167,6 +167,7 @@ def predict(
     model: TrainedModel | PathLike,
     data: Data | Sequence[PathLike],
     *,
+    task: str | None = None,
     extrapolate: bool = False,
     prevalence: Prevalence = None,
     explain: int | bool = False,
@@ -180,6 +181,8 @@ def predict(
         A model from `train`, or its file.
     data : Cohort, DataFrame, path or list of paths
         A table, or recordings or pictures to measure first.
+    task : str, optional
+        What every one of the files holds, as in `measure`.
     extrapolate : bool
         Give a number even for a row unlike the training data.
     prevalence : float or dict, optional
@@ -207,7 +210,9 @@ def predict(
     if any(isinstance(each, str | os.PathLike) and needs_measuring(each) for each in given):
         from phonara.workflows.model_inputs import measure_for  # slow to import
 
-        data = measure_for(trained, given).cohort
+        data = measure_for(trained, given, task=task).cohort
+    elif task:
+        raise PhonaraError(f"{option('task')} is for files that are still to be measured.")
     explained = 3 if explain is True else explain
     prevalence = prevalence.to_dict() if isinstance(prevalence, pd.Series) else prevalence
     return predict_cohort(trained, as_cohort(data), extrapolate, prevalence, explained)

@@ -47,7 +47,7 @@ class FileNames:
 
     @cached_property
     def fields(self) -> set[str]:
-        """Which of `id`, `date` and `yymmdd` the pattern places."""
+        """Which of `id`, `date`, `yymmdd` and `task` the pattern places."""
         return set(compile_pattern(self.pattern).groupindex) if self.pattern else set()
 
     def by_pattern(self, field: str, any_id: str | None = None) -> dict[int, re.Match[str]]:

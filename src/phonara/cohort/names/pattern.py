@@ -1,4 +1,4 @@
-"""The user's pattern for where a path holds the id and the date."""
+"""The user's pattern for where a path holds the id, the date and the task."""
 
 import re
 
@@ -14,7 +14,7 @@ _MOST_WILDCARDS = 8
 def compile_pattern(pattern: str, any_id: str | None = None) -> re.Pattern[str]:
     """A pattern such as `visit*/{id}_{date}`, or a regular expression whose first group is the id.
 
-    The result has the groups `id`, `date` and `yymmdd`, as far as the pattern names them.
+    The result has the groups `id`, `date`, `yymmdd` and `task`, as far as the pattern names them.
 
     >>> compile_pattern("visit*/P{id}_*.wav").search("voices/visit1/p07_2.flac")["id"]
     '07'
@@ -22,20 +22,21 @@ def compile_pattern(pattern: str, any_id: str | None = None) -> re.Pattern[str]:
     pieces = re.split(r"(\{[^\W\d]\w*\}|\*)", pattern.replace("\\", "/"))
     fields = [piece.lower().replace("person", "id") for piece in pieces[1::2]]
     try:
-        if not {"{id}", "{date}", "{yymmdd}"} & set(fields):
+        if not {"{id}", "{date}", "{yymmdd}", "{task}"} & set(fields):
             has_names = "(?P<" in pattern
             regex = pattern if has_names else _PLAIN_GROUP.sub("(?P<id>", pattern, count=1)
         elif len(fields) > _MOST_WILDCARDS:
             raise re.error(f"it has over {_MOST_WILDCARDS} wildcards")
         else:
             forms = {"id": any_id or _ANY_TEXT, "date": _ANY_DATE, "yymmdd": r"\d{6}"}
+            forms["task"] = _ANY_TEXT
             groups = {f"{{{name}}}": f"(?P<{name}>{form})" for name, form in forms.items()}
             pieces[-1] = re.sub(r"\.[^\W_]{2,4}$", "", pieces[-1])  # any suffix will do
             pieces[0::2] = map(re.escape, pieces[0::2])
             pieces[1::2] = (groups.get(field, "[^/]*?") for field in fields)
             regex = rf"(?:^|/){''.join(pieces)}(?:\.[^./]*)?$"
         compiled = re.compile(regex, re.IGNORECASE)
-        if not {"id", "date", "yymmdd"} & compiled.groupindex.keys():
+        if not {"id", "date", "yymmdd", "task"} & compiled.groupindex.keys():
             raise re.error("it has no {id}")
     except re.error as error:
         raise PhonaraError(

@@ -50,7 +50,7 @@ def times_in_names(
         try:
             found = (time_in(text, either, short_years=order is not None) for text in texts)
             times[index] = next(filter(None, found), None)
-            if times[index] is None and names.fields - {"id"}:
+            if times[index] is None and names.fields & {"date", "yymmdd"}:
                 unclear.append(index)
         except UnclearDateError:
             unclear.append(index)
