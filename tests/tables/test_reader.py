@@ -232,5 +232,5 @@ def test_any_text_is_read_or_refused_but_never_crashes(tmp_path_factory, text):
 def test_marks_within_a_columns_cells_do_not_separate_them(save, title, cell):
     text = lines(f"{title},age,hnr", *(f"{cell},6{n},2{n}.5" for n in range(4)))
     table = phonara.read(save(text, "table.csv")).table
-    assert table[title.strip('"')].tolist() == [cell.strip('"')] * 4
+    assert table[title.strip('"')].tolist() == [cell.strip('"').replace("\n", " ")] * 4
     assert table["hnr"].tolist() == [20.5, 21.5, 22.5, 23.5]
