@@ -42,7 +42,7 @@ def test_the_recipe_gives_the_values_that_it_always_gave():
     )  # fmt: skip
     row = VOWEL.measure_recording(voice)
     assert (row["recipe"], parselmouth.PRAAT_VERSION) == ("phonara-voice-2", "6.1.38")
-    assert {each.name: row[each.name] for each in VOWEL.measures} == pytest.approx(PINNED, rel=1e-3)
+    assert {name: row[name] for name in PINNED} == pytest.approx(PINNED, rel=1e-3)
 
 
 @pytest.mark.parametrize(("trained", "given"), [(EARLIER, VOWEL.recipe), (VOWEL.recipe, EARLIER)])

@@ -118,6 +118,11 @@ class Cohort:
         return self.columns(Role.MEASURE)
 
     @property
+    def default_inputs(self) -> list[str]:
+        """The measures that a model uses unless others are named."""
+        return [name for name in self.measures if not self.measure(name).opt_in]
+
+    @property
     def task_sets(self) -> dict[str, tuple[str, ...]]:
         """Where a row is a day: by each task's prefix, such as `vowel.i`, its measures."""
         sets = self.feature_sets.items()
@@ -244,6 +249,8 @@ class Cohort:
                 columns = []
             sets[task.name] = columns
         sets |= {name.casefold(): list(columns) for name, columns in self.feature_sets.items()}
+        opt_in = set(self.measures).difference(self.default_inputs)
+        sets = {name: [each for each in own if each not in opt_in] for name, own in sets.items()}
         return {name: columns for name, columns in sets.items() if columns}
 
     def _is_of_other_tasks(self, task: str) -> bool:

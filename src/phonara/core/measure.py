@@ -33,6 +33,8 @@ class Measure:
     direction: Literal["higher", "lower"] | None = None
     """In Parkinson's disease against controls, where the literature agrees."""
     aliases: tuple[str, ...] = ()
+    opt_in: bool = False
+    """Whether models use it only when asked to, since it mostly follows how a file was made."""
     group: str = ""
     """Its set in the list of measures, if that is not its task's name."""
 

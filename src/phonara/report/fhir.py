@@ -140,7 +140,7 @@ def _recording(row: dict[str, Any]) -> Resource:
             else {"value": row[each.name]},
         }
         for each in VOWEL.known_measures
-        if each.name in row
+        if each.name in row and not each.opt_in  # it would lack the flag that qualifies it
     ]
     code, when = (
         _concept("sustained-vowel", "Measures of a sustained vowel"),

@@ -23,6 +23,7 @@ from phonara.tasks import Task, distinct_tasks
 from phonara.tasks.segments import Segments
 from phonara.tasks.speech import SpeechTask
 from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks.vowel_measures import CUT_OFF
 from phonara.voice import praat
 from phonara.voice.channels import distinct
 from phonara.voice.decode import decode_channels
@@ -57,7 +58,7 @@ def write_recordings_report(
     sound: bool,
 ) -> None:
     """Rejected recordings come first, then flagged ones, up to `MOST_PICTURES` in all."""
-    priority = 2 * (table["quality"] != "ok") + table["flags"].notna()
+    priority = 2 * (table["quality"] != "ok") + (table["flags"].fillna(CUT_OFF) != CUT_OFF)
     shown = priority.sort_values(ascending=False, kind="stable").index[:MOST_PICTURES]
     rows = [(table.loc[index].dropna().to_dict(), tasks[index]) for index in shown]
     jobs = [

@@ -31,6 +31,8 @@ class Options:
     classic: bool = False
     """Whether to keep to the classic measures, in a task that has such a set."""
     correction: Correction | None = None
+    item: str = ""
+    """What was said, if that is stated."""
 
 
 @dataclass(frozen=True)

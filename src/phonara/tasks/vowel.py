@@ -4,7 +4,14 @@ from typing import TYPE_CHECKING
 
 from phonara.tasks.speech import Segments, SpeechTask
 from phonara.tasks.task import Row
-from phonara.tasks.vowel_measures import CLASSIC, EXTENDED, TABLES_ONLY
+from phonara.tasks.vowel_measures import (
+    CLASSIC,
+    CORNER_FORMANTS,
+    CUT_OFF,
+    EXTENDED,
+    PHONATION_TIME,
+    TABLES_ONLY,
+)
 from phonara.voice import HOLD
 
 if TYPE_CHECKING:
@@ -12,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Vowel(SpeechTask):
-    """One held /a/, of which the steady middle is measured.
+    """One held vowel, by default /a/, of which the steady middle is measured.
 
     >>> from phonara.voice.synthesis import synthesise
     >>> voice = synthesise(f0_hz=210, rate_hz=16_000)
@@ -23,9 +30,15 @@ class Vowel(SpeechTask):
     name = "vowel"
     instructions = HOLD
     version, comparable_versions = 2, (1,)
-    measures = CLASSIC + EXTENDED
+    measures = (*CLASSIC, *EXTENDED, PHONATION_TIME)
+    details = (*SpeechTask.details, *CORNER_FORMANTS)
     tables_only = TABLES_ONLY
     headline = ("f0_mean", "jitter_local", "shimmer_local", "hnr", "cpps")
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        unmeasured = CORNER_FORMANTS if self.options.classic else ()
+        return tuple(each for each in super().columns if each not in unmeasured)
 
     def recipe_of(self, version: int) -> str:
         return f"phonara-voice-{version}"
@@ -47,11 +60,19 @@ class Vowel(SpeechTask):
 
     def measure(self, signal: "Recording", segments: Segments) -> Row:
         from phonara.voice.analysis import measure_vowel
+        from phonara.voice.formants import corner_formants
+        from phonara.voice.phonation import is_cut_off, phonation
 
         limits = self.options.pitch_floor_hz, self.options.pitch_ceiling_hz
-        return measure_vowel(
-            signal, segments.span, limits, segments.is_manual, self.options.classic
-        )
+        row = measure_vowel(signal, segments.span, limits, segments.is_manual, self.options.classic)
+        if self.options.classic:
+            return row
+        start_s, end_s = voicing = phonation(signal, segments.span)
+        row[PHONATION_TIME.name] = end_s - start_s
+        if is_cut_off(signal, voicing):
+            row["flags"] = f"{row['flags'] or ''} {CUT_OFF}".lstrip()
+        formants = corner_formants(signal.part(*segments.span), self.options.item or "a")
+        return row | dict(zip(CORNER_FORMANTS, formants or (), strict=False))
 
     def caption(self, row: Row) -> str:
         pitch_range = f"{row['pitch_floor_hz']:.0f} to {row['pitch_ceiling_hz']:.0f} Hz"

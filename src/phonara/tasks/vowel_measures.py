@@ -182,6 +182,17 @@ EXTENDED = (
     ),
 )
 
+PHONATION_TIME = _extended(
+    "phonation_time_s",
+    "Phonation time",
+    "s",
+    "Time from the first voicing to the last on one breath",
+    possible=(0.0, math.inf),
+    opt_in=True,
+)
+CUT_OFF = "phonation-cut-off"
+CORNER_FORMANTS = ("corner_f1_hz", "corner_f2_hz")
+
 # No usable definition of these is published, so they are never made from audio.
 TABLES_ONLY = (
     _tables_only("d2", "D2", "", "Correlation dimension", possible=(0.0, 50.0)),

@@ -46,7 +46,7 @@ def build_timelines(
     findings += [*check_table(cohort), *(check_table(sheet) if sheet else ())]
     findings += left_out_findings(cohort, target)
     copies = () if sheet else outcome_copies(cohort, target)
-    measures = [name for name in cohort.measures if name not in (target, *copies)]
+    measures = [name for name in cohort.default_inputs if name not in (target, *copies)]
     values = pd.DataFrame(
         {name: usable_numbers(cohort, name) for name in measures}, cohort.table.index
     )

@@ -52,7 +52,7 @@ class Input:
 def input_sets(cohort: Cohort, chosen: InputChoice) -> dict[str, list[str]]:
     """The measures of each named set, or of one with no name."""
     if chosen is None:
-        return {"": cohort.measures}
+        return {"": cohort.default_inputs}
     named = chosen if isinstance(chosen, Mapping) else {"": chosen}
     if not named or not all(map(len, named.values())):
         raise PhonaraError(f"{option('inputs')} has an empty set. Give it a name or a pattern.")

@@ -180,7 +180,10 @@ def measure(
 
     options = Options(channel=channel, classic=classic)
     tasks = tuple(
-        replace(_task_of(each, its, chosen), options=replace(options, **own))
+        replace(
+            _task_of(each, its, chosen),
+            options=replace(options, item=its.item if its else "", **own),
+        )
         for each, its, own in zip(found, stated, joined.settings, strict=True)
     )
     grids = TextGrids.plan(found, places, textgrids, corrections)

@@ -1,0 +1,62 @@
+"""The first two formants of a held /a/, /i/ or /u/, for the vowel articulation index.
+
+One setting of Burg's method often numbers them wrongly. It takes a breathy /a/'s first harmonic for
+F1, puts a false formant in the wide gap of /i/, and merges the close pair of /u/. Knowing the vowel
+settles which is which.
+"""
+
+import numpy as np
+
+from phonara.voice.praat import as_sound
+from phonara.voice.quality import bandwidth_hz
+from phonara.voice.recording import Recording
+
+# Five formants are sought under each, to suit any vocal tract. A close pair needs a low ceiling to
+# be resolved, and a wide gap needs a high one to stay empty.
+_CEILINGS_HZ = {
+    "a": (4000, 4500, 5000, 5500, 6000),
+    "i": (4500, 5000, 5500, 6000),
+    "u": (3500, 4000, 4500, 5000),
+}
+_LEAST_BANDWIDTH_HZ = 5500
+_STEP_S = 0.04
+# Of F1 and F2, for any adult. Each reaches the neutral vowel, towards which the disease moves them.
+_RANGES_HZ = {
+    "a": ((400, 1300), (800, 2000)),
+    "i": ((180, 650), (1400, 3400)),
+    "u": ((180, 650), (480, 1700)),
+}
+_WIDEST_HZ = 700
+
+
+def corner_formants(vowel: Recording, item: str) -> list[float] | None:
+    """F1 and F2, as the median over the ceilings that find both in most frames, if any does.
+
+    A telephone's band cuts away the F1 of /i/ and /u/, so it gives none.
+
+    >>> from phonara.voice.synthesis import synthesise
+    >>> u = synthesise(formants_hz=(300, 800, 2300, 3300, 4400), duration_s=1, rate_hz=16_000)
+    >>> [round(each, -2) for each in corner_formants(u, "u")]
+    [300.0, 800.0]
+    """
+    if item not in _RANGES_HZ or bandwidth_hz(vowel) < _LEAST_BANDWIDTH_HZ:
+        return None
+    tracks = [_track(vowel, ceiling_hz, item) for ceiling_hz in _CEILINGS_HZ[item]]
+    found = [np.nanmedian(each, axis=0) for each in tracks if np.isfinite(each).mean() > 0.5]
+    return np.median(found, axis=0).tolist() if found else None
+
+
+def _track(vowel: Recording, ceiling_hz: int, item: str) -> np.ndarray:
+    """The lowest pair of resonances that can be this vowel's, of shape (frames, 2)."""
+    found = as_sound(vowel.resampled(2 * ceiling_hz)).to_formant_burg(_STEP_S, 5, ceiling_hz)
+    times_s = found.xs()
+    hz, width_hz = (
+        np.array([[value(number, time_s) for number in (1, 2, 3, 4)] for time_s in times_s])
+        for value in (found.get_value_at_time, found.get_bandwidth_at_time)
+    )
+    may_be = [(low < hz) & (hz < high) & (width_hz < _WIDEST_HZ) for low, high in _RANGES_HZ[item]]
+    frames = np.arange(len(hz))
+    first = may_be[0].argmax(axis=1)
+    above = may_be[1] & (np.arange(4) > first[:, None])
+    pairs = np.c_[hz[frames, first], hz[frames, above.argmax(axis=1)]]
+    return np.where((may_be[0].any(axis=1) & above.any(axis=1))[:, None], pairs, np.nan)
