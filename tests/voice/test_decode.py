@@ -65,16 +65,15 @@ def test_a_dead_or_inverted_channel_does_no_harm(save, gains):
 
 
 def test_too_long_a_recording_is_refused_before_it_is_decoded(save, monkeypatch):
-    monkeypatch.setattr(decoding, "_read", lambda *_: pytest.fail("it was decoded"))
+    monkeypatch.setattr(decoding, "_packets", lambda *_: pytest.fail("it was decoded"))
     with pytest.raises(Rejection, match="Too long"):
         decode(save(encode(Recording(np.zeros(301 * 8000), 8000), "flac", "flac")))
 
 
 def test_the_limit_holds_where_the_header_has_no_duration(data, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_DURATION_S", 1)
-    monkeypatch.setattr(decoding, "_read", lambda *_: pytest.fail("it was decoded"))
+    monkeypatch.setattr(decoding, "_packets", lambda *_: pytest.fail("it was decoded"))
     with pytest.raises(Rejection, match="Too long"):
-        decode(data / "phone/browser-speech.webm")
+        decoding.decode_channels(data / "phone/browser-speech.webm", longest_s=1)
 
 
 def test_a_playlist_does_not_lead_to_other_files(save):
@@ -89,7 +88,10 @@ def test_a_playlist_does_not_lead_to_other_files(save):
         (b"", "Empty file"),
         (b"id,group\n" * 99, "Unreadable"),
         (encode(replace(VOWEL, samples=VOWEL.samples[:4000], rate_hz=4000)), "4000 Hz"),
-        (encode(replace(VOWEL, samples=VOWEL.samples * np.nan), codec="pcm_f32le"), "not numbers"),
+        (
+            encode(replace(VOWEL, samples=VOWEL.samples * np.nan), codec="pcm_f32le"),
+            "NaN or infinite",
+        ),
     ],
     ids=["empty", "text", "slow", "NaN"],
 )
@@ -222,6 +224,6 @@ def test_a_damaged_file_is_decoded_or_rejected(save, name):
 
 
 def test_a_bug_of_ours_is_not_blamed_on_the_file(save, monkeypatch):
-    monkeypatch.setattr(decoding, "_read", lambda *_: 1 / 0)
+    monkeypatch.setattr(decoding, "_packets", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         Vowel().measure_file(save(encode(VOWEL)))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
@@ -74,6 +74,26 @@ class Joined:
         if site := next(filter(names_site, self.columns), None):
             cells["site"] = self.columns[site]
         return pd.DataFrame(cells, self.columns.index, ["task", "item", "site"], dtype="str")
+
+    def of_rows(self, files: Sequence[int]) -> "Joined":
+        """For a table in which a file of several tasks has a row for each."""
+
+        def repeated(of_files: Any) -> Any:
+            return of_files.iloc[list(files)].reset_index(drop=True)
+
+        unread = {
+            name: {row: cells[file] for row, file in enumerate(files) if file in cells}
+            for name, cells in self.typed.unread.items()
+        }
+        return replace(
+            self,
+            columns=repeated(self.columns),
+            typed=replace(self.typed, values=repeated(self.typed.values), unread=unread),
+            settings=[self.settings[file] for file in files],
+            person=repeated(self.person),
+            time_of_file=repeated(self.time_of_file),
+            time_of_person=repeated(self.time_of_person),
+        )
 
 
 def join_sheet(

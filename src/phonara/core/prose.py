@@ -70,3 +70,8 @@ def in_sentence(title: str) -> str:
 
 def yes_or_no(answer: bool | None) -> str:
     return "" if answer is None else "yes" if answer else "no"
+
+
+def plain_label(text: str) -> str:
+    """What a person typed in a TextGrid, whatever its letter case, padding and brackets."""
+    return " ".join(text.casefold().split()).strip(" .,;:<>[]()")

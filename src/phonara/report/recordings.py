@@ -2,10 +2,14 @@
 
 import base64
 import io
+import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby, pairwise
+from operator import add, attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,32 +24,51 @@ from phonara.core.workers import Workers
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, INK, ORANGE, render, report_style
 from phonara.tasks import Task, distinct_tasks
-from phonara.tasks.segments import Segments
+from phonara.tasks.segments import Interval, Segments
 from phonara.tasks.speech import SpeechTask
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tasks.vowel_measures import CUT_OFF
-from phonara.voice import praat
+from phonara.voice import LONGEST_S, praat
 from phonara.voice.channels import distinct
-from phonara.voice.decode import decode_channels
+from phonara.voice.decode import Decoder, loudest_first
 from phonara.voice.encode import encode
 from phonara.voice.frames import RATE_HZ, analyse_frames, narrowband, power_spectra
-from phonara.voice.recording import Recording, decibels
+from phonara.voice.recording import Recording, Span, decibels
 
 MOST_PICTURES = 300
+MOST_DRAWN_S = 7200
 
 _COLUMNS = 900
 _WIDTH_IN, _SECONDS_A_WIDTH, _MOST_WIDTHS = 8.4, 20, 6
-_PLAYED_RATE_HZ, _PLAYED_KBIT_PER_S = 24_000, 48
+_PLAYED_RATE_HZ, _PLAYED_BITS_A_SAMPLE = 24_000, 2
+_SHORTEST_S = 0.2
 _RARER_MARK = "#c9ced4"
+
+_Row = dict[str, Any]
+
+
+class _Picture(NamedTuple):
+    content: str
+    """In base 64."""
+    widths: int = 1
+    """How many times as wide as the page it is."""
+    span: Span = (0, 0)
 
 
 class _Exhibit(NamedTuple):
-    """A file's picture and sound, in base 64."""
-
-    picture: str = ""
-    widths: float = 1
-    """How many times as wide as the page the picture is."""
+    pictures: Sequence[_Picture] = ()
     sound: str = ""
+
+
+class _Panel(NamedTuple):
+    """One channel. Its marks and pitch are timed in the whole recording."""
+
+    recording: Recording
+    start_s: float
+    segments: Segments | None
+    pitch: tuple[np.ndarray, np.ndarray]
+    is_measured_pitch: bool
+    range_hz: tuple[float, float]
 
 
 def write_recordings_report(
@@ -57,14 +80,17 @@ def write_recordings_report(
     workers: Workers,
     sound: bool,
 ) -> None:
-    """Rejected recordings come first, then flagged ones, up to `MOST_PICTURES` in all."""
-    priority = 2 * (table["quality"] != "ok") + (table["flags"].fillna(CUT_OFF) != CUT_OFF)
+    """Files with a rejection come first, then flagged ones, as far as the limits of size allow."""
+    usual = (CUT_OFF, "manual")  # of any trimmed vowel, and of any marked task
+    flags = table["flags"].fillna("").map(lambda text: bool(set(text.split()).difference(usual)))
+    priority = 2 * (table["quality"] != "ok") + flags
+    priority = priority.groupby(table["file"]).transform("max")
     shown = priority.sort_values(ascending=False, kind="stable").index[:MOST_PICTURES]
+    if "duration_s" in table:
+        shown = shown[table["duration_s"][shown].fillna(0).cumsum() <= MOST_DRAWN_S]
     rows = [(table.loc[index].dropna().to_dict(), tasks[index]) for index in shown]
-    jobs = [
-        partial(_exhibit, sources[index], row, task, sound)
-        for index, (row, task) in zip(shown, rows, strict=True)
-    ]
+    by_file = groupby(zip(shown, rows, strict=True), lambda each: sources[each[0]])
+    jobs = [partial(_exhibits, source, [row for _, row in own], sound) for source, own in by_file]
     kinds = distinct_tasks(tasks)
     names = pd.Series([task.name for task in tasks]).reindex(table.index)
     measures = {
@@ -76,7 +102,7 @@ def write_recordings_report(
         for task in kinds
         if len(own := table[(names == task.name) & (table["quality"] == "ok")])
     }
-    exhibits = workers.run("Drawing", jobs)
+    exhibits = [each for own in workers.run("Drawing", jobs) for each in own]
     causes = Counter(reason.partition(":")[0] for reason in table["reason"].dropna())
     page = render(
         "recordings.html",
@@ -93,85 +119,141 @@ def write_recordings_report(
     write_atomically(path, page)
 
 
-def _exhibit(source: Any, row: dict[str, Any], task: Task, sound: bool) -> _Exhibit:
-    if not isinstance(task, SpeechTask):
-        return _Exhibit(_base64(overlay(source) or b""))
-    if not (channels := _channels(source, row)):
-        return _Exhibit()
-    widths = 1.0
-    if task.tiers:  # a minute's syllables would merge on one page
-        widths = float(np.clip(round(channels[0].duration_s / _SECONDS_A_WIDTH), 1, _MOST_WIDTHS))
+def _exhibits(source: Any, rows: Sequence[tuple[_Row, Task]], sound: bool) -> list[_Exhibit]:
+    """Of one file's rows. Its parts are decoded in one pass."""
+    if not isinstance(rows[0][1], SpeechTask):
+        return [_Exhibit([_Picture(_base64(each)) for each in [overlay(source)] if each])]
+    exhibits = [_Exhibit()] * len(rows)
+    heard = [k for k, (row, _) in enumerate(rows) if _has_sound(row)]
+    spans = [rows[k][1].options.part or (0, math.inf) for k in heard]
+    with suppress(Rejection):
+        for k, channels in zip(heard, Decoder(source, LONGEST_S).parts(spans), strict=False):
+            row, task = rows[k]
+            assert isinstance(task, SpeechTask)
+            with suppress(Rejection):
+                exhibits[k] = _exhibit(_shown_channels(channels, row), row, task, sound)
+    return exhibits
+
+
+def _has_sound(row: _Row) -> bool:
+    """What was never measured, such as talk between the tasks, is neither drawn nor played."""
+    return bool(row.get("duration_s", 0) >= _SHORTEST_S)
+
+
+def _exhibit(channels: Sequence[Recording], row: _Row, task: SpeechTask, sound: bool) -> _Exhibit:
+    """Syllables would merge on one page, so speech scrolls sideways, in strips of two minutes."""
+    panels, duration_s = _panels(channels, row, task), channels[0].duration_s
+    widths = max(round(duration_s / _SECONDS_A_WIDTH), 1) if task.tiers else 1
+    edges = [*range(0, widths, _MOST_WIDTHS), widths]
+    pictures, start_s = [], panels[0].start_s
+    for first, last in pairwise(edges):
+        span = start_s + duration_s * first / widths, start_s + duration_s * last / widths
+        picture = _draw(panels, row, task, span, last - first)
+        pictures.append(_Picture(_base64(picture), last - first, span))
     played = b""
     if sound:
-        voice = channels[0].resampled(_PLAYED_RATE_HZ)
-        played = encode(voice, "mp3", "libmp3lame", _PLAYED_KBIT_PER_S)
-    return _Exhibit(_base64(_draw(channels, row, task, widths)), widths, _base64(played))
+        voice = channels[0].resampled(min(channels[0].rate_hz // 8000 * 8000, _PLAYED_RATE_HZ))
+        played = encode(voice, "mp3", "libmp3lame", voice.rate_hz * _PLAYED_BITS_A_SAMPLE / 1000)
+    return _Exhibit(pictures, _base64(played))
 
 
 def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
-def draw_recording(source: Source, row: dict[str, Any]) -> bytes | None:
+def draw_recording(source: Source, row: _Row) -> bytes | None:
     """A JPEG of a vowel, if the file has sound to show."""
-    channels = _channels(source, row)
-    return _draw(channels, row, VOWEL, 1) if channels else None
-
-
-def _channels(source: Source, row: dict[str, Any]) -> list[Recording]:
-    """Each distinct one, the loudest first, unless one was chosen."""
     try:
-        channels = decode_channels(source, int(row["channel"]) if row.get("channel") else None)
+        channels = VOWEL.read(source)
+        if (duration_s := channels[0].duration_s) < _SHORTEST_S:
+            return None
+        panels = _panels(_shown_channels(channels, row), row, VOWEL)
     except Rejection:
-        return []
-    return distinct(channels) if channels[0].duration_s >= 0.2 else []
+        return None
+    return _draw(panels, row, VOWEL, (0, duration_s), 1)
 
 
-def _draw(
-    channels: Sequence[Recording], row: dict[str, Any], task: SpeechTask, widths: float
-) -> bytes:
-    segments = None
-    if task.tiers and len(channels) == 1 and row["quality"] == "ok":
-        with suppress(Rejection):  # the file has changed since it was measured
-            segments = task.final_segments(*channels)[1]
-    heights = [2, 4, 2.4] + ([0.75 * len(task.tiers)] if segments else [])
+def _shown_channels(channels: Sequence[Recording], row: _Row) -> list[Recording]:
+    """Each distinct one, the loudest first, unless one was chosen."""
+    return distinct(loudest_first(channels, int(row["channel"]) if row.get("channel") else None))
+
+
+def _panels(channels: Sequence[Recording], row: _Row, task: SpeechTask) -> list[_Panel]:
+    panels = []
+    for recording in sorted(channels, key=lambda each: each.channel):
+        start_s, segments, own = task.start_s(recording), None, None
+        if task.tiers and row["quality"] == "ok":
+            with suppress(Rejection):  # the file has changed since it was measured
+                segments = task.final_segments(recording)[1]
+                own = task.pitch(recording, segments)
+                segments = segments.retimed(partial(add, start_s))
+        if is_vowel := {"jitter_local", "f0_mean", "pitch_floor_hz"} <= row.keys():
+            own = _vowel_pitch(recording, row, start_s)
+        times_s, f0_hz = own or attrgetter("times_s", "f0_hz")(analyse_frames(recording))
+        voiced = f0_hz[f0_hz > 0]
+        low, high = np.quantile(voiced, [0.01, 0.99]) if len(voiced) else (75, 300)
+        limits = (
+            (row["pitch_floor_hz"], row["pitch_ceiling_hz"])
+            if is_vowel
+            else (0.8 * low, 1.2 * high)
+        )
+        pitch = times_s + start_s, f0_hz
+        panels.append(_Panel(recording, start_s, segments, pitch, bool(own), limits))
+    return panels
+
+
+def _vowel_pitch(recording: Recording, row: _Row, start_s: float) -> tuple[np.ndarray, np.ndarray]:
+    start, end = row["span_start_s"] - start_s, row["span_end_s"] - start_s
+    pitch_range = praat.PitchRange(row["pitch_floor_hz"], row["pitch_ceiling_hz"])
+    contour = praat.pitch_contour(recording.part(start, end), pitch_range, row["f0_mean"])
+    times = (start + end) / 2 + praat.FRAME_S * (np.arange(len(contour)) - (len(contour) - 1) / 2)
+    return times, contour
+
+
+def _draw(panels: Sequence[_Panel], row: _Row, task: SpeechTask, span: Span, widths: int) -> bytes:
+    heights = [2, 3.4, 3] + ([0.75 * len(task.tiers)] if panels[0].segments else [])
     with report_style():
-        figure = Figure(figsize=(_WIDTH_IN * widths, 2.7 * sum(heights) / 8.4 * len(channels)))
-        parts = figure.subfigures(len(channels), squeeze=False).flat
-        for part, recording in zip(parts, sorted(channels, key=lambda c: c.channel), strict=True):
+        figure = Figure(figsize=(_WIDTH_IN * widths, 2.7 * sum(heights) / 8.4 * len(panels)))
+        parts = figure.subfigures(len(panels), squeeze=False).flat
+        for part, panel in zip(parts, panels, strict=True):
             wave, spectrum, pitch, *marks = part.subplots(
                 len(heights), sharex=True, height_ratios=heights
             )
-            top = 0.9 if len(channels) > 1 else 0.98
+            top = 0.9 if len(panels) > 1 else 0.98
             part.subplots_adjust(0.08 / widths, 0.16, 1 - 0.01 / widths, top, hspace=0.25)
-            if len(channels) > 1:
-                wave.set_title(f"Channel {recording.channel}", loc="left")
-            _draw_sound(wave, spectrum, recording, round(_COLUMNS * widths))
-            _draw_pitch(pitch, recording, row, segments and task.pitch(recording, segments))
-            _draw_span(wave, spectrum, pitch, row)
-            if segments:
-                _draw_marks(marks[0], task, segments)
+            if len(panels) > 1:
+                wave.set_title(f"Channel {panel.recording.channel}", loc="left")
+            sound = panel.recording.part(span[0] - panel.start_s, span[1] - panel.start_s)
+            _draw_sound(wave, spectrum, sound, span, _COLUMNS * widths)
+            _draw_pitch(pitch, panel, span)
+            if "span_start_s" in row and row.get("quality") != "rejected":
+                _draw_span(wave, spectrum, pitch, row)
+            if panel.segments:
+                _draw_marks(marks[0], task, panel.segments, span)
             last = part.axes[-1]
-            last.set_xlim(0, recording.duration_s)
+            last.set_xlim(span)
             last.set_xlabel("Time, s", loc="center" if widths == 1 else "left")
             last.locator_params("x", nbins=9 * widths)
+            last.ticklabel_format(axis="x", useOffset=False)
         figure.savefig(image := io.BytesIO(), format="jpeg", dpi=110, pil_kwargs={"quality": 72})
+    figure.clear()  # or its pixels would wait for the garbage collector
     return image.getvalue()
 
 
-def _draw_span(wave: Any, spectrum: Any, pitch: Any, row: dict[str, Any]) -> None:
-    if "span_start_s" in row:
-        span = row["span_start_s"], row["span_end_s"]
-        for edge in span:
-            spectrum.axvline(edge, color=ORANGE, linewidth=1.2)
-        for axes in (wave, pitch):
-            axes.axvspan(*span, color=ORANGE, alpha=0.13, linewidth=0)
+def _draw_span(wave: Any, spectrum: Any, pitch: Any, row: _Row) -> None:
+    span = row["span_start_s"], row["span_end_s"]
+    for edge in span:
+        spectrum.axvline(edge, color=ORANGE, linewidth=1.2)
+    for axes in (wave, pitch):
+        axes.axvspan(*span, color=ORANGE, alpha=0.13, linewidth=0)
 
 
-def _draw_marks(axes: Any, task: SpeechTask, segments: Segments) -> None:
+def _draw_marks(axes: Any, task: SpeechTask, segments: Segments, span: Span) -> None:
     """A line of bars for each tier, as in the TextGrid. Marks of its rarer kinds are named."""
     for line, tier in enumerate(task.tiers):
-        marks = segments.tiers[tier.name]
+        marks = [
+            m for m in _counted(segments, tier.name) if m.end_s > span[0] and m.start_s < span[1]
+        ]
         axes.broken_barh(
             [(each.start_s, each.end_s - each.start_s) for each in marks],
             (line - 0.4, 0.8),
@@ -181,41 +263,42 @@ def _draw_marks(axes: Any, task: SpeechTask, segments: Segments) -> None:
         )
         for start, _, label in marks:
             if label != tier.labels[0]:
-                axes.text(start, line, f" {label}", va="center", fontsize=7, clip_on=True)
+                axes.text(
+                    max(start, span[0]), line, f" {label}", va="center", fontsize=7, clip_on=True
+                )
     axes.set_yticks(range(len(task.tiers)), [tier.name for tier in task.tiers], fontsize=8)
     axes.set_ylim(len(task.tiers) - 0.5, -0.5)
 
 
-def _draw_sound(wave: Any, spectrum: Any, recording: Recording, columns: int) -> None:
+def _counted(segments: Segments, tier: str) -> Sequence[Interval]:
+    """A syllable whose middle lies in a pause, or in another's voice, is not measured."""
+    marks, gaps = segments.tiers[tier], segments.tiers.get("pauses", ())
+    if tier == "pauses":
+        return marks
+    edges = [time_s for gap in gaps for time_s in gap[:2]]
+    return [each for each in marks if bisect(edges, (each.start_s + each.end_s) / 2) % 2 == 0]
+
+
+def _draw_sound(wave: Any, spectrum: Any, recording: Recording, span: Span, columns: int) -> None:
     starts = np.linspace(0, len(recording.samples), columns, endpoint=False).astype(int)
     times = starts / recording.rate_hz
     lows, highs = (ends.reduceat(recording.samples, starts) for ends in (np.minimum, np.maximum))
-    wave.fill_between(times, lows, highs, color=GREY, linewidth=0.3)
+    wave.fill_between(span[0] + times, lows, highs, color=GREY, linewidth=0.3)
     wave.set_ylabel("Wave")
     level = decibels(power_spectra(narrowband(recording), times, 320, 512))
     top = max(level.max(), -60)
-    extent = (0, recording.duration_s, 0, RATE_HZ / 2000)
+    extent = (*span, 0, RATE_HZ / 2000)
     spectrum.imshow(
         level.T, "Greys", origin="lower", aspect="auto", extent=extent, vmin=top - 65, vmax=top
     )
     spectrum.set_ylabel("kHz")
 
 
-def _draw_pitch(axes: Any, recording: Recording, row: dict[str, Any], own: Any) -> None:
-    """In blue the pitch that was measured: a task's `own`, or a vowel's. Else a first pass."""
+def _draw_pitch(axes: Any, panel: _Panel, span: Span) -> None:
+    """In blue the pitch that was measured, or else in grey a first pass."""
+    times_s, f0_hz = panel.pitch
+    shown = slice(*np.searchsorted(times_s, span))
+    colour = BLUE if panel.is_measured_pitch else GREY
+    axes.plot(times_s[shown], f0_hz[shown], ".", color=colour, markersize=2)
+    axes.set_ylim(panel.range_hz)
     axes.set_ylabel("F0, Hz")
-    if own or not {"jitter_local", "f0_mean", "pitch_floor_hz"} <= row.keys():
-        if own:
-            axes.plot(*own, ".", color=BLUE, markersize=2)
-        else:
-            frames = analyse_frames(recording)
-            axes.plot(frames.times_s, frames.f0_hz, ".", color=GREY, markersize=2)
-        low, high = axes.get_ylim()
-        axes.set_ylim(0.8 * low, 1.2 * high)
-        return
-    start, end = row["span_start_s"], row["span_end_s"]
-    pitch_range = praat.PitchRange(row["pitch_floor_hz"], row["pitch_ceiling_hz"])
-    contour = praat.pitch_contour(recording.part(start, end), pitch_range, row["f0_mean"])
-    times = (start + end) / 2 + praat.FRAME_S * (np.arange(len(contour)) - (len(contour) - 1) / 2)
-    axes.plot(times, contour, ".", color=BLUE, markersize=2)
-    axes.set_ylim(pitch_range.floor_hz, pitch_range.ceiling_hz)

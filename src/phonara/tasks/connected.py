@@ -10,6 +10,7 @@ from phonara.tasks.speech import Interval, Segments, SpeechTask, Tier
 from phonara.tasks.syllables import SYLLABLE_COUNT
 from phonara.tasks.task import Row
 from phonara.tasks.vowel_measures import EXTENDED
+from phonara.voice import LONGEST_S
 
 if TYPE_CHECKING:
     import numpy as np
@@ -66,6 +67,7 @@ class ConnectedSpeech(SpeechTask):
     """Sentences in any language. A subclass gives `name` and `instructions`."""
 
     measures = MEASURES
+    longest_s = LONGEST_S
     headline = ("f0_sd_st", "intensity_sd_db", "pause_median_s", "speech_rate")
     details = (*SpeechTask.details[:2], "speech_s", *SpeechTask.details[2:])
     tiers = (Tier("pauses", ("pause", "other")), Tier("syllables", ("syllable",)))

@@ -1,16 +1,15 @@
 """A TextGrid that a person may have edited, to the segments that it asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from phonara.core.errors import Rejection
-from phonara.core.prose import count, listing, quoted, quoted_list
+from phonara.core.prose import count, listing, plain_label, quoted, quoted_list
 from phonara.tasks.segments import SPAN, Interval, Segments, Tier
 
 if TYPE_CHECKING:
-    from phonara.voice.recording import Recording
-    from phonara.voice.textgrid import TextGrid
+    from phonara.voice.textgrid import GridTier, TextGrid
 
 _SAME_S = 0.00051  # some programs round times to milliseconds
 _SAME_LENGTH_S = 0.05
@@ -18,22 +17,26 @@ _LONGEST_UNMARKED_S = 0.5
 _WORDS_FOR_PAUSE = ("sil", "silence", "silent", "sp", "breath", "pauses")
 
 
-def edited_grid(content: bytes, channels: Sequence["Recording"]) -> "TextGrid | None":
-    """The TextGrid of this recording, unless it is still as Phonara wrote it."""
-    from phonara.voice import stamp, textgrid
+def check_recording(
+    grid: "TextGrid", duration_s: float, sound: Callable[[], Sequence[str]]
+) -> None:
+    """That the TextGrid is this recording's own. `sound` gives its channels' codes."""
+    from phonara.voice import stamp
 
-    grid, duration_s = textgrid.parse(content), channels[0].duration_s
     if not (abs(grid.start_s) <= _SAME_S and abs(grid.end_s - duration_s) <= _SAME_LENGTH_S):
         raise Rejection(
             f"it runs from {grid.start_s:g} to {grid.end_s:.2f} s, and the recording lasts "
             f"{duration_s:.2f} s. Give this recording's own TextGrid."
         )
-    if stamp.is_of_other_sound(grid, channels):
+    if stamp.is_of_other_sound(grid, sound):
         raise Rejection(
             "it was written for another recording or channel. Give this one's own TextGrid, or "
             f"remove the tier {quoted(stamp.TIER)} if the marks do fit."
         )
-    return None if stamp.is_unedited(grid) else grid
+
+
+def bad_textgrid(name: str, fault: Rejection) -> Rejection:
+    return Rejection(f"Bad TextGrid: {name}: {fault}")
 
 
 def corrected(grid: "TextGrid", tiers: Sequence[Tier], found: Segments | None) -> Segments | None:
@@ -72,6 +75,18 @@ def corrected(grid: "TextGrid", tiers: Sequence[Tier], found: Segments | None) -
     )
 
 
+def check_intervals(grid: "TextGrid", tier: "GridTier") -> None:
+    if tier.has_points:
+        raise Rejection(f"its tier {quoted(tier.name)} has points. Make it an interval tier.")
+    times = [grid.start_s, *(time for each in tier.labelled for time in each[:2]), grid.end_s]
+    for earlier, later in pairwise(times):
+        if not earlier <= later:
+            raise Rejection(
+                f"in its tier {quoted(tier.name)}, intervals overlap or leave the recording at "
+                f"{later:.2f} s. Mend the boundaries there."
+            )
+
+
 def _cut(marks: dict[str, list[Interval]], start: float, end: float) -> Segments:
     return Segments((start, end), marks).retimed(lambda time_s: min(max(time_s, start), end))
 
@@ -90,24 +105,17 @@ def _are_same(these: Sequence[Interval], those: Sequence[Interval]) -> bool:
 def _intervals(grid: "TextGrid", tier: Tier, tiers: Sequence[Tier]) -> list[Interval]:
     """Those of one tier that have text, labelled in the task's own words."""
     name = quoted(tier.name)
-    named = [each for each in grid.tiers if _plain(each.name) == tier.name]
+    named = [each for each in grid.tiers if each.key == tier.name]
     if len(named) != 1:
         has = quoted_list((each.name for each in grid.tiers), most=10)
         raise Rejection(
             f"it has {count(len(named), 'tier')} named {name}; its tiers are {has}. This task "
-            f"needs one each of {quoted_list(each.name for each in (SPAN, *tiers))}."
+            f"needs one each of {quoted_list(each.name for each in (SPAN, *tiers))}. To mark "
+            "several tasks instead, label each in a tier named 'tasks'."
         )
-    if named[0].has_points:
-        raise Rejection(f"its tier {name} has points. Make it an interval tier.")
-    marks = [Interval(*mark) for mark in named[0].marks if mark[2].strip()]
-    times = [grid.start_s, *(time for each in marks for time in each[:2]), grid.end_s]
-    for earlier, later in pairwise(times):
-        if not earlier <= later:
-            raise Rejection(
-                f"in its tier {name}, intervals overlap or leave the recording at {later:.2f} s. "
-                "Mend the boundaries there."
-            )
-    texts = {_plain(each.label) for each in marks}
+    check_intervals(grid, named[0])
+    marks = [Interval(*mark) for mark in named[0].labelled]
+    texts = {plain_label(each.label) for each in marks}
     if len(tier.labels) == 1 and len(marks) == len(named[0].marks) and len(texts) > 1:
         raise Rejection(
             f"every interval of its tier {name} has text, and each would count as a "
@@ -117,7 +125,7 @@ def _intervals(grid: "TextGrid", tier: Tier, tiers: Sequence[Tier]) -> list[Inte
 
 
 def _label(mark: Interval, tier: Tier, tiers: Sequence[Tier]) -> str:
-    text = _plain(mark.label)
+    text = plain_label(mark.label)
     if text in tier.labels:
         return text
     if text in _WORDS_FOR_PAUSE:
@@ -134,7 +142,3 @@ def _label(mark: Interval, tier: Tier, tiers: Sequence[Tier]) -> str:
             f"that text, or use this tier's own: {listing(map(quoted, tier.labels))}."
         )
     return meant[0]
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split()).strip(" .,;:<>[]()")

@@ -1,9 +1,11 @@
 """The marks in time that a speech task is measured from."""
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from phonara.voice.textgrid import TextGrid
 
 
 class Interval(NamedTuple):
@@ -30,17 +32,14 @@ class Correction:
     name: str
     digest: str
     """Stands for the content in the key by which a run resumes."""
-    content: bytes = field(repr=False)
-
-    @classmethod
-    def of(cls, name: str, content: bytes) -> "Correction":
-        return cls(name, hashlib.sha256(content).hexdigest(), content)
+    grid: "TextGrid" = field(repr=False)
+    """For a part of a recording, only the marks that a person has made there."""
 
 
 @dataclass(frozen=True)
 class Segments:
     span: tuple[float, float]
-    """The part that is measured, in seconds of the whole recording."""
+    """The part that is measured, in seconds of the signal."""
     tiers: Mapping[str, Sequence[Interval]] = field(default_factory=dict)
     """By name. Each lies within the span, in order of time, and may have gaps but no overlaps."""
     flags: tuple[str, ...] = ()

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 from phonara.core.collection import Source
 from phonara.core.errors import Rejection
-from phonara.tasks.corrections import corrected, edited_grid
+from phonara.tasks.segments import Correction
 from phonara.tasks.segments import Interval as Interval
 from phonara.tasks.segments import Segments as Segments
 from phonara.tasks.segments import Tier as Tier
 from phonara.tasks.task import Row, Task
+from phonara.voice import BRIEF_S, LONGEST_S
 
 if TYPE_CHECKING:
     import numpy as np
@@ -37,6 +38,7 @@ class SpeechTask(Task["Recording", Segments]):
     )
     text_details = ("recipe", "codec")
     shortest_span_s = 0.6
+    longest_s = BRIEF_S
     tiers: ClassVar[tuple[Tier, ...]] = ()
     """What `segment` marks within the span."""
 
@@ -54,11 +56,23 @@ class SpeechTask(Task["Recording", Segments]):
     def caption(self, row: Row) -> str:
         return f"{row['span_start_s']:.2f} to {row['span_end_s']:.2f} s"
 
-    def measure_file(self, path: Source) -> Row:
-        from phonara.voice.decode import decode_channels
+    def read(self, source: Source) -> list["Recording"]:
+        """The channels of the file, or of this task's part of it, the loudest first."""
+        from phonara.voice.decode import Decoder, decode_channels, loudest_first
 
+        if self.options.part is None:
+            return decode_channels(source, self.options.channel, self.longest_s)
+        channels = next(Decoder(source, LONGEST_S).parts([self.options.part]))
+        return loudest_first(channels, self.options.channel)
+
+    def start_s(self, recording: "Recording") -> float:
+        """Where in the file the sound that was `read` begins."""
+        rate_hz = (recording.full_rate or recording).rate_hz
+        return round(self.options.part[0] * rate_hz) / rate_hz if self.options.part else 0.0
+
+    def measure_file(self, path: Source) -> Row:
         try:
-            channels = decode_channels(path, self.options.channel)
+            channels = self.read(path)
         except Rejection as rejection:
             return self.rejected(rejection)
         return self.measure_recording(*channels)
@@ -76,7 +90,7 @@ class SpeechTask(Task["Recording", Segments]):
             "recipe": self.recipe,
             "codec": recording.codec,
             "kbit_per_s": recording.kbit_per_s,
-            "sample_rate": recording.rate_hz,
+            "sample_rate": (recording.full_rate or recording).rate_hz,
             "duration_s": recording.duration_s,
             "channel": self.options.channel,
         }
@@ -89,8 +103,8 @@ class SpeechTask(Task["Recording", Segments]):
         except Rejection as rejection:
             return row | self.rejected(rejection)
         flags = [*segments.flags, *str(measured.get("flags") or "").split()]
-        flags += ["manual"] if segments.is_manual else []
-        start, end = segments.span
+        flags += ["manual"] if segments.is_manual or self.options.part else []
+        start, end = (self.start_s(recording) + time_s for time_s in segments.span)
         row |= {"quality": "ok", "span_start_s": start, "span_end_s": end, **measured}
         return row | {"flags": " ".join(dict.fromkeys(flags)) or None}
 
@@ -101,16 +115,30 @@ class SpeechTask(Task["Recording", Segments]):
         from phonara.voice.quality import check_sound
 
         check_sound(channels[0], self.instructions)
-        if given is None and (correction := self.options.correction):
-            try:
-                if grid := edited_grid(correction.content, channels):
-                    recording, found = self.automatic_segments(*channels)
-                    given = corrected(grid, self.tiers, found)
-                    if given and found:  # the marks were made on that channel, so it goes first
-                        channels = (recording, *(c for c in channels if c is not recording))
-            except Rejection as fault:
-                raise Rejection(f"Bad TextGrid: {correction.name}: {fault}") from None
+        if given is None and self.options.correction:
+            channels, given = self._corrected(channels, self.options.correction)
         return self._choose_channel(channels, given)
+
+    def _corrected(
+        self, channels: tuple["Recording", ...], correction: Correction
+    ) -> tuple[tuple["Recording", ...], Segments | None]:
+        """The channels, first the one that was marked, and the segments that are asked for."""
+        from phonara.tasks.corrections import bad_textgrid, check_recording, corrected
+        from phonara.voice import stamp
+
+        grid, start_s = correction.grid, self.start_s(channels[0])
+        try:
+            if not self.options.part:
+                check_recording(grid, channels[0].duration_s, lambda: stamp.sound_codes(channels))
+                if stamp.is_unedited(grid):
+                    return channels, None
+            recording, found = self.automatic_segments(*channels)
+            given = corrected(grid, self.tiers, found and found.retimed(lambda t: t + start_s))
+        except Rejection as fault:
+            raise bad_textgrid(correction.name, fault) from None
+        if given and found:
+            channels = (recording, *(each for each in channels if each is not recording))
+        return channels, given and given.retimed(lambda time_s: max(time_s - start_s, 0))
 
     def automatic_segments(self, *channels: "Recording") -> tuple["Recording", Segments | None]:
         """What is found with no correction, even if a quality rule then rejects it."""

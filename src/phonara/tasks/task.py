@@ -20,7 +20,7 @@ Row = dict[str, str | float | None]
 
 @dataclass(frozen=True)
 class Options:
-    """What a user has decided for one file. Whatever is None is found from the signal."""
+    """What a user has decided for one row. Whatever is None is found from the signal."""
 
     span_start_s: float | None = None
     span_end_s: float | None = None
@@ -33,6 +33,8 @@ class Options:
     correction: Correction | None = None
     item: str = ""
     """What was said, if that is stated."""
+    part: tuple[float, float] | None = None
+    """The start and end of this task in a recording of several. It is measured as if cut out."""
 
 
 @dataclass(frozen=True)

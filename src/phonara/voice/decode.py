@@ -1,7 +1,8 @@
 """An audio file of any common format to a `Recording`, through PyAV."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -11,10 +12,10 @@ import numpy as np
 
 from phonara.core.collection import Samples, Source
 from phonara.core.errors import Rejection
+from phonara.voice import BRIEF_S
+from phonara.voice.buffer import Block, Buffer
 from phonara.voice.headers import Header
-from phonara.voice.recording import MOST_CHANNELS, RATES_HZ, Recording
-
-MAX_DURATION_S = 300
+from phonara.voice.recording import MOST_CHANNELS, RATES_HZ, Recording, Span
 
 # FFmpeg would also open playlists, which name other files and hosts.
 _CONTAINERS = "wav,w64,flac,mp3,mov,aac,ogg,matroska,amr,aiff,caf,asf,nsp"
@@ -36,18 +37,19 @@ def decode(path: Path, channel: int | None = None) -> Recording:
     return decode_channels(path, channel)[0]
 
 
-def decode_channels(source: Source, only: int | None = None) -> list[Recording]:
-    """Each channel, the loudest first. They are never mixed: opposite ones would cancel."""
-    if isinstance(source, Samples):
-        channels = _from_samples(source)
-    else:
-        try:
-            with source.open("rb") as file:
-                channels = _decode(file)
-        except OSError as error:
-            raise Rejection(f"Unreadable: {error.strerror}. {_SEND_AGAIN}") from None
+def decode_channels(
+    source: Source, only: int | None = None, longest_s: float = BRIEF_S
+) -> list[Recording]:
+    """The whole of each channel, the loudest first."""
+    return loudest_first(Decoder(source, longest_s).whole(), only)
+
+
+def loudest_first(channels: Sequence[Recording], only: int | None = None) -> list[Recording]:
+    """Or `only` one of them. Channels are never mixed: opposite ones would cancel."""
+    if not all(np.isfinite(each.samples).all() for each in channels):
+        raise Rejection(f"Unreadable: some samples are NaN or infinite. {_SEND_AGAIN}")
     if only is None:
-        return sorted(channels, key=lambda each: -each.samples.var())
+        return sorted(channels, key=lambda each: -each.samples.var() if each.duration_s else 0)
     if not 1 <= only <= len(channels):
         raise Rejection(
             f"Bad channel: channel {only} was asked for, and the file has {len(channels)}."
@@ -55,35 +57,102 @@ def decode_channels(source: Source, only: int | None = None) -> list[Recording]:
     return [channels[only - 1]]
 
 
-def _from_samples(samples: Samples) -> list[Recording]:
-    _check_duration(len(samples.values) / samples.rate_hz)
-    if not samples.values.size:
-        raise Rejection("Empty array: it has no samples.")
-    if not np.isfinite(samples.values).all():
-        raise Rejection("Unreadable: some samples are NaN or infinite.")
-    return [
-        Recording(values.astype(float), samples.rate_hz, channel=number)
-        for number, values in enumerate(samples.values.T, 1)
-    ]
-
-
-def _decode(file: BinaryIO) -> list[Recording]:
-    header = Header(file)
-    if header.size == 0:
-        raise Rejection(f"Empty file: nothing was saved. {_SEND_AGAIN}")
-    if header.is_cut_off:
-        raise _cut_off()
-    try:
-        _check_length(file)
-        with _open(file) as container:
-            return _read(container, header)
-    except av.FFmpegError:
-        if header.is_audio:
-            raise Rejection(f"Unreadable: the file is damaged or cut off. {_SEND_AGAIN}") from None
+def check_duration(seconds: float, longest_s: float) -> None:
+    if seconds > longest_s:
         raise Rejection(
-            "Unreadable: the file is not audio, in any format that Phonara reads. Give a recording "
-            "such as a WAV, FLAC, MP3 or M4A."
-        ) from None
+            f"Too long: the limit is {longest_s / 60:g} minutes. Record the task by itself, or cut "
+            "it out of the file."
+        )
+
+
+class Decoder:
+    """Reads a sound from its start, and holds only the part that is wanted next.
+
+    It never seeks, since few formats can do that to the sample.
+    """
+
+    length = rate_hz = 0
+    """Of the whole sound, once `parts` has run to its end."""
+
+    def __init__(self, source: Source, longest_s: float) -> None:
+        self._source, self._longest_s = source, longest_s
+        self._codec: str | None = None
+        self._recorded_at: str | None = None
+
+    @property
+    def duration_s(self) -> float:
+        return self.length / self.rate_hz
+
+    def whole(self) -> list[Recording]:
+        [channels] = self.parts([(0, math.inf)])
+        return channels
+
+    def parts(self, spans: Sequence[Span]) -> Iterator[list[Recording]]:
+        """The channels of each span, as `Recording.part` cuts it. Spans are in order, and apart."""
+        waiting, buffer, self.length = list(spans), Buffer(), 0
+        for block in self._blocks():
+            at, self.rate_hz = self.length, block.rate_hz
+            self.length += len(block.samples)
+            check_duration(self.duration_s, self._longest_s)
+            while waiting and waiting[0][0] < self.duration_s:
+                first, last = (
+                    round(min(t, 2 * self.duration_s) * self.rate_hz) for t in waiting[0]
+                )
+                buffer.add(block._replace(samples=block.samples[max(first - at, 0) : last - at]))
+                if last >= self.length:
+                    break
+                yield buffer.empty(self._codec, self._recorded_at)
+                del waiting[0]
+        for _ in waiting:
+            buffer.add(Block(block.samples[:0], self.rate_hz))
+            yield buffer.empty(self._codec, self._recorded_at)
+
+    def _blocks(self) -> Iterator[Block]:
+        if isinstance(self._source, Samples):
+            values, rate_hz = self._source.values, self._source.rate_hz
+            check_duration(len(values) / rate_hz, self._longest_s)
+            if not values.size:
+                raise Rejection("Empty array: it has no samples.")
+            for start in range(0, len(values), rate_hz):
+                yield Block(values[start : start + rate_hz], rate_hz)
+            return
+        try:
+            with self._source.open("rb") as file:
+                yield from self._blocks_of_file(file)
+        except OSError as error:
+            raise Rejection(f"Unreadable: {error.strerror}. {_SEND_AGAIN}") from None
+
+    def _blocks_of_file(self, file: BinaryIO) -> Iterator[Block]:
+        header = Header(file)
+        if header.size == 0:
+            raise Rejection(f"Empty file: nothing was saved. {_SEND_AGAIN}")
+        if header.is_cut_off:
+            raise _cut_off()
+        try:
+            _check_length(file, self._longest_s)
+            with _open(file) as container:
+                stream, has_sound = container.streams.audio[0], False
+                self._codec = codec = stream.codec_context.codec.canonical_name
+                self._recorded_at = _tagged_time(container.metadata | stream.metadata)
+                for samples, rate_hz, size in _packets(container, codec):
+                    has_sound |= size > 0
+                    lossy_size = 0 if codec.startswith(_LOSSLESS) else size
+                    yield Block(samples, rate_hz, 8e-3 * lossy_size * rate_hz / samples.size)
+                if not has_sound:
+                    raise Rejection(f"Empty file: it has a header and no sound. {_SEND_AGAIN}")
+                if self.duration_s < 0.97 * _stated_s(container, header) - 0.25:
+                    raise _cut_off()
+        except av.FFmpegError:
+            raise _unreadable(header) from None
+
+
+def _unreadable(header: Header) -> Rejection:
+    if header.is_audio:
+        return Rejection(f"Unreadable: the file is damaged or cut off. {_SEND_AGAIN}")
+    return Rejection(
+        "Unreadable: the file is not audio, in any format that Phonara reads. Give a recording "
+        "such as a WAV, FLAC, MP3 or M4A."
+    )
 
 
 def _open(file: BinaryIO) -> Any:
@@ -95,7 +164,7 @@ def _open(file: BinaryIO) -> Any:
     return container
 
 
-def _check_length(file: BinaryIO) -> None:
+def _check_length(file: BinaryIO, longest_s: float) -> None:
     """From the packets' times, since a header's length may be absent, a guess or a clock's."""
     with _open(file) as container:
         stream = container.streams.audio[0]
@@ -109,46 +178,10 @@ def _check_length(file: BinaryIO) -> None:
         for packet in container.demux(stream):
             if packet.pts is not None:
                 first = packet.pts if first is None else first
-                _check_duration(float((packet.pts - first) * stream.time_base))
+                check_duration(float((packet.pts - first) * stream.time_base), longest_s)
 
 
-def _check_duration(seconds: float) -> None:
-    if seconds > MAX_DURATION_S:
-        raise Rejection(
-            f"Too long: the limit is {MAX_DURATION_S // 60} minutes. Record the vowel by itself, "
-            "or cut it out of the file."
-        )
-
-
-def _read(container: Any, header: Header) -> list[Recording]:
-    stream = container.streams.audio[0]
-    codec = stream.codec_context.codec.canonical_name
-    blocks, bit_rates, length = [], [], 0
-    for block, rate, size in _blocks(container, codec):
-        blocks.append(block)
-        length += len(block)
-        if size:
-            bit_rates.append(8e-3 * size * rate / block.size)
-        _check_duration(length / rate)
-    if not bit_rates:
-        raise Rejection(f"Empty file: it has a header and no sound. {_SEND_AGAIN}")
-    if length / rate < 0.97 * _stated_s(container, header) - 0.25:
-        raise _cut_off()
-    sound = np.concatenate(blocks)
-    if not np.isfinite(sound).all():
-        raise Rejection(f"Unreadable: some samples are not numbers. {_SEND_AGAIN}")
-    # Not the mean, which silence pulls down where the rate is variable.
-    lossy_rate = (
-        None if codec.startswith(_LOSSLESS) else round(float(np.quantile(bit_rates, 0.75)), 1)
-    )
-    stamp = _tagged_time(container.metadata | stream.metadata)
-    return [
-        Recording(samples.astype(float), rate, codec, lossy_rate, stamp, number)
-        for number, samples in enumerate(sound.T, 1)
-    ]
-
-
-def _blocks(container: Any, codec: str) -> Iterator[tuple[np.ndarray, int, int]]:
+def _packets(container: Any, codec: str) -> Iterator[tuple[np.ndarray, int, int]]:
     """Each packet's samples, of shape (samples, channels), their rate, and the bytes they took."""
     stream = container.streams.audio[0]
     converter, padding = av.AudioResampler(format="flt"), None

@@ -52,8 +52,8 @@ def is_tone(recording: Recording, frames: Frames) -> bool:
 def conditions(part: Recording, most_clipped: float = MOST_CLIPPED) -> dict[str, float]:
     """The quality columns of the part that is measured, unless it is clipped."""
     return {
-        "clipped_fraction": check_clipping(part, most_clipped),
-        "bandwidth_hz": bandwidth_hz(part),
+        "clipped_fraction": check_clipping(part.full_rate or part, most_clipped),
+        "bandwidth_hz": bandwidth_hz(part.full_rate or part),
         "level_db": float(decibels(part.samples.var())),
     }
 

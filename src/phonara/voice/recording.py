@@ -24,6 +24,8 @@ class Recording:
     """From the file's own tag."""
     channel: int = 1
     """Which of the file's channels this is, counted from 1."""
+    full_rate: "Recording | None" = None
+    """If a long sound is held at a lower rate, pieces from all through it at the file's own."""
 
     @property
     def duration_s(self) -> float:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,10 +15,11 @@ _STAMP = re.compile(r"(?P<note>.*) \[sound (?P<sound>[0-9a-f ]+), marks (?P<mark
 _PARTS = 32
 
 
-def stamped(tiers: Sequence[GridTier], note: str, channels: Sequence[Recording]) -> list[GridTier]:
-    end_s = channels[0].duration_s
-    marks = _marks_code([*tiers, GridTier(TIER, [(0, end_s, note)])])
-    text = f"{note} [sound {' '.join(map(_sound_code, channels))}, marks {marks}]"
+def stamped(
+    tiers: Sequence[GridTier], note: str, end_s: float, sound: Sequence[str]
+) -> list[GridTier]:
+    marks = marks_code([*tiers, GridTier(TIER, [(0, end_s, note)])])
+    text = f"{note} [sound {' '.join(sound)}, marks {marks}]"
     return [*tiers, GridTier(TIER, [(0, end_s, text)])]
 
 
@@ -30,13 +31,13 @@ def is_unedited(grid: TextGrid) -> bool:
         GridTier(name, [(a, b, text.replace(stamp[0], stamp["note"])) for a, b, text in marks])
         for name, marks, _ in grid.tiers
     ]
-    return _marks_code(bare) == stamp["marks"]
+    return marks_code(bare) == stamp["marks"]
 
 
-def is_of_other_sound(grid: TextGrid, channels: Sequence[Recording]) -> bool:
+def is_of_other_sound(grid: TextGrid, sound: Callable[[], Sequence[str]]) -> bool:
     if not (stamp := _find_stamp(grid)):
         return False
-    then, now = set(stamp["sound"].split()), set(map(_sound_code, channels))
+    then, now = set(stamp["sound"].split()), set(sound())
     return not (then <= now or now <= then)  # either run may have chosen one channel
 
 
@@ -45,7 +46,7 @@ def _find_stamp(grid: TextGrid) -> re.Match[str] | None:
     return next(filter(None, map(_STAMP.match, texts)), None)
 
 
-def _marks_code(tiers: Sequence[GridTier]) -> str:
+def marks_code(tiers: Sequence[GridTier]) -> str:
     return _code(
         [
             (tier.name, [(float(a), float(b), text) for a, b, text in tier.marks if text])
@@ -54,10 +55,10 @@ def _marks_code(tiers: Sequence[GridTier]) -> str:
     )
 
 
-def _sound_code(channel: Recording) -> str:
+def sound_codes(channels: Sequence[Recording]) -> list[str]:
     """Of levels and not of samples, whose last bits a lossy decoder gives otherwise elsewhere."""
-    powers = [part.var() for part in np.array_split(channel.samples, _PARTS)]
-    return _code(np.rint(2 * decibels(np.array(powers))).astype(int).tolist())
+    powers = [[part.var() for part in np.array_split(each.samples, _PARTS)] for each in channels]
+    return list(map(_code, np.rint(2 * decibels(np.nan_to_num(powers))).astype(int).tolist()))
 
 
 def _code(value: object) -> str:

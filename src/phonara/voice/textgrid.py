@@ -11,6 +11,7 @@ import parselmouth
 from parselmouth.praat import call
 
 from phonara.core.errors import Rejection
+from phonara.core.prose import plain_label
 
 Mark = tuple[float, float, str]
 """A start and an end in seconds, and a text."""
@@ -22,11 +23,23 @@ class GridTier(NamedTuple):
     """In order of time. A point starts and ends at once."""
     has_points: bool = False
 
+    @property
+    def key(self) -> str:
+        return plain_label(self.name)
+
+    @property
+    def labelled(self) -> list[Mark]:
+        return [mark for mark in self.marks if mark[2].strip()]
+
 
 class TextGrid(NamedTuple):
     start_s: float
     end_s: float
     tiers: Sequence[GridTier]
+
+
+def overlapping(marks: Sequence[Mark], start_s: float, end_s: float) -> list[Mark]:
+    return [mark for mark in marks if mark[0] < end_s and mark[1] > start_s]
 
 
 def parse(content: bytes) -> TextGrid:
@@ -47,9 +60,14 @@ def parse(content: bytes) -> TextGrid:
 
 
 def serialise(duration_s: float, tiers: Sequence[GridTier]) -> bytes:
-    """Interval tiers in the long form. The gaps between marks become intervals with no text."""
-    grid = parselmouth.TextGrid(0, duration_s, [tier.name for tier in tiers], [])
+    """In the long form. The gaps between marks become intervals with no text."""
+    grid = parselmouth.TextGrid(0, duration_s, ["tier"], [])
     for number, tier in enumerate(tiers, 1):
+        call(grid, f"Insert {'point' if tier.has_points else 'interval'} tier", number, tier.name)
+        if tier.has_points:
+            for time_s, _, label in tier.marks:
+                call(grid, "Insert point", number, float(time_s), label)
+            continue
         edges = sorted({0, duration_s, *(time for mark in tier.marks for time in mark[:2])})
         texts = {(start, end): text for start, end, text in tier.marks}
         for place, (start, end) in enumerate(pairwise(edges), 1):
@@ -58,6 +76,7 @@ def serialise(duration_s: float, tiers: Sequence[GridTier]) -> bytes:
             if text := texts.pop((start, end), None):
                 call(grid, "Set interval text", number, place, text)
         assert not texts, f"The marks of {tier.name} overlap."
+    call(grid, "Remove tier", len(tiers) + 1)
     with _scratch_file() as path:
         grid.save_as_text_file(str(path))
         return path.read_bytes()

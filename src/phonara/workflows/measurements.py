@@ -6,18 +6,13 @@ from pathlib import Path
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
-from phonara.core.collection import (
-    Found,
-)
+from phonara.core.collection import Found
 from phonara.core.errors import Finding
 from phonara.core.files import PathLike, check_outputs
 from phonara.core.notebook import summary_html
 from phonara.core.prose import count
 from phonara.core.workers import Progress, Workers
-from phonara.tasks import (
-    Task,
-    distinct_tasks,
-)
+from phonara.tasks import Task, distinct_tasks
 from phonara.workflows.reading import as_cohort
 
 _ROWS_SHOWN = 10
@@ -30,10 +25,10 @@ class Measurements:
     table: pd.DataFrame
     """As in the CSV: `recordings`, or one row a day or a person."""
     recordings: pd.DataFrame
-    """One row a file. The sheet's columns are text."""
+    """One row a file, or a marked task. The sheet's columns are text."""
     files: tuple[Found, ...]
     tasks: tuple[Task, ...]
-    """Each file's."""
+    """These two have an entry for each of the `recordings`."""
     findings: tuple[Finding, ...]
     _cohort: Cohort
     _unedited: pd.DataFrame = field(init=False)

@@ -1,0 +1,87 @@
+"""Decoded blocks gathered into one `Recording` a channel, in bounded memory."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+
+from phonara.voice import BRIEF_S
+from phonara.voice.recording import Recording
+
+# No measure of connected speech looks above 8 kHz.
+_LOWER_RATE_HZ = 16_000
+_PIECES_A_STRIDE = 20
+
+
+class Block(NamedTuple):
+    samples: np.ndarray
+    """Single floats, of shape (samples, channels)."""
+    rate_hz: int
+    kbit_per_s: float | None = None
+    """Of a lossy codec's packet, for each channel."""
+
+
+class Buffer:
+    """Beyond `BRIEF_S`, a sound is kept in single precision and at no more than 16 kHz."""
+
+    def __init__(self) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
+        self._waiting: list[np.ndarray] = []
+        self._length = 0
+        self._bit_rates: list[float] = []
+        self._resampler: soxr.ResampleStream | None = None
+        self._lowered: list[bytearray] = []
+        self._pieces: list[np.ndarray] = []
+
+    def add(self, block: Block) -> None:
+        samples, self._rate_hz, kbit_per_s = block
+        self._waiting.append(samples)
+        self._length += len(samples)
+        self._bit_rates += [kbit_per_s] if kbit_per_s else []
+        if self._length > (self._stride if self._resampler else BRIEF_S * self._rate_hz):
+            self._lower(is_last=False)
+
+    def empty(self, codec: str | None, recorded_at: str | None) -> list[Recording]:
+        """What has been added since it was last emptied."""
+        # Not the mean, which silence pulls down where the rate is variable.
+        bit_rate = round(float(np.quantile(self._bit_rates, 0.75)), 1) if self._bit_rates else None
+        if self._resampler:
+            self._lower(is_last=True)
+        sound = np.concatenate(self._pieces or self._waiting)
+        channels = [
+            Recording(samples.astype(float), self._rate_hz, codec, bit_rate, recorded_at, number)
+            for number, samples in enumerate(sound.T, 1)
+        ]
+        if self._resampler:
+            rate_hz = min(self._rate_hz, _LOWER_RATE_HZ)
+            channels = [
+                replace(each, samples=np.frombuffer(own, "f4"), rate_hz=rate_hz, full_rate=each)
+                for each, own in zip(channels, self._lowered, strict=True)
+            ]
+        self._clear()
+        return channels
+
+    @property
+    def _stride(self) -> int:
+        """About 10 s, whose first piece is whole blocks of 10 ms, as bandwidth is found from."""
+        return self._rate_hz // 100 * 50 * _PIECES_A_STRIDE
+
+    def _lower(self, is_last: bool) -> None:
+        """Stride by stride, so that the result does not depend on the size of the blocks."""
+        sound = np.concatenate(self._waiting)
+        if not self._resampler:
+            rates_hz = self._rate_hz, min(self._rate_hz, _LOWER_RATE_HZ)
+            self._resampler = soxr.ResampleStream(*rates_hz, sound.shape[1])
+            self._lowered = [bytearray() for _ in sound.T]  # these grow without a second copy
+        while len(sound) > (0 if is_last else self._stride):
+            stride, sound = sound[: self._stride], sound[self._stride :]
+            self._pieces.append(stride[: self._stride // _PIECES_A_STRIDE].copy())
+            lowered = self._resampler.resample_chunk(
+                np.ascontiguousarray(stride), last=not len(sound)
+            )
+            for own, samples in zip(self._lowered, lowered.T, strict=True):
+                own += samples.tobytes()
+        self._waiting, self._length = [sound], len(sound)
