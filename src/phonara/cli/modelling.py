@@ -11,6 +11,7 @@ from typer import Argument, Option
 import phonara
 from phonara.cli.options import (
     Channel,
+    Corrections,
     CsvOutput,
     FilePattern,
     Jobs,
@@ -107,6 +108,7 @@ def predict(
     people: People = None,
     file_pattern: FilePattern = None,
     channel: Channel = None,
+    corrections: Corrections = None,
     output: CsvOutput = None,
     extrapolate: Annotated[
         bool, Option("--extrapolate", help="Give a number even for rows unlike the training data.")
@@ -136,8 +138,9 @@ def predict(
             "--features joins tables. Make one of the files with `phonara measure -o`, and predict "
             "from that."
         )
-    if not audio and task:
-        raise PhonaraError("--task is for files that are still to be measured. Leave it out.")
+    if not audio and (task or corrections):
+        flag = "--task" if task else "--corrections"
+        raise PhonaraError(f"{flag} is for files that are still to be measured. Leave it out.")
     check_outputs(
         [output],
         [
@@ -159,6 +162,7 @@ def predict(
                 people=people,
                 file_pattern=file_pattern,
                 channel=channel,
+                corrections=corrections,
                 jobs=jobs,
                 scheduler=scheduler,
                 progress=progress,

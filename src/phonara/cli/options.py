@@ -37,6 +37,10 @@ TaskName = Annotated[
     str | None, Option(metavar="NAME", help="What every file holds, such as reading or spiral.")
 ]
 Channel = Annotated[int | None, Option(metavar="N", help="The speaker's channel, from 1.")]
+Corrections = Annotated[
+    Path | None,
+    Option(metavar="FOLDER", help="Measure by the TextGrids here: edited marks, or tasks."),
+]
 Jobs = Annotated[int, Option(metavar="N", help="Processes to use; -1 is one on each core.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same result.")]

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import phonara
 from phonara.cli.options import (
     Channel,
+    Corrections,
     CsvOutput,
     FilePattern,
     Jobs,
@@ -53,9 +54,7 @@ def measure(
     textgrids: Annotated[
         Path | None, Option(metavar="FOLDER", help="Save each recording's marks here, for Praat.")
     ] = None,
-    corrections: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Measure by the TextGrids edited here.")
-    ] = None,
+    corrections: Corrections = None,
     classic: Annotated[
         bool, Option("--classic", help="Only the 19 classic measures; quicker.")
     ] = False,

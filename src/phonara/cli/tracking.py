@@ -8,6 +8,7 @@ from typer import Argument, Option
 import phonara
 from phonara.cli.options import (
     Channel,
+    Corrections,
     FilePattern,
     Jobs,
     Json,
@@ -43,6 +44,7 @@ def track(
     people: People = None,
     file_pattern: FilePattern = None,
     channel: Channel = None,
+    corrections: Corrections = None,
     on: Annotated[str | None, Option(metavar="DATE", help="Forecast for this date or day.")] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="CSV", help="Write each person's forecast.")
@@ -71,6 +73,7 @@ def track(
             people=people,
             file_pattern=file_pattern,
             channel=channel,
+            corrections=corrections,
             on=on,
             seed=seed,
             jobs=jobs,

@@ -1,8 +1,9 @@
 """Which row of a participant sheet each file belongs to, and what is left over."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import PurePath
 
 import pandas as pd
@@ -41,6 +42,8 @@ class Match:
     file_column: str | None
     named: NamedTimes
     findings: tuple[Finding, ...]
+    parts: Mapping[int, int]
+    """How many rows there are of each file that has several, each with a span of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +61,14 @@ def match_files(
     paths: Sequence[PurePath],
     names: FileNames,
     order: DateOrder | None,
+    spans: pd.DataFrame,
+    part: int = 0,
     known: Known | None = None,
 ) -> Match:
-    """By the sheet's file column; else by the id in the name, and then by its session."""
+    """By the sheet's file column; else by the id in the name, and then by its session.
+
+    Where rows give one file several `spans`, `part` chooses among them in order of time.
+    """
     source, column = sheet.origin.source, _file_column(sheet, paths)
     if column is None and sheet.person is None:
         raise PhonaraError(
@@ -70,7 +78,8 @@ def match_files(
     distinct = sheet.table.drop_duplicates()
     listed = distinct[column].dropna() if column else pd.Series(dtype="str")
     rows = rows_by_file(paths, listed.to_dict())
-    by_file = set(rows)
+    by_file, parts = set(rows), _parts(sheet, rows, spans, names)
+    rows |= {index: [own[min(part, len(own) - 1)]] for index, own in parts.items()}
 
     person = sheet.ids.dropna()
     unlisted = person[person.index.isin(distinct.index.difference(listed.index))]
@@ -111,7 +120,7 @@ def match_files(
     owners = chosen[chosen >= 0].map(person)
     findings = [
         *matching_findings(owners, names, ways),
-        *_unmatched_findings(sheet, column, chosen),
+        *_unmatched_findings(sheet, column, pd.Series([*chosen, *chain(*parts.values())])),
     ]
     if other_day:
         message = (
@@ -121,7 +130,25 @@ def match_files(
         )
         findings.append(Finding("unmatched-days", message))
     is_own, is_other = (pd.Series(files.isin(each)) for each in (by_file | by_day, other_day))
-    return Match(chosen, is_own, is_other, column, named, tuple(findings))
+    counts = {index: len(own) for index, own in parts.items()}
+    return Match(chosen, is_own, is_other, column, named, tuple(findings), counts)
+
+
+def _parts(
+    sheet: Cohort, rows: Mapping[int, list[int]], spans: pd.DataFrame, names: FileNames
+) -> dict[int, list[int]]:
+    """The rows, in order of time, of each file that is listed once for each task in it."""
+    parts = {}
+    for index, own in rows.items():
+        if len(own) > 1 and spans.loc[own].notna().all(axis=None):
+            parts[index] = sorted(own, key=lambda row: spans.iloc[:, 0][row])
+            for pair in pairwise(parts[index]):
+                if spans.iloc[:, 0][pair[1]] < spans.iloc[:, 1][pair[0]]:
+                    raise PhonaraError(
+                        f"{sheet.origin.source}: {listing(map(sheet.origin.line, pair))} give "
+                        f"spans of {names.shown[index]} that overlap. Give each task its own time."
+                    )
+    return parts
 
 
 def _known_ids(owners: pd.Series, names: FileNames, roster: Roster) -> dict[int, WrittenId]:
@@ -191,7 +218,8 @@ def _check_one_row_each(
                 f"Its name reads as two days: give {option('dates', 'dmy')} or mdy."
                 if index in named.unclear
                 else "Give each recording one row, and its name in a column called file; or put "
-                "what tells the rows apart, such as the date, visit2 or off, in the files' names."
+                "what tells the rows apart, such as the date, visit2 or off, in the files' names. "
+                "For several tasks in one recording, give each row span_start_s and span_end_s."
             )
             raise PhonaraError(
                 f"{sheet.origin.source}: {listing(map(sheet.origin.line, its_rows))} differ, and "

@@ -65,6 +65,8 @@ class Joined:
     time_of_file: pd.Series
     time_of_person: pd.Series
     findings: tuple[Finding, ...]
+    parts: Mapping[int, int] = field(default_factory=dict)
+    """As in `Match`."""
 
     @property
     def tasks(self) -> pd.DataFrame:
@@ -75,25 +77,27 @@ class Joined:
             cells["site"] = self.columns[site]
         return pd.DataFrame(cells, self.columns.index, ["task", "item", "site"], dtype="str")
 
-    def of_rows(self, files: Sequence[int]) -> "Joined":
-        """For a table in which a file of several tasks has a row for each."""
 
-        def repeated(of_files: Any) -> Any:
-            return of_files.iloc[list(files)].reset_index(drop=True)
+def of_rows(parts: Sequence[Joined], rows: Sequence[tuple[int, int]]) -> Joined:
+    """For a table in which a file may have several rows. Each is a part's number and a file's."""
+    first = parts[0]
 
-        unread = {
-            name: {row: cells[file] for row, file in enumerate(files) if file in cells}
-            for name, cells in self.typed.unread.items()
-        }
-        return replace(
-            self,
-            columns=repeated(self.columns),
-            typed=replace(self.typed, values=repeated(self.typed.values), unread=unread),
-            settings=[self.settings[file] for file in files],
-            person=repeated(self.person),
-            time_of_file=repeated(self.time_of_file),
-            time_of_person=repeated(self.time_of_person),
-        )
+    def picked(get: Callable[[Joined], Any]) -> Any:
+        stack = pd.concat(map(get, parts), ignore_index=True)
+        return stack.iloc[[n * len(first.person) + k for n, k in rows]].reset_index(drop=True)
+
+    unread: dict[str, dict[int, str]] = {}
+    for row, (n, k) in enumerate(rows):
+        for name, cells in parts[n].typed.unread.items():
+            if k in cells:
+                unread.setdefault(name, {})[row] = cells[k]
+    return replace(
+        first,
+        columns=picked(lambda each: each.columns),
+        typed=replace(first.typed, values=picked(lambda each: each.typed.values), unread=unread),
+        settings=[parts[n].settings[k] for n, k in rows],
+        person=picked(lambda each: each.person),
+    )
 
 
 def join_sheet(
@@ -102,13 +106,15 @@ def join_sheet(
     options: ReadOptions,
     paths: Sequence[PurePath],
     names: FileNames,
+    part: int = 0,
     known: Known | None = None,
 ) -> Joined:
     overriding = _setting_columns(sheet)
     settings = _settings(sheet, overriding)
     stated = stated_roles(table, options)
     times = _recording_times(sheet, stated)
-    match = match_files(sheet, times.str[:10], paths, names, options.dates, known)
+    spans = settings[list(_PAIRS[0])]
+    match = match_files(sheet, times.str[:10], paths, names, options.dates, spans, part, known)
     used = {match.file_column, *overriding.values()}
     if times.name == "recorded_at" and match.is_own_row.all():
         used.add("recorded_at")
@@ -134,6 +140,7 @@ def join_sheet(
         about["time"].where(match.is_own_row),
         about["time"].mask(match.is_own_row),
         (*sheet.findings, *match.findings),
+        match.parts,
     )
 
 

@@ -36,9 +36,16 @@ def as_sheets(people: Sheets) -> list[Sheet]:
 
 
 def join_sheets(
-    sheets: Sequence[Sheet], options: ReadOptions, paths: Sequence[PurePath], names: FileNames
+    sheets: Sequence[Sheet],
+    options: ReadOptions,
+    paths: Sequence[PurePath],
+    names: FileNames,
+    part: int = 0,
 ) -> Joined:
-    """A sheet of files goes first, since it tells the others whose each file is."""
+    """A sheet of files goes first, since it tells the others whose each file is.
+
+    Of a file that is listed with several spans, the row of that `part` is joined.
+    """
     if not sheets:
         return _with_sessions(without_sheet(names, options.dates), names)
     own = replace(options, where_present=len(sheets) > 1)
@@ -46,10 +53,10 @@ def join_sheets(
     if len(sheets) > 1:
         check_named_columns(options, [sheet for sheet, _ in read])
     first, *others = sorted(read, key=lambda each: each[0].column(Role.FILE) is None)
-    joined = join_sheet(*first, own, paths, names)
+    joined = join_sheet(*first, own, paths, names, part)
     for sheet, cells in others:
         known = Known(joined.person, joined.time_of_file, session_words(joined.typed.values))
-        further = join_sheet(sheet, cells, own, paths, names, known)
+        further = join_sheet(sheet, cells, own, paths, names, part, known)
         joined = _merged(joined, further, sheet.origin.source, names)
     return _with_sessions(joined, names)
 
@@ -122,6 +129,7 @@ def _merged(first: Joined, second: Joined, source: str, names: FileNames) -> Joi
         first.time_of_file.fillna(second.time_of_file),
         first.time_of_person.fillna(second.time_of_person),
         tuple(dict.fromkeys((*first.findings, *second.findings))),
+        {**second.parts, **first.parts},
     )
 
 

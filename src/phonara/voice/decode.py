@@ -12,7 +12,7 @@ import numpy as np
 
 from phonara.core.collection import Samples, Source
 from phonara.core.errors import Rejection
-from phonara.voice import BRIEF_S
+from phonara.voice import BRIEF_S, LONGEST_S
 from phonara.voice.buffer import Block, Buffer
 from phonara.voice.headers import Header
 from phonara.voice.recording import MOST_CHANNELS, RATES_HZ, Recording, Span
@@ -63,6 +63,18 @@ def check_duration(seconds: float, longest_s: float) -> None:
             f"Too long: the limit is {longest_s / 60:g} minutes. Record the task by itself, or cut "
             "it out of the file."
         )
+
+
+def is_longer(source: Source, longest_s: float) -> bool:
+    """Whether the sound can be read only under a higher limit. Next to nothing is decoded."""
+
+    def opens(limit_s: float) -> bool:
+        try:
+            return bool(next(Decoder(source, limit_s).parts([(0, 0)])))
+        except Rejection:
+            return False
+
+    return not opens(longest_s) and opens(LONGEST_S)
 
 
 class Decoder:

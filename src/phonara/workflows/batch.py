@@ -168,6 +168,12 @@ def _measure_parts(takes: Sequence[Take]) -> list[Row]:
                 )
             except Rejection as fault:
                 raise bad_textgrid(marked.name, fault) from None
+        for k, task in enumerate(wanted):
+            if task.options.part and (end := task.options.part[1]) > decoder.duration_s + 0.05:
+                rows[k] = task.rejected(
+                    f"Bad span: it ends at {end:g} s, and the recording at "
+                    f"{decoder.duration_s:.2f} s. Give a span that lies within the recording."
+                )
     except Rejection as rejection:
         rows = [task.rejected(rejection) for task in wanted]
     return [_refused(take) or rows.pop(0) for take in takes]

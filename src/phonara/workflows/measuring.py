@@ -14,7 +14,7 @@ from phonara.cohort.names.task_sources import stated_tasks, task_findings, with_
 from phonara.cohort.options import DecimalMark, ReadOptions
 from phonara.cohort.rejections import rejections
 from phonara.cohort.roles import Role
-from phonara.cohort.sheet import Joined
+from phonara.cohort.sheet import Joined, of_rows
 from phonara.cohort.sheets import Sheets, join_sheets
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.files import PathLike, csv_text, write_atomically
@@ -28,7 +28,7 @@ from phonara.workflows.batch import long_recordings, measure_takes
 from phonara.workflows.given import Given, Inputs, gather
 from phonara.workflows.measurements import Measurements
 from phonara.workflows.reading import given_read_options
-from phonara.workflows.takes import Take, with_textgrid
+from phonara.workflows.takes import Take, takes_of_file
 from phonara.workflows.textgrid_folders import TextGrids
 from phonara.workflows.textgrids import write_textgrids
 
@@ -127,10 +127,20 @@ def measure(
         )
     workers = Workers(jobs, progress, scheduler)
     grids = TextGrids.plan(given.found, given.places, textgrids, corrections)
+    # A sheet may list a file once for each task in it. The first of `joins` has the first of each.
+    more = range(1, max(joined.parts.values(), default=1))
+    joins = [
+        joined,
+        *(join_sheets(given.sheets, reading, given.places, given.names, n) for n in more),
+    ]
     options = Options(channel=channel, classic=classic)
-    files = _whole_files(given, joined, reading, task, options, per != "recording")
+    listed = [
+        _whole_files(given, each, reading, task, options, per != "recording") for each in joins
+    ]
     takes = [
-        take for k, f in enumerate(files) for take in with_textgrid(f, grids.corrections.get(k))
+        take
+        for k, own in enumerate(zip(*listed, strict=True))
+        for take in takes_of_file(own[: joined.parts.get(k, 1)], grids.corrections.get(k))
     ]
     own = measure_takes(takes, workers, given.journal)
     notes = [*given.findings, *grids.findings]
@@ -139,16 +149,15 @@ def measure(
         if not takes[row].task.options.part:
             own.loc[row, "reason"] = with_source(reason, takes[row].stated, task)
 
-    places = [take.place for take in takes]
-    times, of_dates = resolve_times(
-        given.names,
-        joined.named,
-        own["recorded_at"].groupby(places).first(),
-        joined.time_of_file,
-        joined.time_of_person,
-        joined.person,
-    )
-    own["recorded_at"], joined = times[places].reset_index(drop=True), joined.of_rows(places)
+    tagged = own["recorded_at"].groupby([take.place for take in takes]).first()
+    dated = [
+        resolve_times(given.names, j.named, tagged, j.time_of_file, j.time_of_person, j.person)
+        for j in joins
+    ]
+    rows_in_sheet = [(take.listed, take.place) for take in takes]
+    times, of_dates = [list(each) for each, _ in dated], dated[0][1]
+    own["recorded_at"] = pd.Series([times[n][k] for n, k in rows_in_sheet], dtype="str")
+    joined = of_rows(joins, rows_in_sheet)
     table = pd.concat([own.iloc[:, :2], joined.columns, own.iloc[:, 2:]], axis=1)
     cohort = rows = measured_cohort(table, {type(take.task) for take in takes}, joined)
     shown = table

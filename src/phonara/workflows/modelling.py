@@ -168,6 +168,7 @@ def predict(
     data: Data | Sequence[PathLike],
     *,
     task: str | None = None,
+    corrections: PathLike | None = None,
     extrapolate: bool = False,
     prevalence: Prevalence = None,
     explain: int | bool = False,
@@ -183,6 +184,8 @@ def predict(
         A table, or recordings or pictures to measure first.
     task : str, optional
         What every one of the files holds, as in `measure`.
+    corrections : path, optional
+        A folder of the files' TextGrids, as in `measure`.
     extrapolate : bool
         Give a number even for a row unlike the training data.
     prevalence : float or dict, optional
@@ -210,9 +213,10 @@ def predict(
     if any(isinstance(each, str | os.PathLike) and needs_measuring(each) for each in given):
         from phonara.workflows.model_inputs import measure_for  # slow to import
 
-        data = measure_for(trained, given, task=task).cohort
-    elif task:
-        raise PhonaraError(f"{option('task')} is for files that are still to be measured.")
+        data = measure_for(trained, given, task=task, corrections=corrections).cohort
+    elif task or corrections:
+        misplaced = option("task" if task else "corrections")
+        raise PhonaraError(f"{misplaced} is for files that are still to be measured.")
     explained = 3 if explain is True else explain
     prevalence = prevalence.to_dict() if isinstance(prevalence, pd.Series) else prevalence
     return predict_cohort(trained, as_cohort(data), extrapolate, prevalence, explained)

@@ -1,10 +1,11 @@
 """What each row of the table is to be: a whole file, or one marked task in it."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from phonara.cohort.names.tasks import Stated, read_task
 from phonara.core.collection import Found
@@ -14,8 +15,10 @@ from phonara.tasks import Task, find_task, speech_tasks
 from phonara.tasks.corrections import bad_textgrid
 from phonara.tasks.segments import Correction
 from phonara.tasks.speech import SpeechTask
-from phonara.voice import textgrid
-from phonara.voice.decode import check_duration
+from phonara.voice import BRIEF_S, stamp, textgrid
+from phonara.voice.decode import check_duration, is_longer
+from phonara.voice.recording import Span
+from phonara.voice.textgrid import Mark
 from phonara.workflows.task_tier import MarkedTasks, marked_tasks
 from phonara.workflows.textgrid_folders import printable, read_grid
 
@@ -32,53 +35,88 @@ class Take:
     refusal: str | None = None
     """Why it is rejected without being measured."""
     marked: Correction | None = None
-    """The whole TextGrid that makes it a part of its file."""
+    """The whole TextGrid, if that is what makes it a part of its file."""
+    listed: int = 0
+    """Which of the sheet's rows of the file describes it."""
 
 
 def by_file(takes: Sequence[Take]) -> list[list[Take]]:
     return [list(own) for _, own in groupby(takes, lambda take: take.place)]
 
 
-def with_textgrid(whole: Take, path: Path | None) -> list[Take]:
-    """A file's takes: itself with its corrections, or each task that its TextGrid marks."""
+def takes_of_file(listed: Sequence[Take], path: Path | None) -> list[Take]:
+    """`listed` has the whole file as each of the sheet's rows describes it; `path` is its TextGrid.
+
+    Tasks that the TextGrid marks take the place of the sheet's.
+    """
+    first = listed[0]
     if path is None:
-        return [whole]
+        return _as_listed(listed)
     name, content = printable(path), read_grid(path)
     try:
         grid = textgrid.parse(content)
-        marked = marked_tasks(grid, is_stated=whole.stated is not None)
+        marked = marked_tasks(grid, is_stated=first.stated is not None)
+        if not marked and len(listed) > 1 and not stamp.is_unedited(grid):
+            raise Rejection(
+                "it marks one task, and the sheet several. Mark them all, or delete it."
+            )
     except Rejection as fault:
-        return [replace(whole, refusal=str(bad_textgrid(name, fault)))]
+        return [replace(first, refusal=str(bad_textgrid(name, fault)))]
     correction = Correction(name, hashlib.sha256(content).hexdigest(), grid)
     if marked:
-        return list(_parts(whole, marked, correction))
-    task = replace(whole.task, options=replace(whole.task.options, correction=correction))
-    return [replace(whole, task=task)]
+        return [_as_marked(listed, mark, marked, correction) for mark in marked.parts]
+    takes = _as_listed(listed)
+    if takes[0].task.options.part and stamp.is_unedited(grid):
+        return takes
+    return [replace(first, task=_with_options(first.task, correction=correction))]
 
 
-def _parts(whole: Take, marked: MarkedTasks, correction: Correction) -> Iterator[Take]:
-    for start, end, label in marked.parts:
-        stated, refusal = read_task(" ".join(label.split())), None
-        stated = stated._replace(source="a TextGrid")
-        task = find_task(stated.task) if stated.is_known else whole.task
-        assert isinstance(task, SpeechTask)
-        try:
-            check_duration(end - start, task.longest_s)
-        except Rejection as rejection:
-            refusal = str(rejection)
-        if not stated.is_known:
-            refusal = (
-                f"Unknown task: {quoted(stated.task)} is none of {listing(speech_tasks(), 9)}. If "
-                f"it is one of them, correct its label in {correction.name}."
-            )
-        grid = marked.within((start, end), task.tiers)
-        options = replace(
-            whole.task.options,
-            span_start_s=None,
-            span_end_s=None,
-            item=stated.item,
-            part=(start, end),
-            correction=grid and replace(correction, grid=grid),
+def _as_listed(listed: Sequence[Take]) -> list[Take]:
+    """A span in the sheet is a part if the file has several, or is too long to hold whole."""
+    spans = [span for take in listed if (span := _span(take))]
+    if not spans or listed[0].file.medium != "audio":
+        return [listed[0]]
+    if len(spans) == 1 and not is_longer(listed[0].file.source, BRIEF_S):
+        return [listed[0]]
+    return [_part(replace(take, listed=n), spans[n]) for n, take in enumerate(listed)]
+
+
+def _as_marked(listed: Sequence[Take], mark: Mark, marked: MarkedTasks, whole: Correction) -> Take:
+    start, end, label = mark
+    spans = [_span(take) or (start, end) for take in listed]
+    overlaps = [min(end, last) - max(start, first) for first, last in spans]
+    take = listed[n := overlaps.index(max(overlaps))]
+    stated, refusal = read_task(" ".join(label.split()))._replace(source="a TextGrid"), None
+    if not stated.is_known:
+        refusal = (
+            f"Unknown task: {quoted(stated.task)} is none of {listing(speech_tasks(), 9)}. If it "
+            f"is one of them, correct its label in {whole.name}."
         )
-        task = replace(task, options=options)
-        yield Take(whole.place, whole.file, task, stated, refusal, correction)
+    task = find_task(stated.task) if stated.is_known else take.task
+    assert isinstance(task, SpeechTask)
+    grid = marked.within((start, end), task.tiers)
+    correction = grid and replace(whole, grid=grid)
+    task = replace(
+        task, options=replace(take.task.options, item=stated.item, correction=correction)
+    )
+    return _part(Take(take.place, take.file, task, stated, refusal, whole, n), (start, end))
+
+
+def _part(take: Take, span: Span) -> Take:
+    assert isinstance(take.task, SpeechTask)
+    try:
+        check_duration(span[1] - span[0], take.task.longest_s)
+    except Rejection as rejection:
+        take = replace(take, refusal=take.refusal or str(rejection))
+    return replace(
+        take, task=_with_options(take.task, span_start_s=None, span_end_s=None, part=span)
+    )
+
+
+def _span(take: Take) -> Span | None:
+    start, end = take.task.options.span_start_s, take.task.options.span_end_s
+    return None if start is None or end is None else (start, end)
+
+
+def _with_options(task: Task, **options: Any) -> Task:
+    return replace(task, options=replace(task.options, **options))

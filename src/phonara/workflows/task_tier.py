@@ -23,7 +23,6 @@ _CODE = re.compile(r"\[marks ([0-9a-f]+)\]$")
 
 @dataclass(frozen=True)
 class MarkedTasks:
-    grid: TextGrid
     parts: Sequence[Mark]
     """Each labelled interval of the tier of tasks."""
     by_hand: Sequence[GridTier]
@@ -67,7 +66,7 @@ def marked_tasks(grid: TextGrid, is_stated: bool = True) -> MarkedTasks | None:
                 tier._replace(marks=[m for m in tier.marks if m[0] >= end or m[1] <= start])
                 for tier in marks
             ]
-    return MarkedTasks(grid, tasks.labelled, marks, others)
+    return MarkedTasks(tasks.labelled, marks, others)
 
 
 def part_code(tiers: Sequence[GridTier], part: Span) -> str:

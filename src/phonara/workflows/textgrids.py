@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from phonara.cohort.names.tasks import read_task
 from phonara.core.errors import Finding, Rejection
 from phonara.core.files import check_outputs, make_folder, write_atomically
 from phonara.core.prose import count, listing
@@ -21,12 +22,20 @@ from phonara.voice.decode import Decoder, loudest_first
 from phonara.voice.recording import Recording
 from phonara.voice.textgrid import GridTier, Mark, TextGrid, overlapping, parse, serialise
 from phonara.workflows.takes import Take, by_file
-from phonara.workflows.task_tier import HEARD, PARTS, TASKS, mark_tiers, marked_tasks, part_code
+from phonara.workflows.task_tier import (
+    HEARD,
+    PARTS,
+    TASKS,
+    MarkedTasks,
+    mark_tiers,
+    marked_tasks,
+    part_code,
+)
 from phonara.workflows.textgrid_folders import TextGrids, printable, read_grid
 
 _LONGEST_BREAK_S, _SHORTEST_VOICE_S = 0.3, 0.1
 _ONLY_COPY = "The tasks were marked in this file."
-_COPY = "The tasks were marked in another TextGrid."
+_COPY = "The tasks were marked in a sheet or another TextGrid."
 
 
 def write_textgrids(
@@ -44,11 +53,13 @@ def write_textgrids(
         old = read_grid(target) if target.exists() else None
         if content is None or content == old:
             continue
-        marked, is_given = files[k][0][0].marked, target == grids.corrections.get(k)
-        if marked and is_given:  # the new one holds all that was read, but no edit made since
-            is_safe = old is not None and _parsed(old) == marked.grid
+        first, is_given = files[k][0][0], target == grids.corrections.get(k)
+        if first.marked and is_given:  # the new one holds all that was read, but no edit made since
+            is_safe = old is not None and _parsed(old) == first.marked.grid
         else:
-            is_safe = old is None or _is_replaceable(_parsed(old), by_tasks=bool(marked))
+            is_safe = old is None or _is_replaceable(
+                _parsed(old), by_tasks=bool(first.task.options.part)
+            )
         if is_safe:
             make_folder(target.parent)
             check_outputs([target], [])
@@ -88,8 +99,13 @@ def _textgrid(
     if reasons[0].startswith("Crashed"):  # it would end this process too
         return None
     with suppress(Rejection):
-        if first.marked:
-            return _of_parts(takes, reasons, _ONLY_COPY if given == target else _COPY)
+        if first.task.options.part:
+            is_only = (
+                given == target
+                and first.marked
+                and not _is_replaceable(first.marked.grid, by_tasks=True)
+            )
+            return _of_parts(takes, reasons, _ONLY_COPY if is_only else _COPY)
         if given is None or is_unedited:
             return _of_whole(first.task, first.task.read(first.file.source), reasons[0])
     return None if given is None or is_unedited else read_grid(given)
@@ -108,9 +124,9 @@ def _of_whole(task: SpeechTask, channels: Sequence[Recording], reason: str) -> b
 
 def _of_parts(takes: Sequence[Take], reasons: Sequence[str], note: str) -> bytes:
     """The tasks and all else that a person marked, and what was found in the other parts."""
-    assert takes[0].marked
-    marked = marked_tasks(takes[0].marked.grid, is_stated=False)
-    assert marked
+    given = takes[0].marked and takes[0].marked.grid
+    marked = given and marked_tasks(given, is_stated=False)
+    marked = marked or MarkedTasks(list(map(_as_listed, takes)), [], [])
     by_hand = [mark for tier in marked.by_hand for mark in tier.labelled]
     marks = {name: list[Mark]() for name in mark_tiers()}
     for tier in marked.by_hand:
@@ -131,8 +147,14 @@ def _of_parts(takes: Sequence[Take], reasons: Sequence[str], note: str) -> bytes
                 code = part_code([GridTier(*each) for each in found.items()], (start, end))
                 text = f"{_note(recording, reason)} [marks {code}]"
         notes.append((start, end, text))
-    end_s, sound = marked.grid.end_s, stamp.sound_codes(decoder.whole())
-    check_recording(marked.grid, decoder.duration_s, lambda: sound)
+    end_s, sound = (
+        (given.end_s if given else decoder.duration_s),
+        stamp.sound_codes(decoder.whole()),
+    )
+    if given:
+        check_recording(given, decoder.duration_s, lambda: sound)
+    if marked.parts[-1][1] > end_s:
+        raise Rejection("the sheet has a span beyond the recording")
     tiers = [
         GridTier(TASKS, marked.parts),
         *(GridTier(name, sorted(own)) for name, own in marks.items()),
@@ -140,6 +162,14 @@ def _of_parts(takes: Sequence[Take], reasons: Sequence[str], note: str) -> bytes
         GridTier(PARTS, notes),
     ]
     return serialise(end_s, stamp.stamped(tiers, note, end_s, sound))
+
+
+def _as_listed(take: Take) -> Mark:
+    """A sheet's part, with a label that reads back as its task and item."""
+    assert take.task.options.part
+    task, item = take.stated[:2] if take.stated else (take.task.name, "")
+    fitting = (each for each in (item, f"{task} {item}") if read_task(each)[:2] == (task, item))
+    return (*take.task.options.part, next(fitting, task).strip())
 
 
 def _found_in_part(

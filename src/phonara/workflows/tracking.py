@@ -13,6 +13,7 @@ from phonara.cohort.days import for_study
 from phonara.cohort.options import DecimalMark, ReadOptions
 from phonara.cohort.sheets import Sheets
 from phonara.core.errors import PhonaraError
+from phonara.core.files import PathLike
 from phonara.core.prose import quoted
 from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
@@ -32,6 +33,7 @@ def track(
     people: Sheets = None,
     file_pattern: str | None = None,
     channel: int | None = None,
+    corrections: PathLike | None = None,
     on: str | float | None = None,
     seed: int = 0,
     jobs: int = 1,
@@ -59,7 +61,7 @@ def track(
         The column of scores, in `visits` or else in `data`.
     visits : path, pandas.DataFrame or Cohort, optional
         The scores, each with its person and its date or day.
-    people, file_pattern, channel
+    people, file_pattern, channel, corrections
         As in `measure`, for a folder of recordings.
     on : str or float, optional
         The date or day to forecast for. By default it is each person's last visit plus the
@@ -89,10 +91,16 @@ def track(
         raise PhonaraError(f"{option('seed')} must be from 0 to {2**32 - 1}.")
     either = replace(options, where_present=visits is not None)
     is_folder = isinstance(data, str | os.PathLike) and needs_measuring(data)
-    if any(each is not None for each in (people, file_pattern, channel)) and not is_folder:
+    of_folder = {
+        "people": people,
+        "file_pattern": file_pattern,
+        "channel": channel,
+        "corrections": corrections,
+    }
+    for name in () if is_folder else (name for name in of_folder if of_folder[name] is not None):
         raise PhonaraError(
-            f"{option('people')}, {option('file_pattern')} and {option('channel')} are for a "
-            f"folder of recordings. For a table's scores, use {option('visits')}."
+            f"{option(name)} is for a folder of recordings. For a table's scores, use "
+            f"{option('visits')}."
         )
     scores = None
     if visits is not None:
@@ -107,6 +115,7 @@ def track(
             people=_roster(scores) if people is None else people,
             file_pattern=file_pattern,
             channel=channel,
+            corrections=corrections,
             classic=True,
             dates=options.dates,
             **vars(workers),

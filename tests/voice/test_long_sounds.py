@@ -1,0 +1,48 @@
+"""Parts of a file, and sounds too long to hold whole. Every sound here is simulated."""
+
+import numpy as np
+import pytest
+import soxr
+
+from phonara.core.collection import Samples
+from phonara.core.errors import Rejection
+from phonara.tasks import find_task
+from phonara.voice.decode import Decoder, decode
+from phonara.voice.encode import encode
+from phonara.voice.quality import conditions
+from phonara.voice.recording import Recording
+
+RATE = 44_100
+NOISE = Recording(np.random.default_rng(0).normal(0, 0.1, 25 * RATE + 7), RATE)
+
+
+@pytest.mark.parametrize(
+    "form", [("wav", "pcm_s16le"), ("flac", "flac"), ("ipod", "aac"), ("mp3", "libmp3lame")]
+)
+def test_parts_are_the_samples_of_the_whole(save, form):
+    path = save(encode(NOISE.part(0, 2), *form))
+    spans = [(0, 0.01), (0.01, 0.0101), (0.33333, 1024 * 20 / RATE), (1.5, 3), (4, 5)]
+    for span, [part] in zip(spans, Decoder(path, 60).parts(spans), strict=True):
+        np.testing.assert_array_equal(part.samples, decode(path).part(*span).samples)
+
+
+def test_a_long_sound_is_lowered_without_seams_and_keeps_its_conditions(save, monkeypatch):
+    monkeypatch.setattr("phonara.voice.buffer.BRIEF_S", 2)
+    single = NOISE.samples.astype(np.float32)
+    [left, right] = Decoder(Samples(np.c_[single, single / 2], RATE), 60).whole()
+    assert (left.rate_hz, left.samples.dtype) == (16_000, np.float32)
+    np.testing.assert_allclose(left.samples, soxr.resample(single, RATE, 16_000), atol=1e-6)
+    np.testing.assert_allclose(right.samples, left.samples / 2, atol=1e-6)
+    np.testing.assert_array_equal(
+        decode(save(encode(NOISE, codec="pcm_f32le"))).samples, left.samples
+    )
+    assert conditions(left)["bandwidth_hz"] == RATE / 2
+    clipped = decode(save(encode(Recording(NOISE.samples.clip(-0.1, 0.1), RATE))))
+    with pytest.raises(Rejection, match="Clipped"):
+        conditions(clipped)
+
+
+@pytest.mark.parametrize(("task", "minutes"), [("syllables", 5), ("monologue", 30)])
+def test_each_task_has_its_limit(task, minutes):
+    samples = Samples(np.broadcast_to(np.float32(0), (minutes * 60 * 8000 + 1, 1)), 8000)
+    assert f"the limit is {minutes} minutes" in find_task(task).measure_file(samples)["reason"]
