@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from phonara.cohort.cohort import Cohort
     from phonara.cohort.simulate import simulate
     from phonara.cohort.simulate_course import simulate_course
+    from phonara.cohort.simulate_voices import simulate_voices
     from phonara.models.file import open_model, save_model
     from phonara.models.trained import TrainedModel
     from phonara.report.drawings import write_template
@@ -27,6 +28,7 @@ _HOMES = {
     "cohort.cohort": ("Cohort",),
     "cohort.simulate": ("simulate",),
     "cohort.simulate_course": ("simulate_course",),
+    "cohort.simulate_voices": ("simulate_voices",),
     "models.file": ("open_model", "save_model"),
     "models.trained": ("TrainedModel",),
     "report.drawings": ("write_template",),
@@ -58,6 +60,7 @@ __all__ = [
     "save_model",
     "simulate",
     "simulate_course",
+    "simulate_voices",
     "track",
     "train",
     "write_person_reports",

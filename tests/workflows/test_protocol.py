@@ -10,6 +10,7 @@ from phonara import PhonaraError
 from phonara.cli.main import app
 from phonara.cohort.days import for_study
 from phonara.cohort.names.tasks import read_task
+from phonara.tasks import find_task
 from phonara.tasks.speech import SpeechTask
 from phonara.voice.connected.synthesis import synthesise_speech
 from phonara.voice.encode import encode
@@ -452,3 +453,71 @@ def test_the_wrong_task_is_rejected_with_where_the_task_came_from(tmp_path):
     sources = ("the folder 'DDK'", "the sheet's task column", "is the default", "its name")
     for reason, source in zip(reasons, sources, strict=True):
         assert source in reason
+
+
+@pytest.mark.parametrize("top", ["participants.tsv", "phenotype.tsv", None])
+@pytest.mark.parametrize(("column", "prefix"), [("record_id", ""), ("participant_id", "sub-")])
+def test_a_bridge2ai_folder_is_read_with_its_sessions(record, top, column, prefix):
+    people = {"17cee767-1864-457a-b2ec-446a058a81f8": ("DA790C5A-93FF", "0B1"), "004217": ("77E",)}
+    tasks = ("Prolonged-vowel", "Maximum-phonation-time-(v2)-1", "Respiration-and-cough-Cough-1")
+    tasks += ("Diadochokinesis_rec-Diadochokinesis-PA", "Diadochokinesis-(v2)-puhtuhkuh")
+    for who, sessions in people.items():
+        stems = [
+            f"sub-{who}/ses-{s}/audio/sub-{who}_ses-{s}_task-{t}" for s in sessions for t in tasks
+        ]
+        folder = record(dict.fromkeys(stems, len(who)))
+        (folder / f"{stems[0]}_features.pt").touch()
+        rows = [
+            f"{who}\t{s}\tCompleted\t2025-0{n}-20T10:00:00\n" for n, s in enumerate(sessions, 1)
+        ]
+        header = "record_id\tsession_id\tsession_status\tacq_time\n"
+        (folder / f"sub-{who}/sessions.tsv").write_text(header + "".join(rows))
+    if top:
+        rows = [f"{prefix}{who}\tFemale\n" for who in people]
+        (folder / top).write_text(f"{column}\tsex_at_birth\n" + "".join(rows))
+    result = phonara.measure(folder, per="day")
+    assert result.table["recorded_at"].dt.month.tolist() == [1, 2, 1]
+    for slot in ("vowel.a", "vowel.prolonged", "syllables.pa", "syllables.pataka"):
+        assert result.table[f"{slot}.takes"].tolist() == [1, 1, 1]
+    assert (result.cohort.people, result.cohort.sex is not None) == (2, bool(top))
+    assert [each.code for each in result.findings if each.level != "note"] == ["unknown-tasks"]
+
+    # A sheet of sessions may spell the ids the other way, and have very many.
+    visits = [(f"sub-{who}", s, len(s)) for who, sessions in people.items() for s in sessions]
+    visits += [("sub-9", f"F{n}", 0) for n in range(120)]
+    visits = pd.DataFrame(visits, columns=["participant_id", "session_id", "UPDRS"])
+    sheets = [folder / top, visits] if top else visits
+    assert phonara.measure(folder, people=sheets, per="day").cohort.table["UPDRS"].tolist() == [
+        3,
+        3,
+        13,
+    ]
+
+
+@pytest.mark.parametrize("per", ["recording", "day"])
+def test_a_copied_recording_is_found_in_a_second_cohorts_days(per):
+    random = np.random.default_rng(0)
+    measures = {
+        "vowel": ["hnr", "f0_mean", "f0_max", "f0_min", "cpps"],
+        "reading": ["f0_sd_st", "intensity_sd_db", "speech_rate", "articulation_rate", "cpps"],
+    }
+
+    def cohort(letter):
+        return pd.DataFrame(
+            {"id": f"{letter}{k}", "group": ["HC", "PD"][k % 2], "task": task, "item": None}
+            | {"recipe": find_task(task).recipe}
+            | {name: random.uniform(2, 6) + 150 * ("f0_m" in name) for name in names}
+            for k in range(12)
+            for task, names in measures.items()
+            for _ in range(2)
+        )
+
+    first, second = cohort("P"), cohort("Q")
+    copied = [0, 1] if per == "day" else [0]  # a table of days has only each task's mean
+    second.loc[copied, measures["vowel"]] = first.loc[copied, measures["vowel"]]
+    if per == "day":
+        first, second = (for_study(phonara.read(each)).table for each in (first, second))
+    result = phonara.evaluate(first, "group", test=second, **QUICK)
+    assert set(result.study.cohort.person.iloc[result.study.rows]) == {
+        f"Q{k}" for k in range(1, 12)
+    }

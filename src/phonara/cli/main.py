@@ -25,6 +25,7 @@ app = typer.Typer(
 )
 for command in (
     modelling.demo,
+    modelling.simulate,
     recordings.measure,
     recordings.template,
     tables.inspect,

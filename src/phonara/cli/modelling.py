@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -233,11 +234,43 @@ def demo(
     show_evaluation(result.evaluation)
     show()
     rows = [
-        (row.file, figure(row.prediction), f"{figure(row.low)} to {figure(row.high)}", row.reason)
+        (row.person, f"{row.time:g}", "", "", row.reason)
+        if isnan(row.prediction)
+        else (
+            row.person,
+            f"{row.time:g}",
+            figure(row.prediction),
+            f"{figure(row.low)} to {figure(row.high)}",
+            "",
+        )
         for row in result.predictions.itertuples()
     ]
-    show_table(("a new person's file", "motor_UPDRS", "90% interval", ""), rows)
-    show(f"\nOpen {result.folder / 'report.html'}. The recordings, tables and model are beside it.")
+    show_table(("a new person", "day", "motor_UPDRS", "90% interval", ""), rows)
+    show(
+        f"\nOpen {result.folder / 'report.html'}, and recordings.html for what was marked in each "
+        "task. The recordings, TextGrids, tables and model are beside them."
+    )
+
+
+def simulate(
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="FOLDER", help="A new folder for the files.")
+    ] = Path("simulated-voices"),
+    people: Annotated[int, Option(metavar="N", min=1, help="How many people.")] = 40,
+    recordings: Annotated[
+        int, Option(metavar="N", min=1, help="In how many weeks each person records.")
+    ] = 1,
+    task: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A task to make. May be repeated; by default all."),
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Write a simulated study: recordings of each speech task, and their sheet."""
+    from phonara.workflows.demo import write_study
+
+    folder = write_study(output, people=people, days=recordings, tasks=task or (), seed=seed)
+    tell(f"Wrote simulated recordings to {folder}, with their sheet {folder / 'people.csv'}")
 
 
 def _shares(typed: Sequence[str]) -> float | dict[str, float] | None:

@@ -100,7 +100,10 @@ def measure(
 
 
 def tell_measurements(result: "Measurements") -> None:
-    rejected = result.recordings[result.recordings["quality"] != "ok"]
+    from phonara.cohort.rejections import is_other_task
+
+    files = result.recordings
+    rejected = files[(files["quality"] != "ok") & ~is_other_task(files)]  # a finding counts those
     tell(result.summary, "bold")
     for row in rejected[:_MOST_REJECTIONS_SHOWN].itertuples():
         tell(f"  {row.file}: {row.reason}", "yellow")

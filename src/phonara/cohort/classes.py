@@ -11,8 +11,11 @@ from phonara.tables.numbers import is_number
 
 _CASE = re.compile(
     r"pd|pwpd?|p|parkinson.*|patients?|cases?|disease[d]?|ill|sick|severe|als|yes|y|true|pos.*"
+    "|checked"
 )
-_CONTROL = re.compile(r"hc|h|co?n?tr.*|con|co|c|health.*|normal|no.*|n|false|neg.*|mild|0")
+_CONTROL = re.compile(
+    r"hc|h|co?n?tr.*|con|co|c|health.*|normal|no.*|n|false|neg.*|mild|0|unchecked"
+)
 _PARKINSONS = re.compile(r"pd|pwpd?|parkinson.*")
 _DIAGNOSES = re.compile(rf"{_PARKINSONS.pattern}|patients?|hc|health.*|controls?|als|rbd")
 

@@ -38,8 +38,8 @@ def copy_sets(measures: pd.DataFrame) -> np.ndarray:
 
 
 def bare_ids(ids: pd.Series) -> pd.Series:
-    """Ids without case, leading zeros or punctuation: `p-07` and `P7` may well be one person."""
-    return ids.str.casefold().str.replace(_PADDING, "", regex=True)
+    """Ids without case, zeros, punctuation or BIDS's prefix: `p-07` and `P7` may be one person."""
+    return ids.str.casefold().str.removeprefix("sub-").str.replace(_PADDING, "", regex=True)
 
 
 def id_codes(person: pd.Series) -> np.ndarray:

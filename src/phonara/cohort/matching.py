@@ -154,7 +154,8 @@ def _parts(
 def _known_ids(owners: pd.Series, names: FileNames, roster: Roster) -> dict[int, WrittenId]:
     ids = {}
     for index, owner in owners.map(label_key).items():
-        if who := roster.find(owner):
+        bare = owner.removeprefix("sub-")
+        if who := roster.find(owner) or roster.find(bare) or roster.find(f"sub-{bare}"):
             start = names.keys[index].find(owner)
             span = (start, start + len(owner)) if start >= 0 else (names.shared, names.shared)
             ids[index] = WrittenId(who, span)

@@ -6,6 +6,7 @@ from scipy import stats
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels
+from phonara.cohort.names.tasks import UNKNOWN_TASK
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted
 
@@ -13,11 +14,19 @@ _MOST_CLASSES = 6
 
 
 def rejections(cohort: Cohort, outcome: str) -> list[Finding]:
-    shares, is_uneven = uneven_shares(cohort.table[outcome], cohort.rejected)
+    tried = ~is_other_task(cohort.table)
+    values = cohort.table[outcome][tried].reset_index(drop=True)
+    shares, is_uneven = uneven_shares(values, cohort.rejected[tried])
     message = f"Recordings rejected, by {quoted(outcome)}: {shares}."
     if is_uneven:
         return [Finding("uneven-rejections", f"{message} The remaining sample is biased.")]
     return [Finding("rejections", message, "note")] if shares else []
+
+
+def is_other_task(table: pd.DataFrame) -> np.ndarray:
+    """The rows of a cough or the like, which were never tried, and so did not fail."""
+    reasons = table.reindex(columns=["reason"])["reason"].astype("str")
+    return np.asarray(reasons.str.startswith(UNKNOWN_TASK), bool)
 
 
 def uneven_shares(values: pd.Series, is_lost: np.ndarray) -> tuple[str, bool]:

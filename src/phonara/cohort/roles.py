@@ -47,8 +47,10 @@ _WHOLE_NAMES = {
     Role.AGE: r"(patient|subject|participant)?(age|edad|alter|eta|idade)"
     r"(in)?(y|yrs?|years?)?(at)?(baseline|recording|visit|test|enroll?ment)?",
     Role.SEX: r"(patient|subject|participant)?"
-    r"(sex|gender|sexo|sexe|sesso|geschlecht|(is)?(fe)?male)(code|[mf01]|male|female|2)*",
-    Role.TIME: r"(test|study|visit|rec(ording|orded)?|session|elapsed|followup|exam|assessment)?"
+    r"(sex|gender|sexo|sexe|sesso|geschlecht|(is)?(fe)?male)(code|[mf01]|male|female|2)*"
+    r"((assigned)?atbirth)?",
+    Role.TIME: r"(test|study|visit|rec(ording|orded)?|session|elapsed|followup|exam|assessment"
+    r"|acq)?"
     r"(time|timepoint|timestamp|date|datetime|datum|fecha|days?|weeks?|months?)"
     r"(in)?(days?|weeks?|months?|utc|time|(since|from|of)(?!birth|diag|onset)\w+)?"
     r"|recorded(at|on)?|created(at|on)?",
@@ -61,7 +63,7 @@ _WHOLE_NAMES = {
     rf"|(n|num|numberof)({_COUNTED})s|({_COUNTED})count"
     r"|index|idx|no|nr|order|unnamed\d+|years?|simulated|flags|tracedfraction"
     r"|(span)?(start|end)(time)?(s|sec|ms)?|frametime|(pitch|f0)(floor|ceiling)(hz)?"
-    r"|channel|columnroles|missingtasks|bidssession|fold|split|cent(er|re)|onset"
+    r"|channel|columnroles|missingtasks|bidssession|sessionstatus|fold|split|cent(er|re)|onset"
     r"|med(state)?|height(cm|m)?|weight(kg)?",
 }
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.columns import as_labels, label_key
+from phonara.cohort.names.bids import bare_label, entity
 from phonara.cohort.names.roster import VISIT_WORDS
 from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.vocabulary import names_rating, spaced
@@ -86,7 +87,15 @@ def _session_labels(
 ) -> tuple[dict[int, str], dict[int, str]] | None:
     """For a column such as visit or medication: its cells, and the one label in each name."""
     kind = _SESSION_COLUMN.fullmatch(spaced(str(column.name)))
-    if not kind or column.dtype.kind == "M" or not 0 < column.nunique() <= _MOST_LABELS:
+    if not kind or column.dtype.kind == "M":
+        return None
+    if kind[1].startswith("ses"):
+        written = {at: bare_label(cell, "ses") for at, cell in as_labels(column).dropna().items()}
+        parts = {at: entity("ses", text) for at, text in texts.items()}
+        in_names = {at: bare_label(part[1], "ses") for at, part in parts.items() if part}
+        if set(in_names.values()) & set(written.values()):
+            return written, in_names
+    if not 0 < column.nunique() <= _MOST_LABELS:
         return None
     if column.dtype.kind == "f":
         word = kind[1].replace(" ", "")

@@ -32,7 +32,7 @@ _ROLES = {
     "motor_UPDRS": Role.OUTCOME,
     **dict.fromkeys(VOICE_MEASURES, Role.MEASURE),
 }
-_SCORE_MEAN, _SCORE_SD = 30.0, 8.0
+SCORE_MEAN, SCORE_SD = 30.0, 8.0
 _FAMILY_SHARE = 0.5
 _TYPICAL, _SPREAD, _FAMILY, DIRECTION = np.array(list(VOICE_MEASURES.values())).T
 _CORRELATION = np.where(_FAMILY[:, None] == _FAMILY, _FAMILY_SHARE, 0.0)
@@ -100,7 +100,7 @@ def simulate(
     who = np.repeat(np.arange(people), recordings)
     within = draw_voices(random, len(who))
     z_scores = np.sqrt(fingerprint) * voice[who] + np.sqrt(1 - fingerprint) * within
-    score = _SCORE_MEAN + _SCORE_SD * severity[who] + random.normal(scale=1.5, size=len(who))
+    score = SCORE_MEAN + SCORE_SD * severity[who] + random.normal(scale=1.5, size=len(who))
     about = {
         "person": [f"SIM{number + 1:03}" for number in who],
         "simulated": "yes",

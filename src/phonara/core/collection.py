@@ -30,7 +30,7 @@ _NOUNS = {"audio": "recordings", "picture": "pictures"}
 _MEASURABLE = AUDIO_SUFFIXES | PICTURE_SUFFIXES | {".pdf"}  # a PDF gets the pictures' advice
 _DOCUMENTS = frozenset(
     {".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".xls", ".ods", ".docx", ".html"}
-    | {".textgrid", ".phonara", ".resume", ".db", ".ini"}
+    | {".textgrid", ".phonara", ".resume", ".db", ".ini", ".pt", ".parquet"}
 )
 _MOST_NAMED = 100
 
@@ -113,8 +113,8 @@ def collect(
 
 
 def skipped_findings(files: Sequence[Found]) -> list[Finding]:
-    documents = [each.name for each in files if Path(each.path).suffix.lower() in _DOCUMENTS]
-    others = [each.name for each in files if Path(each.path).suffix.lower() not in _DOCUMENTS]
+    documents = [each.name for each in files if _is_document(Path(each.path))]
+    others = [each.name for each in files if not _is_document(Path(each.path))]
     findings = []
     if others:
         message = (
@@ -126,6 +126,10 @@ def skipped_findings(files: Sequence[Found]) -> list[Finding]:
         message = f"Not recordings or pictures: {listing(documents)}."
         findings.append(Finding("passed-over", message, "note"))
     return findings
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in _DOCUMENTS or path.name in ("README", "CHANGES", "LICENSE")
 
 
 def files_below(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
+from phonara.cohort.rejections import uneven_shares
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding
-from phonara.core.prose import figure, listing, quoted, quoted_list
+from phonara.core.prose import count, figure, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.core.workers import Workers
-from phonara.tasks import comparable
+from phonara.tasks import comparable, find_task
 from phonara.validate.baselines import BASELINE, plain_regression
 from phonara.validate.comparison import ModelResult
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
@@ -24,7 +26,8 @@ _MOST_KINDS = 20
 
 def find_confounds(scorer: Scorer, best: ModelResult, resampling: Resampling) -> dict[Finding, str]:
     """Each finding, with what else could have earned the score; empty if that was left out."""
-    return dict([*_recording(scorer, best, resampling), *_sites(scorer, resampling)])
+    audits = _recording(scorer, best, resampling), _empty_cells(scorer, resampling)
+    return dict(chain(*audits, _sites(scorer, resampling)))
 
 
 def _recording(
@@ -34,19 +37,60 @@ def _recording(
     columns = _quality_columns(study)
     if (alone := _score_alone(scorer, columns, resampling)) is None:
         return
+    title, by_task = study.outcome.primary_title, []
+    tasks = [task for task in study.cohort.task_sets if _of_task(columns, task)]
+    for task in tasks if len(tasks) > 1 else ():
+        own = _of_task(columns, task)
+        if (within := _score_alone(scorer, own, resampling)) is not None:
+            chief = _strongest(study, own)[0].removeprefix(f"{task}.")
+            by_task.append(f"{task} ({title} {figure(within)}, chiefly {chief})")
+    message = (
+        f"{quoted(study.outcome.title)} can be predicted from how the recordings were made, "
+        f"chiefly {listing(_strongest(study, columns))}: {title} {figure(alone)} with none of "
+        f"the measures, against {figure(best.scores[scorer.primary].value)} for {best.name}. "
+        + (f"So it can within {listing(by_task, len(by_task))}. " if by_task else "")
+        + "A model may be learning the room or the equipment. Record everyone alike."
+    )
+    yield Finding("recording-confound", message), "how the recordings were made"
+
+
+def _of_task(columns: Mapping[str, np.ndarray], task: str) -> dict[str, np.ndarray]:
+    return {name: own for name, own in columns.items() if name.rpartition(".")[0] == task}
+
+
+def _strongest(study: Study, columns: Mapping[str, np.ndarray]) -> list[str]:
     contrasts = [pd.Series(each).rank() for each in study.outcome.contrasts(study.y).values()]
     strength = {
         name: max(pd.DataFrame(values).rank().corrwith(each).abs().max() for each in contrasts)
         for name, values in columns.items()
     }
-    strongest = sorted(columns, key=lambda name: -strength[name])[:3]
-    message = (
-        f"{quoted(study.outcome.title)} can be predicted from how the recordings were made, "
-        f"chiefly {listing(strongest)}: {study.outcome.primary_title} {figure(alone)} with none of "
-        f"the measures, against {figure(best.scores[scorer.primary].value)} for {best.name}. A "
-        "model may be learning the room or the equipment. Record everyone alike."
+    return sorted(columns, key=lambda name: -strength[name])[:3]
+
+
+def _empty_cells(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, str]]:
+    """An imputed cell has the same value for everyone, so a model can tell that it was empty."""
+    study = scorer.study
+    is_empty = pd.DataFrame(np.isnan(study.X), columns=[each.name for each in study.inputs])
+    # Chosen without the outcome: one input for each of the commonest patterns of gaps.
+    patterns = is_empty.loc[:, is_empty.any() & ~is_empty.all()].T.drop_duplicates().T
+    commonest = patterns.sum().astype(int).nlargest(_MOST_KINDS).index
+    columns = {name: patterns[name].to_numpy(float) for name in commonest}
+    if (alone := _score_alone(scorer, columns, resampling)) is None:
+        return
+    chief = _strongest(study, columns)[0]
+    alike = is_empty.columns[is_empty.eq(is_empty[chief], axis=0).all()]
+    shares, _ = uneven_shares(
+        study.cohort.table[study.outcome.column].iloc[study.rows].reset_index(drop=True),
+        is_empty[chief].to_numpy(),
     )
-    yield Finding("recording-confound", message), "how the recordings were made"
+    message = (
+        f"{quoted(study.outcome.title)} can be predicted from which inputs are empty: "
+        f"{study.outcome.primary_title} {figure(alone)} with none of their values. Chiefly "
+        f"{listing(alike)}, empty in {shares or count(int(is_empty[chief].sum()), 'row')}. A model "
+        "may be learning that, which can come from the room or the equipment as well as from the "
+        f"person. Compare it with one that leaves them out of {option('inputs')}."
+    )
+    yield Finding("empty-predicts-outcome", message), "which inputs are empty"
 
 
 def _sites(scorer: Scorer, resampling: Resampling) -> Iterator[tuple[Finding, str]]:
@@ -99,6 +143,8 @@ def _quality_columns(study: Study) -> dict[str, np.ndarray]:
     for name in cohort.columns(Role.QUALITY):
         if (task := name.rpartition(".")[0]) in cohort.task_sets and task not in used:
             continue
+        if name.endswith("duration_s") and _is_paced_by_speaker(study, task):
+            continue
         column = cohort.table[name].iloc[study.rows]
         if name.endswith("recipe"):
             column = column.map(comparable, na_action="ignore")
@@ -109,3 +155,11 @@ def _quality_columns(study: Study) -> dict[str, np.ndarray]:
         elif column.nunique() <= _MOST_KINDS:
             columns[name] = pd.get_dummies(column).to_numpy(dtype=float)
     return columns
+
+
+def _is_paced_by_speaker(study: Study, prefix: str) -> bool:
+    """A passage lasts longer if it is read slowly, which is no fault of the recording."""
+    name = f"{prefix}.recipe" if prefix else "recipe"
+    recipes = study.cohort.table.reindex(columns=[name])[name].iloc[study.rows].dropna()
+    paced = {find_task(task).recipe for task in ("syllables", "reading", "monologue")}
+    return len(recipes) > 0 and set(recipes.map(comparable)) <= paced

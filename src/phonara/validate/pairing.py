@@ -120,9 +120,18 @@ def _known_rows(
     first: Study, other: Cohort, measures: Sequence[Input], ids_differ: bool
 ) -> np.ndarray:
     """The second cohort's rows that come from someone in the first."""
-    ours, theirs = input_matrix(first.cohort, measures), input_matrix(other, measures)
-    is_theirs = np.repeat([False, True], [len(ours), len(theirs)])
-    known = rounded_copies(pd.DataFrame(np.vstack([ours, theirs])), is_theirs)[is_theirs] >= 0
+    known = _copies(input_matrix(first.cohort, measures), input_matrix(other, measures))
+    # A day's row hides a copied recording among other tasks, and in the mean of several takes.
+    for names in first.cohort.task_sets.values():
+        known |= _copies_in(
+            first.cohort.table, other.table, [n for n in names if n in other.measures]
+        )
+    ours, theirs = first.cohort.recordings, other.recordings
+    if ours and theirs and other.task_sets and theirs.person is not None:
+        shared = [name for name in ours.measures if name in theirs.measures]
+        for task, own in theirs.table.groupby("task"):
+            is_copy = _copies_in(ours.table[ours.table["task"] == task], own, shared)
+            known |= other.person_or_row.isin(theirs.person[own.index[is_copy]]).to_numpy()
     if other.person is None:
         return known
     known = other.person.isin(other.person[known].dropna()).to_numpy()
@@ -131,6 +140,16 @@ def _known_rows(
         return known
     same_id = bare_ids(other.ids).isin(bare_ids(first.cohort.ids.dropna())).to_numpy()
     return known | same_id
+
+
+def _copies(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    is_theirs = np.repeat([False, True], [len(ours), len(theirs)])
+    return rounded_copies(pd.DataFrame(np.vstack([ours, theirs])), is_theirs)[is_theirs] >= 0
+
+
+def _copies_in(ours: pd.DataFrame, theirs: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    filled = [name for name in names if ours[name].notna().any() and theirs[name].notna().any()]
+    return _copies(ours[filled].to_numpy(float), theirs[filled].to_numpy(float))
 
 
 def _out_of_range(second: Study) -> list[Finding]:

@@ -1,5 +1,6 @@
-"""The main job from end to end, from the voices of a simulated cohort."""
+"""The main job from end to end, from every speech task of a simulated cohort."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from phonara.cohort.simulate_voices import simulate_voices
+from phonara.cohort.days import by_day
+from phonara.cohort.simulate_voices import SIMULATED_TASKS, simulate_voices
 from phonara.core.errors import PhonaraError
 from phonara.core.files import csv_text, write_atomically
 from phonara.core.workers import Progress
@@ -17,7 +19,7 @@ from phonara.validate.evaluation import Evaluation
 from phonara.workflows.measuring import measure
 from phonara.workflows.modelling import predict, train
 
-_PEOPLE, _NEW_PEOPLE = 50, 3
+_PEOPLE, _NEW_PEOPLE = 30, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +29,33 @@ class Demo:
     predictions: pd.DataFrame
 
 
+def write_study(
+    folder: Path, *, people: int, days: int, tasks: Sequence[str] = (), seed: int = 0
+) -> Path:
+    """Write simulated recordings and their `people.csv` into a new folder, and return that."""
+    folder = _new_folder(folder)
+    tasks = tasks or tuple(SIMULATED_TASKS)
+    sheet = simulate_voices(folder, people=people, recordings=days, tasks=tasks, seed=abs(seed))
+    write_atomically(folder / "people.csv", csv_text(sheet))
+    return folder
+
+
 def demo(folder: Path, *, seed: int = 0, jobs: int = 1, progress: Progress | None = None) -> Demo:
-    """Write recordings, measures, a report, a model and predictions into a new folder."""
+    """Write recordings, measures, reports, a model and predictions into a new folder."""
     folder = _new_folder(folder)
     working: dict[str, Any] = {"jobs": jobs, "progress": progress}
-    voices, newcomers = folder / "simulated-voices", folder / "simulated-new-people"
-    for each in (voices, newcomers):
-        each.mkdir()
-    sheet = simulate_voices(voices, people=_PEOPLE + _NEW_PEOPLE, recordings=2, seed=abs(seed))
-    for name in sheet["file"][2 * _PEOPLE :]:
-        (voices / name).rename(newcomers / name)
-    write_atomically(voices / "people.csv", csv_text(sheet[: 2 * _PEOPLE]))
-
+    voices = write_study(folder / "simulated-voices", people=_PEOPLE, days=1, seed=seed)
     table = folder / "simulated-measures.csv"
-    measure(voices, people=voices / "people.csv", output=table, classic=True, **working)
+    study = measure(voices, people=voices / "people.csv", output=table, classic=True, **working)
+    write_atomically(folder / "simulated-days.csv", csv_text(by_day(study.cohort).table))
+    first = study.recordings.query("person == 'SIM001'")[["file", "person", "simulated", "task"]]
+    shown = measure(
+        [voices / name for name in first["file"]],
+        people=first,
+        textgrids=folder / "textgrids",
+        classic=True,
+    )
+    shown.write_report(folder / "recordings.html")
     model = train(
         table,
         "motor_UPDRS",
@@ -53,9 +68,28 @@ def demo(folder: Path, *, seed: int = 0, jobs: int = 1, progress: Progress | Non
     assert model.evaluation is not None
     write_report(model.evaluation, folder / "report.html")
     save_model(model, folder / "model.phonara")
-    predictions = predict(folder / "model.phonara", newcomers)
+
+    newcomers = folder / "simulated-new-people"
+    sheet = _write_newcomers(newcomers, abs(seed) + 1)
+    predictions = predict(
+        folder / "model.phonara", measure(newcomers, people=sheet, classic=True, **working)
+    )
     write_atomically(folder / "predictions.csv", csv_text(predictions))
     return Demo(folder, model.evaluation, predictions)
+
+
+def _write_newcomers(folder: Path, seed: int) -> Path:
+    """Two days of each, without their scores. The last day lacks a task. Returns their sheet."""
+    folder.mkdir()
+    tasks = tuple(SIMULATED_TASKS)
+    sheet = simulate_voices(folder, people=_NEW_PEOPLE, recordings=2, tasks=tasks, seed=seed)
+    (folder / sheet["file"].iloc[-1]).unlink()
+    sheet = sheet[:-1].drop(columns=["group", "motor_UPDRS"])
+    for name in sheet["file"]:
+        (folder / name).rename(folder / f"NEW-{name}")
+    sheet[["file", "person"]] = "NEW-" + sheet[["file", "person"]]
+    write_atomically(folder / "people.csv", csv_text(sheet))
+    return folder / "people.csv"
 
 
 def _new_folder(wanted: Path) -> Path:

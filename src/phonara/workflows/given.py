@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from phonara.cohort.names.bids import participants_file
+from phonara.cohort.bids_sheets import participants_file, session_sheet
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.sheets import Sheet, Sheets, as_sheets
 from phonara.core.collection import AUDIO_SUFFIXES, Found, as_paths, collect, skipped_findings
@@ -64,6 +64,8 @@ def _files(
     journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
     names = FileNames.of([each.name for each in found], paths, pattern)
     sheets = sheets or as_sheets(participants_file(paths, names))
+    in_sessions = session_sheet([Path(each.path).absolute() for each in found], names, not sheets)
+    sheets = [*sheets, *as_sheets(in_sessions)]
     ours = {os.path.realpath(each) for each in (*_sheet_files(sheets), output, journal) if each}
     notes = skipped_findings([each for each in others if os.path.realpath(each.path) not in ours])
     places: list[PurePath] = [Path(each.path).absolute() for each in found]

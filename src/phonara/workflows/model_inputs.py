@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from phonara.cohort.names.bids import participants_file
+from phonara.cohort.bids_sheets import participants_file
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.names.task_sources import UnlessStated
 from phonara.cohort.sheets import as_sheets

@@ -1,8 +1,6 @@
 """The parts of a name in the Brain Imaging Data Structure: `sub-01_ses-2_task-rainbow`."""
 
 import re
-from collections.abc import Sequence
-from pathlib import Path
 
 from phonara.cohort.names.files import FileNames, WrittenId
 
@@ -37,7 +35,10 @@ def sessions(names: FileNames) -> dict[int, str]:
     return {index: label(names, index, each) for index, each in found.items() if each}
 
 
-def participants_file(given: Sequence[Path], names: FileNames) -> Path | None:
-    """The sheet that lies at the top of such a folder."""
-    sheet = given[0] / "participants.tsv"
-    return sheet if len(given) == 1 and subjects(names) and sheet.is_file() else None
+def bare_label(text: str, name: str) -> str:
+    """One spelling of a label that a sheet may write with its prefix or without.
+
+    >>> bare_label("ses-01", "ses") == bare_label("1", "ses")
+    True
+    """
+    return text.casefold().removeprefix(f"{name}-").lstrip("0")

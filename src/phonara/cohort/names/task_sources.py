@@ -52,6 +52,8 @@ def stated_tasks(
             "its name": part and label(names, index, part),
         }
         own = [read_task(word)._replace(source=at) for at, word in written.items() if word]
+        if own and (take := entity("rec", names.keys[index])):  # task-DDK_rec-DDK-PA
+            own.append(read_task(take[1]))
         sources.append([*own, *folders])
 
     in_names = tasks_in_names(names, people, sites, [own[0] if own else None for own in sources])

@@ -44,6 +44,7 @@ _TAKE_OR_VERSION = re.compile(r"(?<![^\W_])v\d+|\d+")
 _FILLER = re.compile(
     r"^(?:task|test)s?|(?:task|test|exercise|recording|audio|file|wav|sample|take|trial)s?$"
 )
+UNKNOWN_TASK = "Unknown task"
 # Also a town, and a surname.
 NAMESAKE = re.compile("read(?:ing)?")
 
@@ -61,8 +62,8 @@ class Stated(NamedTuple):
         if self.is_known:
             return None
         return (
-            f"Unknown task: {quoted(self.task)} is none of {listing(speech_tasks(), 9)}. If it is "
-            f"one of them, say which in a sheet's task column, or with {option('task')}."
+            f"{UNKNOWN_TASK}: {quoted(self.task)} is none of {listing(speech_tasks(), 9)}. If it "
+            f"is one of them, say which in a sheet's task column, or with {option('task')}."
         )
 
 
