@@ -17,8 +17,7 @@ def test_the_command_writes_a_labelled_study_of_the_tasks_asked_for(tmp_path):
     (tmp_path / "vowels").mkdir()
     alone = phonara.simulate_voices(tmp_path / "vowels", people=1, recordings=2)
     assert alone["file"].tolist() == ["SIM001_day0.wav", "SIM001_day7.wav"]
-    vowel = (tmp_path / "vowels/SIM001_day7.wav").read_bytes()
-    assert vowel == (tmp_path / "SIM001_day7_vowel.wav").read_bytes()
+    assert alone["motor_UPDRS"].tolist() == sheet["motor_UPDRS"][::2].tolist()
 
 
 def test_a_task_that_cannot_be_simulated_is_named(tmp_path):

@@ -90,7 +90,7 @@ def simulate_voices(
     table["file"] = (stems if of_vowels else stems + "_" + table["task"]) + ".wav"
     for row in table.itertuples():
         sound = SIMULATED_TASKS[row.task](row)
-        if row.task != "vowel":
+        if not of_vowels:
             sound = _as_recorded(sound, of_speech)
         write_atomically(Path(folder, row.file), encode(sound))
     sheet = table[["file", "person", "simulated", "age", "sex", "day", "group", "motor_UPDRS"]]
@@ -98,9 +98,10 @@ def simulate_voices(
 
 
 def _as_recorded(sound: Recording, random: np.random.Generator) -> Recording:
-    """At a level that is the microphone's, and says nothing of the person."""
-    level = _RMS * 10 ** (random.uniform(-6, 0) / 20)
-    return Recording(sound.samples * level / sound.samples.std(), sound.rate_hz)
+    """With a gain and a room's noise that say nothing of the person."""
+    level, noise = _RMS * 10 ** (random.uniform((-6, -46), (0, -40)) / 20)
+    room = random.normal(0, noise, len(sound.samples))
+    return Recording(sound.samples * level / sound.samples.std() + room, sound.rate_hz)
 
 
 def _vowel(row: Any) -> Recording:
