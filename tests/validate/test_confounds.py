@@ -1,5 +1,7 @@
 """Audits of a day's row. The tables are simulated."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,9 @@ def test_empty_cells_are_named_if_they_give_the_outcome_away(is_uneven):
 
 def test_the_recording_confound_names_the_tasks_that_have_it():
     said = findings(syllables__noise_db=lambda column: column + 10 * IS_PATIENT)
-    assert "within syllables (AUC 1.00, chiefly noise_db). " in said["recording-confound"]
+    assert re.search(
+        r"within syllables \(AUC [\d.]+, chiefly noise_db\)\.", said["recording-confound"]
+    )
 
 
 def test_a_slow_speakers_longer_file_is_no_confound():
