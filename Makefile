@@ -26,7 +26,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-bench .venv/peers/installed
 	$(BIN)/python benchmarks/updrs_methods.py
 	$(BIN)/python benchmarks/classifiers.py .venv/peers/bin/python
-	$(BIN)/python benchmarks/measures.py speed
+	$(BIN)/python benchmarks/measures.py speed tasks
 
 pins: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 \

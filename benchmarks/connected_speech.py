@@ -14,12 +14,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from degradations import in_room
 from scipy import signal
 from sklearn.metrics import roc_auc_score
 
 from phonara.core.errors import Rejection
 from phonara.tasks.reading import Reading
 from phonara.tasks.task import Options
+from phonara.validate.reliability import agreement_icc
 from phonara.voice.decode import decode
 from phonara.voice.frames import runs
 from phonara.voice.praat import as_sound
@@ -54,24 +56,6 @@ def measure(samples, rate=RATE):
 @cache
 def clean(path):
     return measure(sound(path))
-
-
-def in_room(samples, number):
-    """Through each room and with each noise in turn, the noise 25 dB below the speech."""
-    table = files("rooms-noise", everyone=True)
-    rooms, noises = (list(part["path"]) for _, part in table.groupby("kind"))
-    heard = signal.fftconvolve(samples, sound(rooms[number % len(rooms)]))[: len(samples)]
-    noise = np.resize(sound(noises[number % len(noises)]), len(heard))
-    heard += noise * heard.std() / noise.std() * 10 ** (-25 / 20)
-    return heard * samples.std() / heard.std()
-
-
-def icc(first, second):
-    """ICC(2,1): absolute agreement."""
-    table = np.c_[first, second]
-    people, conditions = 2 * table.mean(1).var(ddof=1), len(table) * table.mean(0).var(ddof=1)
-    error = (first - second).var(ddof=1) / 2
-    return (people - error) / (people + error + 2 * (conditions - error) / len(table))
 
 
 def spliced(samples, random):
@@ -156,7 +140,8 @@ def rooms():
         known = before[name].notna() & after[name].notna()
         first, second = before[name][known], after[name][known]
         bias = (second - first).mean() / first.mean()
-        print(f"  {name}: ICC {icc(first, second):.2f}, bias {bias:+.0%}, of {known.sum()}")
+        icc = agreement_icc(np.c_[first, second]).value
+        print(f"  {name}: ICC {icc:.2f}, bias {bias:+.0%}, of {known.sum()}")
 
 
 def tally(name, rows):

@@ -1,6 +1,6 @@
-"""The classic measures beside their peers, on two cores, and over a large batch (Linux).
+"""The measures beside their peers, on two cores, and over a large batch (Linux).
 
-    python benchmarks/measures.py [speed] [cores] [memory]
+    python benchmarks/measures.py [speed] [tasks] [cores] [memory]
 
 The usual script opens each whole file in Parselmouth for Praat's measures at 75 to 600 Hz, and
 gives it at the recipe's 25 kHz to pyrpde and antropy.
@@ -10,14 +10,20 @@ It is warmed up first, as Phonara is.
 import os
 import sys
 import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import psutil
+from degradations import DATA
+from threadpoolctl import threadpool_limits
 from timing import once, report, timed
 
 import phonara
 from phonara.core.collection import find_recordings
+from phonara.tasks import find_task
+from phonara.tasks.task import Options
 from phonara.voice.decode import decode
 from phonara.voice.encode import encode
 from phonara.voice.nonlinear import rpde
@@ -42,37 +48,22 @@ def usual_script(path):
 
 
 def minsk():
-    return [each.path for each in find_recordings([Path(os.environ["PHONARA_DATA"]) / "minsk-als"])]
+    return [each.path for each in find_recordings([DATA / "minsk-als"])]
 
 
 def speed():
     """Every fourth file, pinned to one core, since Praat starts threads of its own."""
-    import opensmile
     import pyrpde
 
     files, cores = minsk()[::4], os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
-    smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
-    usual_script(files[0]), smile.process_file(files[0])
+    usual_script(files[0])
     ours = timed(lambda: phonara.measure(files, classic=True).table["f0_mean"], 1)
     theirs = once(lambda: [usual_script(file) for file in files])
     report(
         "Classic measures",
         ours,
         "the usual script",
-        theirs,
-        (ours.answer / theirs.answer - 1).abs().median(),
-        0.01,
-    )
-
-    median_pitch = "F0semitoneFrom27.5Hz_sma3nz_percentile50.0"
-    theirs = once(
-        lambda: [27.5 * 2 ** (smile.process_file(file)[median_pitch].item() / 12) for file in files]
-    )
-    report(
-        "Classic measures",
-        ours,
-        "openSMILE's eGeMAPS",
         theirs,
         (ours.answer / theirs.answer - 1).abs().median(),
         0.01,
@@ -85,6 +76,58 @@ def speed():
     theirs = once(lambda: [pyrpde.rpde(each.astype(np.float32), **settings)[0] for each in windows])
     report("RPDE", ours, "pyrpde", theirs, np.abs(ours.answer - theirs.answer).max(), 0.005)
     os.sched_setaffinity(0, cores)
+
+
+def samples():
+    """For each task, short recordings and long ones. A passage, repeated, is the monologue."""
+
+    def some(pattern, count):
+        paths = sorted(DATA.glob(pattern))
+        return [decode(each) for each in paths[:: len(paths) // count][:count]]
+
+    def repeated(voice, times):
+        return replace(voice, samples=np.tile(voice.samples, times))
+
+    passages = some("italian-speech/reading/*", 2)
+    yield "vowel", some("minsk-als/*.flac", 6)
+    yield "vowel", some("italian/*.flac", 4)
+    yield "syllables", some("italian-speech/pa/*", 10)
+    yield "syllables", [repeated(each, 5) for each in some("italian-speech/ta/*", 4)]
+    yield "reading", [each.part(0, 10) for each in some("italian-speech/phrases/*", 4)]
+    yield "reading", passages
+    yield "monologue", [each.part(0, 30) for each in passages]
+    yield "monologue", [repeated(passages[0], 5)]
+
+
+def processor_s(work, files):
+    """For each file. The work is first done once, which loads and compiles."""
+    work(min(files, key=lambda file: file.stat().st_size))
+    start = time.process_time()
+    answers = [work(file) for file in files]
+    return (time.process_time() - start) / len(files), answers
+
+
+def tasks():
+    """Each task from a WAV file to its row, beside openSMILE's eGeMAPS of the same file."""
+    import opensmile
+
+    smile = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02, opensmile.FeatureLevel.Functionals)
+    print("| task | files | eGeMAPS | all measures | without CPPS |\n|---|---|---|---|---|")
+    for name, voices in samples():
+        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+            files = [Path(folder) / f"{number}.wav" for number in range(len(voices))]
+            for file, voice in zip(files, voices, strict=True):
+                file.write_bytes(encode(voice))
+            theirs, _ = processor_s(smile.process_file, files)
+            length_s = np.mean([each.duration_s for each in voices])
+            cells = [name, f"{len(files)} of {length_s:.0f} s", f"{theirs:.2f} s"]
+            for classic in (False, True):
+                task = replace(find_task(name), options=Options(classic=classic))
+                ours, rows = processor_s(task.measure_file, files)
+                if reasons := [row["reason"] for row in rows if row["quality"] != "ok"]:
+                    raise SystemExit(f"A rejection of {name} would flatter its time: {reasons[0]}")
+                cells.append(f"{theirs / ours:.2g}× ({ours:.2f} s)")
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def cores():
@@ -121,6 +164,6 @@ def memory(files=10_000):
 
 
 if __name__ == "__main__":
-    for part in (speed, cores, memory):
+    for part in (speed, tasks, cores, memory):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

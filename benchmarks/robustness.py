@@ -1,67 +1,153 @@
-"""What level, silence, stereo, sample rate and lossy codecs do to the measures of real vowels.
+"""Which measures survive a room, a telephone and a codec: docs/robustness.md.
 
-    python benchmarks/robustness.py
+    python benchmarks/robustness.py [vowel] [syllables] [reading]
 
-Every other file of minsk-als is saved again in each way, and measured from that file.
+It rewrites those tasks' figures in the package, and the table on that page. Rows are kept in
+build/robustness, by recipe, so a second run measures nothing.
 """
 
-import io
-import os
-import tempfile
-from dataclasses import replace
+import json
+import re
+import sys
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io import wavfile
+from degradations import DATA, aac, by_telephone, in_room, mp3, opened, opus
 
-import phonara
-from phonara.core.collection import find_recordings
+from phonara.core.robustness import FIGURES, Agreement, benchmarked
+from phonara.tasks import find_task
+from phonara.tasks.task import Options
+from phonara.validate.reliability import agreement_icc
 from phonara.voice.decode import decode
-from phonara.voice.encode import encode
 
-MEASURES = ["f0_mean", "jitter_local", "shimmer_local", "hnr"]
+CACHE = Path(__file__).parents[1] / "build/robustness"
+PAGE = Path(__file__).parents[1] / "docs/robustness.md"
+CONDITIONS = {
+    "original": lambda voice, _: voice,
+    "room": lambda voice, k: replace(voice, samples=in_room(voice.samples, k, voice.rate_hz)),
+    "telephone": lambda voice, _: opened(by_telephone(voice)),
+    "MP3": lambda voice, _: opened(mp3(voice, 32)),
+    "AAC": lambda voice, _: opened(aac(voice, 32)),
+    "Opus": lambda voice, _: opened(opus(voice, 16)),
+}
+CPPS_OF_S = 8
+STANDS_FOR = {"reading": [find_task("monologue")]}  # of which there are no real recordings
+VOWELS_SHOWN = (
+    *("f0_mean", "jitter_local", "shimmer_local", "hnr", "rpde", "dfa", "ppe", "cpps"),
+    *("f0_sd_st", "f1_median", "f2_median", "mfcc1_mean"),
+)
 
 
-def inverted_stereo(voice):
-    wavfile.write(
-        file := io.BytesIO(), voice.rate_hz, np.outer(voice.samples, [-1, 1]).astype("f4")
-    )
-    return file.getvalue()
+def vowels():
+    """One file of each person."""
+    for folder, pattern in (("minsk-als", "{}_a*"), ("italian", "{}_*_a*")):
+        people = pd.read_csv(DATA / folder / "people.csv")
+        yield from (min((DATA / folder).glob(pattern.format(each))) for each in people["id"])
 
 
-def lossy(container, codec, kbit_per_s, rate_hz=44_100):
-    return lambda voice: encode(voice.resampled(rate_hz), container, codec, kbit_per_s)
+def spoken(*tasks):
+    """One file of each person, of each of the tasks in turn."""
+    files = pd.read_csv(DATA / "italian-speech/files.csv").query("task in @tasks")
+    for number, (_, own) in enumerate(files.groupby("id")):
+        yield DATA / "italian-speech" / own["file"].iloc[number % len(own)]
 
 
-WAYS = {
-    "original": encode,
-    "half the level": lambda voice: encode(replace(voice, samples=voice.samples / 2)),
-    "silence around it": lambda voice: encode(
-        replace(voice, samples=np.pad(voice.samples, 33_333))
-    ),
-    "stereo, one channel inverted": inverted_stereo,
-    "16 kHz": lambda voice: encode(voice.resampled(16_000)),
-    "8 kHz, µ-law": lossy("wav", "pcm_mulaw", None, 8000),
-    **{f"MP3, {rate} kbit/s": lossy("mp3", "libmp3lame", rate) for rate in (128, 64, 32)},
-    **{f"AAC, {rate} kbit/s": lossy("ipod", "aac", rate) for rate in (128, 64, 32)},
-    **{f"Opus, {rate} kbit/s": lossy("webm", "libopus", rate, 48_000) for rate in (64, 32, 16)},
+FILES = {
+    "vowel": vowels,
+    "syllables": lambda: spoken("pa", "ta"),
+    "reading": lambda: spoken("phrases"),
 }
 
 
-def main():
-    found = find_recordings([Path(os.environ["PHONARA_DATA"]) / "minsk-als"])[::2]
-    voices, tables = [decode(Path(each.path)) for each in found], {}
-    print("| saved as | measured | F0 | jitter | shimmer | HNR |\n|---|---|---|---|---|---|")
-    for name, save in WAYS.items():
-        with tempfile.TemporaryDirectory() as folder:
-            for number, voice in enumerate(voices):
-                (Path(folder) / f"{number:02}.wav").write_bytes(save(voice))
-            tables[name] = phonara.measure(folder, classic=True, jobs=-1).table[MEASURES]
-        change: pd.DataFrame = 100 * (tables[name] / tables["original"] - 1)
-        cells = [f"{change[m].abs().median():.1f} ({change[m].median():+.1f})" for m in MEASURES]
-        print(f"| {name} | {len(change.dropna())} | {' | '.join(cells)} |", flush=True)
+def measured(task, voice):
+    if task.name != "reading":
+        return task.measure_recording(voice)
+    # CPPS of whole files would take most of the benchmark's time.
+    row = replace(task, options=Options(classic=True)).measure_recording(voice)
+    if row["quality"] == "ok":
+        start = row["span_start_s"]
+        row["cpps"] = task.measure_recording(voice.part(start, start + CPPS_OF_S)).get("cpps")
+    return row
+
+
+def rows(task):
+    folder = CACHE / f"{task.recipe}-{len(task.measures)}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, path in enumerate(FILES[task.name]()):
+        for name, copy in CONDITIONS.items():
+            if not (kept := folder / f"{path.stem}-{name}.json").exists():
+                kept.write_text(json.dumps(measured(task, copy(decode(path), number))))
+            known = {"file": path.stem, "cohort": path.relative_to(DATA).parts[0]}
+            yield json.loads(kept.read_text()) | known | {"condition": name}
+
+
+def agreement(measure, original, copy):
+    """Over the people whose original has a value."""
+    pairs = pd.DataFrame({"original": original[measure.name], "copy": copy[measure.name]})
+    pairs = pairs.astype(float).dropna(subset="original")
+    shares = {
+        "accepted": (copy["quality"][pairs.index] == "ok").mean(),
+        "measured": pairs["copy"].notna().mean(),
+    }
+    pairs = pairs.dropna()
+    scaled = np.log(pairs) if measure.log_scale else pairs
+    # What sets the cohorts apart is their equipment, and would count as agreement.
+    scaled = scaled.sub(scaled["original"].groupby(original["cohort"]).transform("mean"), axis=0)
+    icc, spread = agreement_icc(scaled.to_numpy()), scaled["original"].std()
+    return Agreement(
+        people=len(pairs),
+        icc=icc.value,
+        icc_low=icc.low,
+        icc_high=icc.high,
+        bias=(pairs["copy"] - pairs["original"]).mean(),
+        bias_sd=(scaled["copy"] - scaled["original"]).mean() / (spread or np.nan),
+        **shares,
+    )
+
+
+def figures(task):
+    table = pd.DataFrame(rows(task)).set_index(["condition", "file"])
+    table = table.reindex(columns=["quality", "cohort", *(each.name for each in task.measures)])
+    print(task.name, table["quality"].eq("ok").groupby("condition").agg(["sum", "size"]).T)
+    for owner in (task, *STANDS_FOR.get(task.name, ())):
+        for measure in task.measures:
+            for name in list(CONDITIONS)[1:]:
+                found = agreement(measure, table.loc["original"], table.loc[name])
+                yield {
+                    "task": owner.name,
+                    "recipe": owner.recipe,
+                    "benchmarked_on": task.name,
+                    "measure": measure.name,
+                    "condition": name,
+                } | asdict(found)
+
+
+def manuals_table():
+    names = list(CONDITIONS)[1:]
+    lines = [f"| task | measure | {' | '.join(names)} | robust |", "|---" * (len(names) + 3) + "|"]
+    for each in benchmarked():
+        is_shown = each.is_robust or each.task != "vowel" or each.measure in VOWELS_SHOWN
+        if is_shown and each.task == each.benchmarked_on:
+            cells = [
+                "–" if own.icc is None else f"{own.icc:.2f} ({own.bias_sd or 0:+.1f})"
+                for own in each.conditions.values()
+            ]
+            cells = [
+                cell.replace("-0.0)", "+0.0)").replace("-", "−") + " ✗" * (not own.passes)
+                for cell, own in zip(cells, each.conditions.values(), strict=True)
+            ]
+            verdict = "**yes**" if each.is_robust else "no"
+            lines.append(f"| {each.task} | `{each.measure}` | {' | '.join(cells)} | {verdict} |")
+    return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":
-    main()
+    new = pd.DataFrame(row for name in sys.argv[1:] or FILES for row in figures(find_task(name)))
+    old = pd.read_csv(FIGURES)
+    both = pd.concat([old[~old["task"].isin(new["task"])], new])
+    both = both.sort_values("task", ascending=False, kind="stable")
+    both.to_csv(FIGURES, index=False, float_format="%.3g", lineterminator="\n")
+    page = re.sub(r"\| task \| measure.*\n(\|.*\n)*", manuals_table(), PAGE.read_text("utf-8"))
+    PAGE.write_text(page, "utf-8")

@@ -16,11 +16,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from degradations import in_room
 from scipy import ndimage, signal
 from sklearn.metrics import roc_auc_score
 
 from phonara.core.errors import Rejection
 from phonara.tasks.syllables import TASK
+from phonara.validate.reliability import agreement_icc
 from phonara.voice.decode import decode
 from phonara.voice.recording import Recording
 from phonara.voice.syllable_peaks import find_peaks
@@ -130,26 +132,7 @@ def files(develop):
         print("ddktor", name, row.get("syllable_count"), row.get("syllable_rate"))
 
 
-def icc(pairs):
-    """ICC(2,1) of an array of shape (files, 2)."""
-    count, mean, change = len(pairs), pairs.mean(axis=1), np.diff(pairs, axis=1)
-    rows, error, columns = (
-        2 * mean.var(ddof=1),
-        change.var(ddof=1) / 2,
-        count * change.mean() ** 2 / 2,
-    )
-    return (rows - error) / (rows + error + 2 * (columns - error) / count)
-
-
-def in_room(samples, room, noise):
-    heard = signal.fftconvolve(samples, sound(room))[: len(samples)]
-    added = np.resize(sound(noise), len(heard))
-    heard = heard + added * heard.std() / added.std() * 10 ** (-25 / 20)
-    return 0.5 * heard / np.abs(heard).max()
-
-
 def rooms(develop):
-    kinds = listed("rooms-noise").groupby("kind")["file"].agg(list)
     sets = {
         "self-paced": [sound(each) for each in italian("pa", "ta", develop=develop).file],
         "ddktor": list(ddktor().values()),
@@ -159,15 +142,14 @@ def rooms(develop):
         rows = []
         for k, samples in enumerate(trains):
             clean = measure(samples)
-            for j, room in enumerate(kinds["impulse-response"]):
-                heard = measure(in_room(samples, room, kinds["noise"][(3 * k + j) % 10]))
-                rows.append((Path(room).stem[5:12], clean, heard))
-        share = np.mean([heard["quality"] == "ok" for *_, heard in rows])
+            rows += [(clean, measure(in_room(samples, 7 * k + room))) for room in range(7)]
+        share = np.mean([heard["quality"] == "ok" for _, heard in rows])
         print(f"{name}: {share:.3f} of {len(rows)} measured")
         for each in TASK.measures:
-            pairs = np.array([[row.get(each.name) for row in pair] for _, *pair in rows], float)
+            pairs = np.array([[row.get(each.name) for row in pair] for pair in rows], float)
             pairs = pairs[np.isfinite(pairs).all(axis=1)]
-            print(f"  {each.name}: ICC {icc(pairs):.3f}, bias {np.diff(pairs).mean():+.3f}")
+            icc = agreement_icc(pairs).value or np.nan
+            print(f"  {each.name}: ICC {icc:.3f}, bias {np.diff(pairs).mean():+.3f}")
 
 
 def wrong(develop):

@@ -9,7 +9,7 @@ from sklearn import metrics as sk
 from statsmodels.stats.anova import anova_lm
 
 import phonara
-from phonara.validate.associations import icc, partial_spearman
+from phonara.validate.associations import partial_spearman
 from phonara.validate.conformal import half_width
 from phonara.validate.crossval import HeldOut
 from phonara.validate.intervals import simultaneous_tail, wilson
@@ -18,6 +18,7 @@ from phonara.validate.outcomes.binary import Binary
 from phonara.validate.outcomes.definition import define_outcome
 from phonara.validate.outcomes.score import Score
 from phonara.validate.preparation import prepare_study
+from phonara.validate.reliability import agreement_icc, one_way_icc
 from phonara.validate.scoring import Scorer, Widening
 
 SEEDS = st.integers(0, 10_000)
@@ -128,10 +129,23 @@ def test_partial_correlation_equals_a_regression_on_ranks():
     )
 
 
+def test_agreement_icc_equals_the_published_example():
+    """Shrout and Fleiss 1979, tables 2 and 4. The interval is that of R's psych."""
+    judges = [[9, 6, 8, 7, 10, 6], [2, 1, 4, 1, 5, 2], [5, 3, 6, 2, 6, 4], [8, 2, 8, 6, 9, 7]]
+    found = agreement_icc(np.vstack([np.transpose(judges), [1, np.nan, 1, 1]]))
+    assert (found.value, found.low, found.high) == pytest.approx((0.290, 0.019, 0.761), abs=5e-4)
+
+
+def test_agreement_icc_is_one_for_a_copy_and_empty_where_people_do_not_differ():
+    copy = agreement_icc(np.c_[OWNER, OWNER])
+    assert (copy.value, copy.low, copy.high) == pytest.approx((1, 1, 1))
+    assert agreement_icc(np.ones((9, 2))).value is agreement_icc(np.eye(2)).value is None
+
+
 def test_icc_equals_the_analysis_of_variance_and_finds_a_planted_share():
     table = pd.DataFrame({"who": OWNER, "x": OWNER % 4 + np.random.default_rng(0).normal(size=60)})
     f = anova_lm(smf.ols("x ~ C(who)", table).fit())["F"].iloc[0]
-    assert icc(table["x"].to_numpy(), OWNER).value == pytest.approx((f - 1) / (f + 4))
+    assert one_way_icc(table["x"].to_numpy(), OWNER).value == pytest.approx((f - 1) / (f + 4))
     cohort = phonara.simulate(people=400, fingerprint=0.7)
-    planted = icc(np.log(cohort.table["ppe"].to_numpy()), pd.factorize(cohort.person)[0])
+    planted = one_way_icc(np.log(cohort.table["ppe"].to_numpy()), pd.factorize(cohort.person)[0])
     assert planted.low < 0.7 < planted.high < planted.low + 0.1

@@ -140,7 +140,8 @@ def question_options(
     inputs: Annotated[
         list[str] | None,
         Option(
-            metavar="[SET=]PATTERN", help="Use these measures, as 'emb_*'. Named sets are compared."
+            metavar="[SET=]PATTERN",
+            help="Use these measures, as 'emb_*' or robust. Named sets are compared.",
         ),
     ] = None,
     with_: Annotated[

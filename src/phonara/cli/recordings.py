@@ -20,7 +20,7 @@ from phonara.cli.options import (
     sheet_options,
     with_options,
 )
-from phonara.cli.terminal import progress_bar, show_csv, show_findings, show_json, show_table, tell
+from phonara.cli.terminal import progress_bar, show_csv, show_findings, show_json, tell
 from phonara.cohort.options import ReadOptions
 from phonara.core.collection import find_recordings
 from phonara.core.errors import PhonaraError
@@ -126,22 +126,10 @@ def template(
 
 
 def measures(json: Json = False) -> None:
-    """List the measures, with their units and the public tables' names for them."""
-    from phonara.tasks import all_tasks
+    """List each task's measures, with their units, and which are robust."""
+    from phonara.cli.measure_list import described_measures, show_measures
 
-    described = {
-        each.name: {
-            "name": each.name,
-            "unit": each.unit,
-            "meaning": each.meaning,
-            "aliases": each.aliases,
-            "set": each.group or task.name,
-        }
-        for task in all_tasks()
-        for each in task.known_measures
-    }.values()
     if json:
-        show_json(list(described))
+        show_json(described_measures())
     else:
-        titles = ("name", "unit", "set", "meaning")
-        show_table(titles, ([each[title] for title in titles] for each in described))
+        show_measures()

@@ -1,5 +1,6 @@
 """A table with roles."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -17,11 +18,12 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.notebook import summary_html
 from phonara.core.prose import count, count_people, listing, quoted, quoted_list, suggestion
-from phonara.core.spelling import option
+from phonara.core.spelling import command, option
 from phonara.tables.frames import frame_digest
-from phonara.tasks import all_tasks, describe_column, speech_tasks, split_column
+from phonara.tasks import all_tasks, describe_column, robust_measures, speech_tasks, split_column
 from phonara.voice.conditions import conditions
 
+_ROBUST = re.compile(r"(?:(.+)\.)?robust", re.IGNORECASE)
 _NOT_SIMULATED = ("", "no", "n", "false", "f", "0", "0.0", "real", "nein", "non", "falsch", "faux")
 
 
@@ -206,8 +208,8 @@ class Cohort:
     def select(self, patterns: str | Iterable[str]) -> list[str]:
         """The measures that any of the patterns stands for, in the table's order.
 
-        A pattern is a name, a name with `*`, a task, `voice`, `drawing` or a features table's
-        name, or several with commas between. One that matches no measure is an error.
+        A pattern is a name, a name with `*`, a task, `voice`, `drawing`, a features table's name,
+        `robust` or `TASK.robust`, or several with commas between. Matching no measure is an error.
         """
         measures, chosen = self.measures, set()
         for given in [patterns] if isinstance(patterns, str) else patterns:
@@ -229,7 +231,18 @@ class Cohort:
         if "*" in pattern:
             return match_pattern(pattern, self.roles)
         named = self._named_sets().get(pattern.casefold())
+        if not named and (robust := _ROBUST.fullmatch(pattern)):
+            return list(filter(self._is_robust, self._matching(robust[1] or "*")))
         return named or list(match_columns([pattern], self.roles).values())
+
+    def _is_robust(self, column: str) -> bool:
+        """Only the recipe shows that a column was benchmarked: other programs use like names."""
+        table = self.table_of(column)
+        prefix = f"{table}." if table else ""
+        if f"{prefix}recipe" not in self.roles:
+            return False
+        recipes = self.table[f"{prefix}recipe"][self.table[column].notna()]
+        return column.removeprefix(prefix) in robust_measures(recipes.unique())
 
     def _named_sets(self) -> dict[str, list[str]]:
         sets: dict[str, list[str]] = {}
@@ -259,6 +272,12 @@ class Cohort:
         return "item" in self.roles and task not in labels and bool(labels & set(speech_tasks()))
 
     def _why_no_measure(self, pattern: str, columns: list[str]) -> str:
+        if not columns and _ROBUST.fullmatch(pattern):
+            return (
+                " A measure counts as robust only where `phonara measures` says so for its task, "
+                f"and the table has today's `recipe` from {command('measure')}. Other programs' "
+                "values were not benchmarked."
+            )
         if not columns:
             sets = list(self._named_sets())
             return (

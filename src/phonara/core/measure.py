@@ -6,6 +6,8 @@ import unicodedata
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
+from phonara.core.robustness import Robustness, benchmarked
+
 _DIMENSIONLESS = ("fraction", "ratio", "0 to 1", "count")
 
 
@@ -37,6 +39,13 @@ class Measure:
     """Whether models use it only when asked to, since it mostly follows how a file was made."""
     group: str = ""
     """Its set in the list of measures, if that is not its task's name."""
+
+    @property
+    def robustness(self) -> dict[str, Robustness]:
+        """By task, how Phonara's own values bear a room, a telephone and codecs, if tried."""
+        *prefix, name = self.name.split(".")  # a day's column names its task
+        found = (each for each in benchmarked() if each.measure == name)
+        return {each.task: each for each in found if prefix[:1] in ([], [each.task])}
 
     @property
     def shown_unit(self) -> str:

@@ -11,6 +11,7 @@ from phonara.core.discovery import members
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import listing, quoted, suggestion
+from phonara.core.robustness import benchmarked
 from phonara.tasks.task import Task as Task
 from phonara.tasks.tracing import Tracing
 from phonara.tasks.vowel_measures import PERIODS
@@ -59,6 +60,15 @@ def _current_recipes() -> dict[str, str]:
         for task in all_tasks()
         for version in task.comparable_versions
     }
+
+
+def robust_measures(recipes: Iterable[str]) -> set[str]:
+    """The names of those that the benchmark found robust in every one of the recipes."""
+    of_each = [
+        {each.measure for each in benchmarked() if each.recipe == recipe and each.is_robust}
+        for recipe in set(map(comparable, recipes))
+    ]
+    return set.intersection(*of_each) if of_each else set()
 
 
 def all_measures() -> tuple[Measure, ...]:

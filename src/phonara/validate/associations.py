@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from phonara.validate.reliability import one_way_icc
 from phonara.validate.scoring import Estimate
 from phonara.validate.study import Study
 
@@ -65,7 +66,7 @@ def summarise_measures(study: Study, most_in_matrix: int = 24) -> MeasureSummary
             names[i],
             found[i][0],
             None if np.isnan(q[i]) else float(q[i]),
-            icc(columns[i], study.person),
+            one_way_icc(columns[i], study.person),
             found[i][2],
         )
         for i in order
@@ -110,19 +111,3 @@ def within_spearman(x: np.ndarray, y: np.ndarray, person: np.ndarray) -> tuple[E
         return Estimate.of(each[0]), 0.5 ** (len(each) - 1) if each[0] else 1.0
     test = stats.ttest_1samp(each, 0)
     return Estimate.of(each.mean(), *np.clip(test.confidence_interval(), -1, 1)), float(test.pvalue)
-
-
-def icc(values: np.ndarray, person: np.ndarray) -> Estimate:
-    """One-way random-effects ICC of a single recording, for unequal numbers of recordings."""
-    known = ~np.isnan(values)
-    values = values[known]
-    _, who, sizes = np.unique(person[known], return_inverse=True, return_counts=True)
-    between_df, within_df = len(sizes) - 1, len(values) - len(sizes)
-    if (sizes > 1).sum() < 3 or np.ptp(values) == 0:
-        return Estimate()
-    means = np.bincount(who, values) / sizes
-    between = sizes @ (means - values.mean()) ** 2 / between_df
-    within = max(((values - means[who]) ** 2).sum() / within_df, between * 1e-15)
-    typical = (len(values) - (sizes**2).sum() / len(values)) / between_df
-    f = between / within / np.array([1, *stats.f.isf([0.025, 0.975], between_df, within_df)])
-    return Estimate.of(*(f - 1) / (f + typical - 1))

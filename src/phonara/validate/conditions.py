@@ -9,11 +9,13 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.days import for_model
 from phonara.core.errors import Finding
 from phonara.core.prose import listing, quoted, quoted_list
-from phonara.tasks import comparable, split_column
+from phonara.core.spelling import option
+from phonara.tasks import comparable, robust_measures, split_column
 from phonara.validate.inputs import Input, locate_inputs
 from phonara.validate.study import Study
 
 _OF = " for "
+_OF_THE_CHANNEL = ("bandwidth", "compression")
 
 
 def conditions_seen(study: Study) -> dict[str, tuple[str, ...]]:
@@ -39,20 +41,36 @@ def unlike_conditions(
     """For each row, how it was made unlike any training row; or an empty string."""
     reasons, columns = np.full(cohort.rows, "", dtype=object), locate_inputs(cohort, inputs)
     conditions_of = cache(cohort.conditions)
+    tables = {each.name: _made_by(cohort, columns.get(each.name, "")) for each in inputs}
+    measures = [each.name for each in inputs if each.kind == "measure"]
     for name, known in reversed(list(seen.items())):
         condition, _, measure = name.partition(_OF)
-        features = cohort.table_of(columns.get(measure or inputs[0].name, ""))
-        table = conditions_of(features if f"{features}.recipe" in cohort.roles else "")
+        features, remedy = tables.get(measure or inputs[0].name) or "", ""
+        if condition in _OF_THE_CHANNEL:
+            robust = robust_measures(seen.get(name.replace(condition, "recipe", 1), ()))
+            # Features of unknown making may be of the same sound.
+            own = (each for each in measures if tables[each] in (features, None))
+            if all(each.removeprefix(f"{features}.") in robust for each in own):
+                continue
+            if robust:
+                remedy = f". One trained with {option('inputs', 'robust')} takes any {condition}"
+        table = conditions_of(features)
         made = table.reindex(columns=[condition])[condition].astype("str").fillna("unknown")
         unlike = ~made.map(comparable).isin(set(map(comparable, known))).to_numpy()
         if condition == "item":  # a file need not say what was said
             unlike &= (made != "unknown").to_numpy()
         reasons[unlike] = [
             f"made another way: its {name} is {quoted(own)}, and the model was trained on "
-            f"{quoted_list(known)}"
+            f"{quoted_list(known)}{remedy}"
             for own in made[unlike]
         ]
     return reasons
+
+
+def _made_by(cohort: Cohort, column: str) -> str | None:
+    """The table whose recipe made a column: empty for the cohort's own, None if it has none."""
+    table = cohort.table_of(column)
+    return table if (f"{table}.recipe" if table else "recipe") in cohort.roles else None
 
 
 def as_trained(

@@ -79,7 +79,8 @@ def evaluate(
     positive : str, optional
         Predict this class against the rest.
     inputs : str, list or dict, optional
-        Measures by name, `*` pattern, task or features table. A dict names sets to compare.
+        Measures by name, `*` pattern, task, features table or 'robust'. A dict names sets to
+        compare.
     with_ : str or list of str
         'age', 'sex' or both, as further inputs.
     as_frame : bool

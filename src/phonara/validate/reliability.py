@@ -1,0 +1,47 @@
+"""Intraclass correlations, with their 95% intervals (Shrout and Fleiss 1979)."""
+
+import numpy as np
+from scipy import stats
+
+from phonara.validate.scoring import Estimate
+
+
+def agreement_icc(table: np.ndarray) -> Estimate:
+    """ICC(2,1): absolute agreement between the columns, over the rows that have no gap.
+
+    An offset between two conditions lowers it, though they correlate perfectly:
+
+    >>> round(agreement_icc(np.array([[1, 2], [2, 3], [3, 4]])).value, 2)
+    0.67
+    """
+    table = table[np.isfinite(table).all(axis=1)]
+    n, k = table.shape
+    if n < 3 or not np.ptp(table, axis=0).any():
+        return Estimate()
+    of_rows, of_columns = table.mean(axis=1), table.mean(axis=0)
+    rows, columns = k * of_rows.var(ddof=1), n * of_columns.var(ddof=1)
+    residuals = table - of_rows[:, None] - of_columns + table.mean()
+    error = max((residuals**2).sum() / (n - 1) / (k - 1), rows * 1e-15)
+    disagreement = k * columns + (k * n - k - n) * error
+    value = n * (rows - error) / (n * rows + disagreement)
+    # Satterthwaite's degrees of freedom, as in McGraw and Wong 1996.
+    a, b = k * value * columns, (n * (1 - value) + k * value * (n - 1)) * error
+    freedom = (a + b) ** 2 / (a**2 / (k - 1) + b**2 / (n - 1) / (k - 1))
+    bounds = rows / stats.f.isf([0.025, 0.975], n - 1, freedom)
+    return Estimate.of(value, *n * (bounds - error) / (n * bounds + disagreement))
+
+
+def one_way_icc(values: np.ndarray, person: np.ndarray) -> Estimate:
+    """ICC(1,1): the reliability of a single recording, for unequal numbers of recordings."""
+    known = ~np.isnan(values)
+    values = values[known]
+    _, who, sizes = np.unique(person[known], return_inverse=True, return_counts=True)
+    between_df, within_df = len(sizes) - 1, len(values) - len(sizes)
+    if (sizes > 1).sum() < 3 or np.ptp(values) == 0:
+        return Estimate()
+    means = np.bincount(who, values) / sizes
+    between = sizes @ (means - values.mean()) ** 2 / between_df
+    within = max(((values - means[who]) ** 2).sum() / within_df, between * 1e-15)
+    typical = (len(values) - (sizes**2).sum() / len(values)) / between_df
+    f = between / within / np.array([1, *stats.f.isf([0.025, 0.975], between_df, within_df)])
+    return Estimate.of(*(f - 1) / (f + typical - 1))

@@ -1,0 +1,32 @@
+from dataclasses import replace
+
+import pytest
+
+from phonara.core.robustness import Agreement, Robustness
+from phonara.tasks import describe_column, find_measure
+
+AT_THE_LIMITS = Agreement(20, 1, 0.9, 0.8, 0.6, 0.9, -3, -0.25)
+
+
+@pytest.mark.parametrize(
+    ("change", "is_robust"),
+    [
+        ({}, True),
+        ({"accepted": 0.5, "measured": 0.5}, True),
+        ({"measured": 0.89}, False),
+        ({"icc": 0.79}, False),
+        ({"icc": None}, False),
+        ({"bias_sd": -0.26}, False),
+        ({"people": 19}, False),
+    ],
+)
+def test_one_failed_condition_makes_a_measure_not_robust(change, is_robust):
+    conditions = {"room": AT_THE_LIMITS, "telephone": replace(AT_THE_LIMITS, **change)}
+    assert Robustness("vowel", "recipe", "vowel", "hnr", conditions).is_robust == is_robust
+
+
+def test_a_measure_carries_the_figures_of_its_tasks():
+    assert find_measure("f0_mean").robustness["vowel"].is_robust
+    assert not find_measure("shimmer_local").robustness["vowel"].is_robust
+    assert list(find_measure("vowel.i.cpps").robustness) == ["vowel"]
+    assert describe_column("duration_s").robustness == {}
