@@ -27,7 +27,8 @@ def in_room(samples, number, rate_hz=16_000):
     """At its own level. Numbers 0 to 69 give each pair of the 7 rooms and the 10 noises."""
     rooms, noises = _sounds("impulse-response", rate_hz), _sounds("noise", rate_hz)
     heard = signal.fftconvolve(samples, rooms[number % len(rooms)])[: len(samples)]
-    noise = np.resize(noises[number % len(noises)], len(heard))
+    # One noise starts with more silence than a short vowel lasts.
+    noise = np.resize(np.trim_zeros(noises[number % len(noises)], "f"), len(heard))
     heard += noise * heard.std() / noise.std() * 10 ** (NOISE_DB / 20)
     return heard * samples.std() / heard.std()
 

@@ -72,8 +72,13 @@ def measured(task, voice):
     return row
 
 
+def measures(task):
+    """Not those that follow a file's length, which every copy keeps."""
+    return [each for each in task.measures if not each.opt_in]
+
+
 def rows(task):
-    folder = CACHE / f"{task.recipe}-{len(task.measures)}"
+    folder = CACHE / f"{task.recipe}-{len(measures(task))}"
     folder.mkdir(parents=True, exist_ok=True)
     for number, path in enumerate(FILES[task.name]()):
         for name, copy in CONDITIONS.items():
@@ -109,10 +114,10 @@ def agreement(measure, original, copy):
 
 def figures(task):
     table = pd.DataFrame(rows(task)).set_index(["condition", "file"])
-    table = table.reindex(columns=["quality", "cohort", *(each.name for each in task.measures)])
+    table = table.reindex(columns=["quality", "cohort", *(each.name for each in measures(task))])
     print(task.name, table["quality"].eq("ok").groupby("condition").agg(["sum", "size"]).T)
     for owner in (task, *STANDS_FOR.get(task.name, ())):
-        for measure in task.measures:
+        for measure in measures(task):
             for name in list(CONDITIONS)[1:]:
                 found = agreement(measure, table.loc["original"], table.loc[name])
                 yield {
