@@ -8,6 +8,7 @@ from phonara.core.measure import Measure
 from phonara.core.prose import listing
 from phonara.core.robustness import Robustness
 from phonara.tasks import all_measures, all_tasks
+from phonara.tasks.indices import INDICES
 
 
 def described_measures() -> list[dict[str, Any]]:
@@ -37,6 +38,7 @@ def show_measures() -> None:
     for task in all_tasks():
         rows = tuple(_row(each, each.robustness.get(task.name)) for each in task.known_measures)
         tables.setdefault(rows, []).append(task.name)
+    tables[tuple(_row(each, None) for each in INDICES)] = [INDICES[0].group]
     for rows, tasks in tables.items():
         show(listing(tasks), "bold")
         show_table(("name", "unit", "robust", "ICC", "meaning"), rows)

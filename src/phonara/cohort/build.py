@@ -23,6 +23,7 @@ from phonara.tables.frames import categorical_columns, table_from_frame
 from phonara.tables.layout import Table
 from phonara.tables.reader import read_table
 from phonara.tasks import all_tasks, split_column
+from phonara.tasks.indices import TASKS_OF_INDEX
 
 
 def read_cohort(source: PathLike | pd.DataFrame, options: ReadOptions, name: str = "") -> Cohort:
@@ -47,6 +48,8 @@ def cohort_and_cells(
     )
     if from_phonara:
         named |= {name: Role.OTHER for name in named if lacks_unit(name) and name not in stated}
+        empty = (n for n in TASKS_OF_INDEX.keys() & named.keys() if not any(table.columns[n]))
+        named |= dict.fromkeys(empty, Role.OTHER)  # a study may lack the bandwidth for one
         details = {name for task in all_tasks() for name in task.details}
         named |= {name: named[name] or Role.OTHER for name in details & named.keys()}
     flat = Flattened(table) if from_phonara else flatten_redcap(table, options, named, stated)

@@ -21,6 +21,7 @@ from phonara.core.prose import count, count_people, listing, quoted, quoted_list
 from phonara.core.spelling import command, option
 from phonara.tables.frames import frame_digest
 from phonara.tasks import all_tasks, describe_column, robust_measures, speech_tasks, split_column
+from phonara.tasks.indices import TASKS_OF_INDEX
 from phonara.voice.conditions import conditions
 
 _ROBUST = re.compile(r"(?:(.+)\.)?robust", re.IGNORECASE)
@@ -261,6 +262,7 @@ class Cohort:
             elif "task" in self.roles and self._is_of_other_tasks(task.name):
                 columns = []
             sets[task.name] = columns
+        sets["voice"] += [name for name in described if name in TASKS_OF_INDEX]
         sets |= {name.casefold(): list(columns) for name, columns in self.feature_sets.items()}
         opt_in = set(self.measures).difference(self.default_inputs)
         sets = {name: [each for each in own if each not in opt_in] for name, own in sets.items()}
@@ -320,7 +322,7 @@ class Cohort:
         """
         wanted = set(columns)
         joined = [list(each) for each in self.feature_sets.values()]
-        own = list(set(self.measures).difference(*joined))
+        own = list(set(self.measures).difference(*joined, TASKS_OF_INDEX))
         complete = np.ones(self.rows, dtype=bool)
         for names in (each for each in (own, *joined) if wanted.intersection(each)):
             complete &= self.table[names].notna().any(axis=1).to_numpy()

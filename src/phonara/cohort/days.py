@@ -12,6 +12,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.day_keys import check_one_person, day_keys
 from phonara.cohort.duplicates import link_people
+from phonara.cohort.indices import index_columns
 from phonara.cohort.lookup import match_columns
 from phonara.cohort.origin import Part
 from phonara.cohort.plausibility import usable_numbers
@@ -21,6 +22,7 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, listing, quoted_list
 from phonara.core.spelling import option
 from phonara.tasks import all_tasks, comparable, find_measure, find_task, split_column
+from phonara.tasks.indices import TASKS_OF_INDEX
 from phonara.tasks.task import Options
 
 # A model must know of the worst take.
@@ -66,8 +68,10 @@ def for_model(
         for parts in filter(None, map(split_column, lacking))
     }
     # A features table may be named for a task too.
-    is_joined = any(find_measure(name) and not split_column(name) for name in inputs)
-    if wanted and (not is_joined or tasks["task"].isin([s.task for s in wanted.values()]).any()):
+    plain = {name for name in inputs if find_measure(name) and not split_column(name)}
+    is_joined = bool(plain - TASKS_OF_INDEX.keys())
+    has_wanted = tasks["task"].isin([each.task for each in wanted.values()]).any()
+    if has_wanted or ((wanted or plain) and not is_joined):
         return by_day(cohort, apart=apart, wanted=wanted, inputs=inputs)
     own = [task.name for task in all_tasks() if task.recipe in set(map(comparable, recipes))]
     if len(own) != 1 or find_task(own[0]).medium != "audio" or not has_several(tasks):
@@ -109,6 +113,8 @@ def by_day(
     first = np.unique(day, return_index=True)[1]
 
     table = cohort.table.assign(**{name: usable_numbers(cohort, name) for name in cohort.measures})
+    indices = index_columns(cohort, table, tasks, day, inputs)
+    own |= indices.keys()
     columns, by_task = _shared_columns(cohort, table, own, keys, day, inputs, slots)
     from_paths = [name for name in keys if name and name not in cohort.roles]
     columns |= {name: keys[name].groupby(day).first() for name in from_paths}
@@ -120,6 +126,10 @@ def by_day(
     )
     columns |= _quality(table, day, takes, is_usable)
     roles |= {"quality": Role.QUALITY, "reason": Role.QUALITY, "missing_tasks": Role.OTHER}
+    columns |= indices
+    for name, column in indices.items():
+        is_measure = name in TASKS_OF_INDEX and (name in inputs or column.notna().any())
+        roles[name] = cohort.roles.get(name, Role.MEASURE) if is_measure else Role.OTHER
 
     sets = {}
     for prefix, (task, item) in slots.items():

@@ -9,6 +9,7 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.cohort.sheet import Joined
 from phonara.tasks import Task
+from phonara.tasks.indices import AVQI
 
 
 def measured_cohort(table: pd.DataFrame, tasks: Iterable[type[Task]], joined: Joined) -> Cohort:
@@ -17,6 +18,8 @@ def measured_cohort(table: pd.DataFrame, tasks: Iterable[type[Task]], joined: Jo
     for task in tasks:
         roles |= dict.fromkeys(task.conditions, Role.QUALITY)
         roles |= {each.name: Role.MEASURE for each in task.measures}
+    if AVQI.name in table and table[AVQI.name].notna().any():
+        roles[AVQI.name] = Role.MEASURE
     roles |= joined.typed.roles
     frame = table.assign(recorded_at=pd.to_datetime(table["recorded_at"], format="ISO8601"))
     for name, values in joined.typed.values.items():

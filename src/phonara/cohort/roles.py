@@ -64,7 +64,7 @@ _WHOLE_NAMES = {
     r"|index|idx|no|nr|order|unnamed\d+|years?|simulated|flags|tracedfraction"
     r"|(span)?(start|end)(time)?(s|sec|ms)?|frametime|(pitch|f0)(floor|ceiling)(hz)?"
     r"|channel|columnroles|missingtasks|bidssession|sessionstatus|fold|split|cent(er|re)|onset"
-    r"|med(state)?|height(cm|m)?|weight(kg)?",
+    r"|avqireason|med(state)?|height(cm|m)?|weight(kg)?",
 }
 
 # These match whole words anywhere in a name.

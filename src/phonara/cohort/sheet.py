@@ -29,6 +29,7 @@ from phonara.core.spelling import option
 from phonara.tables.dates import DateOrder
 from phonara.tables.layout import Table
 from phonara.tasks import all_tasks
+from phonara.tasks.indices import AVQI_REASON, TASKS_OF_INDEX
 
 _SETTINGS = {
     "span_start_s": "spanstart(s|sec)?|start(s|sec)",
@@ -233,7 +234,7 @@ def _titles(sheet: Cohort, table: Table, used: set[str | None]) -> dict[str, str
     A name that Phonara uses for a column of its own gets the prefix `sheet_`.
     """
     titles: dict[str, str | None] = {}
-    reserved = ["file", "recorded_at", "task", "item"]
+    reserved = ["file", "recorded_at", "task", "item", *TASKS_OF_INDEX, AVQI_REASON]
     reserved += [name for task in all_tasks() for name in task.columns]
     taken, column = set(map(plain_name, reserved)), sheet.column(Role.PERSON)
     if sheet.person is not None and column:

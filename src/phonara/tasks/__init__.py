@@ -12,6 +12,7 @@ from phonara.core.errors import PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import listing, quoted, suggestion
 from phonara.core.robustness import benchmarked
+from phonara.tasks.indices import INDICES
 from phonara.tasks.task import Task as Task
 from phonara.tasks.tracing import Tracing
 from phonara.tasks.vowel_measures import PERIODS
@@ -72,7 +73,8 @@ def robust_measures(recipes: Iterable[str]) -> set[str]:
 
 
 def all_measures() -> tuple[Measure, ...]:
-    return tuple(dict.fromkeys(each for task in all_tasks() for each in task.known_measures))
+    of_tasks = (each for task in all_tasks() for each in task.known_measures)
+    return (*dict.fromkeys(of_tasks), *INDICES)
 
 
 def find_measure(column: str) -> Measure | None:

@@ -14,6 +14,7 @@ from phonara.core.prose import count, figure, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.core.workers import Workers
 from phonara.tasks import comparable, find_task
+from phonara.tasks.indices import TASKS_OF_INDEX
 from phonara.validate.baselines import BASELINE, plain_regression
 from phonara.validate.comparison import ModelResult
 from phonara.validate.crossval import Candidate, Resampling, cross_validate
@@ -140,6 +141,8 @@ def _quality_columns(study: Study) -> dict[str, np.ndarray]:
     """Those that vary, as numbers: text becomes a column for each of its kinds."""
     cohort, columns = study.cohort, {}
     used = {cohort.table_of(each.name) for each in study.inputs}
+    of_indices = {task for each in study.inputs for task in TASKS_OF_INDEX.get(each.name, ())}
+    used |= {prefix for prefix in cohort.task_sets if prefix.partition(".")[0] in of_indices}
     for name in cohort.columns(Role.QUALITY):
         if (task := name.rpartition(".")[0]) in cohort.task_sets and task not in used:
             continue

@@ -10,6 +10,7 @@ from phonara.cohort.rejections import uneven_shares
 from phonara.core.errors import Finding
 from phonara.core.prose import count, listing, quoted
 from phonara.core.spelling import option
+from phonara.tasks.indices import TASKS_OF_INDEX
 
 _FEWEST_COMPLETE = 0.75
 
@@ -37,6 +38,23 @@ def rare_tasks(cohort: Cohort, rows: np.ndarray) -> list[str]:
         has = present.pop(present.sum().idxmax())
         present = present[has]
     return list(present) if len(rows) else []
+
+
+def patchy_indices(
+    cohort: Cohort, measures: Sequence[str], rows: np.ndarray
+) -> tuple[list[str], list[Finding]]:
+    """The indices that some rows lack, for want of a task or of bandwidth. They are left out."""
+    own = [name for name in measures if name in TASKS_OF_INDEX and cohort.task_sets]
+    known = cohort.table[own].iloc[rows].count()
+    patchy = [name for name in own if 0 < known[name] < len(rows)]
+    if not patchy:
+        return [], []
+    message = (
+        f"Not used, as only some of the {count(len(rows), 'row')} have them: "
+        f"{listing(f'{name} ({known[name]:,})' for name in patchy)}. To use one, give "
+        f"{option('inputs', patchy[0])}."
+    )
+    return patchy, [Finding("indices-left-out", message, "note")]
 
 
 def missing_task_findings(

@@ -23,7 +23,12 @@ from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, count_people, listing, quoted, quoted_list
 from phonara.core.spelling import command, option
 from phonara.validate.inputs import Input, InputChoice, describe_inputs, input_matrix, input_sets
-from phonara.validate.missing_tasks import missing_task_findings, rare_tasks, tasks_present
+from phonara.validate.missing_tasks import (
+    missing_task_findings,
+    patchy_indices,
+    rare_tasks,
+    tasks_present,
+)
 from phonara.validate.outcomes.outcome import Outcome
 from phonara.validate.study import Study
 
@@ -49,6 +54,8 @@ def prepare_study(
     measures = [name for name in cohort.measures if name in wanted]
     sets = sets if len(sets) > 1 else {}
     rows, exclusions = usable_rows(cohort, outcome, measures, sets, site)
+    patchy, of_patchy = patchy_indices(cohort, measures if chosen is None else (), rows)
+    measures = [name for name in measures if name not in patchy]
     outcome = outcome.observed(cohort, rows)
     inputs = describe_inputs(cohort, measures, rows)
     findings = left_out_findings(cohort, outcome.column)
@@ -59,6 +66,7 @@ def prepare_study(
         )
         raise PhonaraError(f"{source} has no measures to predict from. {remedy}")
 
+    findings += of_patchy
     findings += missing_task_findings(cohort, outcome.column, measures, rare, eligible)
     findings += [copies_finding(outcome.column, copies)] if copies else []
     used = {each.name for each in inputs}

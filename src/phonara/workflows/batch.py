@@ -46,7 +46,7 @@ def measure_takes(takes: Sequence[Take], workers: Workers, journal: Path | None)
         name: np.full(len(takes), np.nan, object if name in text else float)
         for name in ("recorded_at", *(name for task in kinds for name in task.columns))
     }
-    for index, rows in workers.resume("Measuring", list(map(_key, files)), job, journal, []):
+    for index, rows in workers.resume("Measuring", list(map(resume_key, files)), job, journal, []):
         for at, row in enumerate(rows or [_CRASHED] * len(files[index]), firsts[index]):
             for name, value in _placed(row, takes[at]).items():
                 if name in cells:
@@ -98,7 +98,7 @@ def _placed(row: Row, take: Take) -> Row:
     return row | {"reason": f"{reason} {_how_to_mark_tasks()}"} if is_long else row
 
 
-def _key(takes: Sequence[Take]) -> str:
+def resume_key(takes: Sequence[Take]) -> str:
     """Changes when the file does, or anything that is asked of it."""
     file, marked = takes[0].file, takes[0].marked
     asked = " ".join(f"{take.task.recipe} {take.task.options} {take.refusal}" for take in takes)

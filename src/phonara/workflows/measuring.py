@@ -24,6 +24,7 @@ from phonara.core.workers import Progress, Workers
 from phonara.tables.dates import DateOrder
 from phonara.tasks import default_task, find_measure, find_task
 from phonara.tasks.task import Options
+from phonara.workflows.avqi import avqi_columns
 from phonara.workflows.batch import long_recordings, measure_takes
 from phonara.workflows.given import Given, Inputs, gather
 from phonara.workflows.measurements import Measurements
@@ -159,7 +160,11 @@ def measure(
     own["recorded_at"] = pd.Series([times[n][k] for n, k in rows_in_sheet], dtype="str")
     joined = of_rows(joins, rows_in_sheet)
     table = pd.concat([own.iloc[:, :2], joined.columns, own.iloc[:, 2:]], axis=1)
-    cohort = rows = measured_cohort(table, {type(take.task) for take in takes}, joined)
+    kinds = {type(take.task) for take in takes}
+    cohort = rows = measured_cohort(table, kinds, joined)
+    if of_pairs := avqi_columns(cohort, takes, workers, given.journal):
+        table = table.assign(**of_pairs)
+        cohort = rows = measured_cohort(table, kinds, joined)
     shown = table
     if per != "recording":
         rows = by_day(cohort, per_person=per == "person")

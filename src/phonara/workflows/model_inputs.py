@@ -16,13 +16,16 @@ from phonara.core.files import PathLike
 from phonara.core.prose import listing
 from phonara.core.spelling import command, option
 from phonara.tasks import (
+    TaskColumn,
     all_tasks,
     comparable,
     default_task,
     distinct_tasks,
     find_measure,
+    find_task,
     split_column,
 )
+from phonara.tasks.indices import INDICES, TASKS_OF_INDEX
 from phonara.voice.arrays import are_paths
 from phonara.workflows.measurements import Measurements
 from phonara.workflows.measuring import measure
@@ -46,9 +49,13 @@ def measure_for(
     inputs = [each.name for each in model.card.inputs if each.kind == "measure"]
     # A features table may be named for a drawing task too.
     of_days = {name: parts for name in inputs if (parts := split_column(name))}
+    of_days |= {
+        name: TaskColumn(find_task("vowel"), "", name) for name in inputs if name in TASKS_OF_INDEX
+    }
     if len(of_days) < len(inputs) or all(p.task.medium != "audio" for p in of_days.values()):
         of_days = {}
-    trained_on = distinct_tasks(parts.task for parts in of_days.values())
+    of_indices = (find_task(task) for name in of_days for task in TASKS_OF_INDEX.get(name, ()))
+    trained_on = distinct_tasks([*(parts.task for parts in of_days.values()), *of_indices])
     trained_on = trained_on or [task for task in all_tasks() if task.recipe in recipes]
     # A sound's task is never guessed from the sound, so it is taken to be the model's.
     if [task.medium for task in (*trained_on, *tasks)] == ["audio", "audio"]:
@@ -57,7 +64,7 @@ def measure_for(
         options["task"] = options.get("task") or default
     tasks = trained_on if of_days else tasks
     needed = {name: find_measure(of_days[name].name if of_days else name) for name in inputs}
-    available = {each for task in tasks for each in task.measures}
+    available = {each for task in tasks for each in task.measures}.union(INDICES if of_days else ())
     if not of_days and any(name.startswith("recipe for ") for name in model.card.conditions):
         raise PhonaraError(
             f"This model's inputs come from several tables. Make one of each task's files with "
