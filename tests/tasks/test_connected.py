@@ -185,7 +185,7 @@ def test_cpps_is_of_the_speech_alone_and_classic_leaves_it_out():
     fluent = synthesise_speech(pauses_s=[], words_a_phrase=4).recording
     row = phonara.measure(halting.recording.samples, rate=RATE, task="monologue").table.iloc[0]
     assert row["cpps"] == pytest.approx(praat.cpps(fluent.part(0.3, 1.9), 120), abs=0.3)
-    assert (row["recipe"], row["flags"]) == ("phonara-monologue-1", "short-speech")
+    assert (row["recipe"], row["flags"]) == ("phonara-monologue-2", "short-speech")
     assert set(Monologue().columns) - set(TASK.columns) == {"cpps"}
 
 

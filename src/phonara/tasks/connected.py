@@ -69,7 +69,9 @@ class ConnectedSpeech(SpeechTask):
     measures = MEASURES
     longest_s = LONGEST_S
     headline = ("f0_sd_st", "intensity_sd_db", "pause_median_s", "speech_rate")
-    details = (*SpeechTask.details[:2], "speech_s", *SpeechTask.details[2:])
+    version = 2
+    conditions = (*SpeechTask.conditions, "echo_db")
+    details = (*SpeechTask.details[:2], "speech_s", *SpeechTask.details[2:], "echo_db")
     tiers = (Tier("pauses", ("pause", "other")), Tier("syllables", ("syllable",)))
     legend = "Within the span, all is speech but the pauses and any other voice."
 
@@ -80,13 +82,13 @@ class ConnectedSpeech(SpeechTask):
     def segment(self, signal: "Recording") -> Segments:
         from phonara.voice.connected.marks import find_marks
 
-        marks, has_other_voice = find_marks(signal, self.instructions)
+        marks, flags = find_marks(signal, self.instructions)
         pauses = [Interval(*each, "pause") for each in marks.pauses]
         tiers = {
             "pauses": sorted(pauses + [Interval(*each, "other") for each in marks.left_out]),
             "syllables": [Interval(*each, "syllable") for each in marks.nuclei],
         }
-        return Segments(marks.span, tiers, ("other-voice",) if has_other_voice else ())
+        return Segments(marks.span, tiers, flags)
 
     def check(self, recording: "Recording", segments: Segments) -> None:
         if (count := _marks(segments).syllable_count) < _FEWEST_SYLLABLES:
@@ -97,8 +99,10 @@ class ConnectedSpeech(SpeechTask):
 
     def measure(self, signal: "Recording", segments: Segments) -> Row:
         from phonara.voice.connected.analysis import measure_speech
+        from phonara.voice.connected.marks import BACKGROUND_VOICE
 
-        return measure_speech(signal, _marks(segments), self._limits, not self.options.classic)
+        with_cpps, is_alone = not self.options.classic, BACKGROUND_VOICE not in segments.flags
+        return measure_speech(signal, _marks(segments), self._limits, with_cpps, is_alone)
 
     def pitch(self, recording: "Recording", segments: Segments) -> "tuple[np.ndarray, np.ndarray]":
         from phonara.voice.connected.analysis import track_pitch

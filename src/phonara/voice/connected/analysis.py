@@ -9,6 +9,7 @@ from phonara.core.errors import Rejection
 from phonara.voice import praat, quality
 from phonara.voice.analysis import PitchLimits
 from phonara.voice.connected.contours import STEP_S, contours_of, floor_db, steps
+from phonara.voice.connected.echo import STRONG_ECHO_DB, echo_db
 from phonara.voice.connected.intonation import clear_frames, semitones, speaker_pitch, speaker_range
 from phonara.voice.connected.marks import Marks, on_steps, total_s
 from phonara.voice.connected.pauses import find_voicing
@@ -24,6 +25,7 @@ _LEAST_PITCH_S, _SHORT_S, _NOISY_DB = 0.15, 10, 25
 _LONGEST_PAUSE_S = 2
 _LOUDNESS_WINDOW_S = 0.8
 _MOST_CLIPPED = 0.05
+_CPPS_BLOCK_S = 60
 
 
 def track_pitch(
@@ -46,8 +48,9 @@ def track_pitch(
 
 
 def measure_speech(
-    recording: Recording, marks: Marks, limits: PitchLimits, with_cpps: bool
+    recording: Recording, marks: Marks, limits: PitchLimits, with_cpps: bool, is_alone: bool
 ) -> dict[str, str | float | None]:
+    """The speaker `is_alone` unless a voice goes on behind theirs."""
     contours = contours_of(recording)
     speech = marks.speech(len(contours.power))
     conditions = quality.conditions(recording.part(*marks.span), _MOST_CLIPPED)
@@ -55,8 +58,6 @@ def measure_speech(
     voiced = find_voicing(contours, frames) & speech
     if not voiced.any():
         raise Rejection(_NO_PITCH)
-    pauses_s = [end - start for start, end in marks.pauses]
-    time_s = marks.speech_s + total_s(marks.pauses)
     speech_db, noise_db = decibels(contours.power[speech].mean()), floor_db(contours.power)
     values = {
         **conditions,
@@ -64,28 +65,28 @@ def measure_speech(
         "pitch_floor_hz": search.floor_hz,
         "pitch_ceiling_hz": search.ceiling_hz,
         "f0_sd_st": np.nanstd(semitones(f0_hz), ddof=1),
-        "pause_count": len(pauses_s),
-        "pause_fraction": sum(pauses_s) / time_s,
-        "speech_timing_rate": _timing_rate(marks, speech, voiced),
-        "voiced_duration_s": voiced.sum() * STEP_S / len(runs(voiced)),
         "syllable_count": marks.syllable_count,
-        "speech_rate": marks.syllable_count / time_s,
-        "articulation_rate": marks.syllable_count / marks.speech_s,
+        "speech_rate": marks.syllable_count / (marks.speech_s + total_s(marks.pauses)),
     }
-    if pauses_s:
-        values["pause_median_s"] = np.median(pauses_s)
     # Without a long pause, the quietest sound is not the room's.
     if knows_room := bool(runs(~speech, least=steps(0.2))):
         values["noise_db"] = noise_db
+    # Echo fills every gap, but a few seconds of speech may simply have none.
+    if knows_room or marks.speech_s >= _SHORT_S:
+        values["echo_db"] = echo_db(contours)
+    has_echo = values.get("echo_db", -np.inf) > STRONG_ECHO_DB
+    if is_alone and not has_echo:
+        values |= _timing(marks, speech, voiced)
     # A few flattened peaks spare the pitch and the timing, but not the level or the spectrum.
     is_clipped = conditions["clipped_fraction"] > quality.MOST_CLIPPED
     if not is_clipped:
         values["intensity_sd_db"] = _intensity_sd_db(contours.vowel_power[voiced])
     if with_cpps and not is_clipped:
-        values["cpps"] = praat.cpps(_joined(recording, speech), float(np.nanmedian(f0_hz)))
+        values["cpps"] = _cpps(recording, speech, float(np.nanmedian(f0_hz)))
     flags = {
         "short-speech": marks.speech_s < _SHORT_S,
         "background-noise": knows_room and speech_db - noise_db < _NOISY_DB,
+        "echo": has_echo,
         "clipped": is_clipped,
         "other-voice": bool(marks.left_out),
         "manual": any(limits),
@@ -102,6 +103,19 @@ def _intensity_sd_db(power: np.ndarray) -> float:
     return float(decibels(ndimage.convolve1d(power, window / window.sum())).std())
 
 
+def _timing(marks: Marks, speech: np.ndarray, voiced: np.ndarray) -> dict[str, float]:
+    """The measures that rest on the short pauses, which echo or another voice would fill."""
+    pauses_s = [end - start for start, end in marks.pauses]
+    return {
+        "pause_median_s": float(np.median(pauses_s)) if pauses_s else np.nan,
+        "pause_count": len(pauses_s),
+        "pause_fraction": sum(pauses_s) / (marks.speech_s + sum(pauses_s)),
+        "speech_timing_rate": _timing_rate(marks, speech, voiced),
+        "voiced_duration_s": voiced.sum() * STEP_S / len(runs(voiced)),
+        "articulation_rate": marks.syllable_count / marks.speech_s,
+    }
+
+
 def _timing_rate(marks: Marks, speech: np.ndarray, voiced: np.ndarray) -> float:
     """The slope, a minute, of the running count of voiced, unvoiced and pause intervals."""
     pauses = runs(on_steps(marks.pauses, len(speech)))
@@ -112,6 +126,8 @@ def _timing_rate(marks: Marks, speech: np.ndarray, voiced: np.ndarray) -> float:
     return 60 * float(np.polyfit(times_s, np.arange(len(times_s)), 1)[0])
 
 
-def _joined(recording: Recording, speech: np.ndarray) -> Recording:
+def _cpps(recording: Recording, speech: np.ndarray, f0_hz: float) -> float:
+    """Of the speech joined, in equal blocks: a cepstrogram takes 2 MB for each second."""
     parts = [recording.part(start * STEP_S, end * STEP_S).samples for start, end in runs(speech)]
-    return replace(recording, samples=np.concatenate(parts))
+    blocks = np.array_split(np.concatenate(parts), 1 + speech.sum() // steps(_CPPS_BLOCK_S))
+    return float(np.mean([praat.cpps(replace(recording, samples=b), f0_hz) for b in blocks]))

@@ -1,6 +1,7 @@
 """The levels and the voicing of connected speech, every 5 ms."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,14 +14,17 @@ from phonara.voice.recording import Recording, decibels
 STEP_S = 0.005
 SPEAKING_RANGE = PitchRange(55, 600)
 
-_RATE_HZ = 16_000
+RATE_HZ = 16_000
 _VOICE_HZ, _VOWEL_HZ, _HISS_HZ = (130, 3400), (300, 3000), (2000, 7000)
+_PERIODIC, _FAINTEST_DB, _DEEPEST_FADE_DB = 0.45, 27, 10
 
 
 @dataclass(frozen=True, eq=False)
 class Contours:
     """Step `n` lasts from `n * STEP_S` to `(n + 1) * STEP_S`."""
 
+    samples: np.ndarray
+    """At `RATE_HZ`."""
     power: np.ndarray
     """Above any rumble, and within a telephone's band."""
     vowel_power: np.ndarray
@@ -29,6 +33,20 @@ class Contours:
     """Where fricatives and bursts are."""
     frames: Frames
     """A first search for the pitch, over the range of all speakers."""
+
+    @cached_property
+    def speaker_db(self) -> np.ndarray:
+        """The level of the strong vowels around each step, so that a fading voice still counts."""
+        level, voiced = level_db(self.power, 0.06), self.is_periodic(self.frames)
+        if not voiced.any():
+            return np.full(len(level), np.quantile(level, 0.9))
+        overall = np.quantile(level[voiced], 0.9)
+        at = np.flatnonzero(voiced & (level > overall - _FAINTEST_DB))[::4]
+        local = ndimage.percentile_filter(level[at], 90, steps(3) // 4)
+        return np.interp(np.arange(len(level)), at, np.maximum(local, overall - _DEEPEST_FADE_DB))
+
+    def is_periodic(self, frames: Frames) -> np.ndarray:
+        return self.on_steps(frames, frames.periodicity) > _PERIODIC
 
     def on_steps(self, frames: Frames, values: np.ndarray) -> np.ndarray:
         """Each step's value from the nearest of `frames`, or NaN beyond them."""
@@ -47,10 +65,10 @@ _contours: WeakKeyDictionary[Recording, Contours] = WeakKeyDictionary()
 def contours_of(recording: Recording) -> Contours:
     """Segmenting, checking and measuring all need these, so they are computed once."""
     if recording not in _contours:
-        samples = recording.centred().resampled(_RATE_HZ).samples
+        samples = recording.centred().resampled(RATE_HZ).samples
         power, vowel, hiss = (_band(samples, each) for each in (_VOICE_HZ, _VOWEL_HZ, _HISS_HZ))
         frames = analyse_frames(recording, SPEAKING_RANGE)
-        _contours[recording] = Contours(power, vowel, hiss, frames)
+        _contours[recording] = Contours(samples.astype(np.float32), power, vowel, hiss, frames)
     return _contours[recording]
 
 
@@ -72,6 +90,6 @@ def floor_db(power: np.ndarray) -> float:
 
 
 def _band(samples: np.ndarray, band_hz: tuple[int, int]) -> np.ndarray:
-    bandpass = signal.butter(3, band_hz, "bandpass", fs=_RATE_HZ, output="sos")
-    filtered = Recording(signal.sosfilt(bandpass, samples), _RATE_HZ)
-    return (filtered.blocks(round(STEP_S * _RATE_HZ)) ** 2).mean(axis=1)
+    bandpass = signal.butter(3, band_hz, "bandpass", fs=RATE_HZ, output="sos")
+    filtered = Recording(signal.sosfilt(bandpass, samples), RATE_HZ)
+    return (filtered.blocks(round(STEP_S * RATE_HZ)) ** 2).mean(axis=1)

@@ -7,7 +7,6 @@ sought again around the speaker's median, and only loud stretches near that medi
 import numpy as np
 
 from phonara.voice.connected.contours import Contours, level_db
-from phonara.voice.connected.pauses import speaker_db
 from phonara.voice.frames import Frames
 from phonara.voice.praat import PitchRange
 
@@ -23,7 +22,7 @@ def semitones(f0_hz: np.ndarray) -> np.ndarray:
 
 def clear_frames(contours: Contours, frames: Frames, speech: np.ndarray) -> np.ndarray:
     """Those of `frames` that are loud, plainly voiced, and speech."""
-    is_loud = level_db(contours.power, 0.06) > speaker_db(contours) - _LOUD_DB
+    is_loud = level_db(contours.power, 0.06) > contours.speaker_db - _LOUD_DB
     return contours.on_frames(frames, speech & is_loud) & (frames.periodicity > _PERIODIC)
 
 

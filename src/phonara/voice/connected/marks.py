@@ -6,13 +6,17 @@ from itertools import pairwise
 import numpy as np
 
 from phonara.core.errors import Rejection
+from phonara.voice.connected.background_talk import background_talk
 from phonara.voice.connected.contours import STEP_S, contours_of, steps
+from phonara.voice.connected.echo import echo_db
 from phonara.voice.connected.nuclei import find_nuclei
-from phonara.voice.connected.other_voices import other_voice
-from phonara.voice.connected.pauses import find_speech, mask
+from phonara.voice.connected.other_voices import other_turns
+from phonara.voice.connected.pauses import SHORTEST_VOICING_S, find_speech, mask
 from phonara.voice.connected.wrong_task import why_no_voice, why_no_words
 from phonara.voice.frames import runs
 from phonara.voice.recording import Recording, Span
+
+BACKGROUND_VOICE = "background-voice"
 
 _HALF_NUCLEUS_S = 0.02
 
@@ -36,10 +40,9 @@ class Marks:
     @property
     def syllable_count(self) -> int:
         """Of the nuclei whose middle lies in speech."""
-        middles = np.array([(start + end) / 2 for start, end in self.nuclei])[:, None]
-        starts, ends = np.reshape(self.pauses + self.left_out, (-1, 2)).T
-        in_span = (middles >= self.span[0]) & (middles <= self.span[1])
-        return int((in_span.ravel() & ~((middles > starts) & (middles < ends)).any(axis=1)).sum())
+        speech = self.speech(steps(self.span[1]) + 1)
+        middles = (int((start + end) / 2 / STEP_S) for start, end in self.nuclei)
+        return sum(bool(speech[each]) for each in middles if each < len(speech))
 
 
 def on_steps(spans: list[Span], size: int) -> np.ndarray:
@@ -50,17 +53,20 @@ def total_s(spans: list[Span]) -> float:
     return sum(end - start for start, end in spans)
 
 
-def find_marks(recording: Recording, advice: str) -> tuple[Marks, bool]:
-    """And whether another voice was left out. `advice` ends the rejection of the wrong task."""
+def find_marks(recording: Recording, advice: str) -> tuple[Marks, tuple[str, ...]]:
+    """And the flags of any other voice. `advice` ends the rejection of the wrong task."""
     contours = contours_of(recording)
-    speech, voiced = find_speech(contours)
+    speech, voiced = find_speech(contours, echo_db(contours))
     if reason := why_no_voice(recording, voiced):
         raise Rejection(f"{reason} {advice}")
     nuclei = find_nuclei(contours, speech, voiced)
     if reason := why_no_words(contours, speech, voiced, nuclei):
         raise Rejection(f"{reason} {advice}")
-    other = other_voice(recording, speech)
-    speech &= ~other
+    behind = background_talk(contours)
+    speech &= ~behind
+    other = other_turns(contours, speech)
+    speech = mask(runs(speech & ~other, least=steps(SHORTEST_VOICING_S)), len(speech))
+    flags = {"other-voice": other.any() or behind.any(), BACKGROUND_VOICE: behind.any()}
 
     own = runs(speech)
     pauses: list[Span] = []
@@ -73,4 +79,5 @@ def find_marks(recording: Recording, advice: str) -> tuple[Marks, bool]:
         (max(first_s, time_s - _HALF_NUCLEUS_S), min(last_s, time_s + _HALF_NUCLEUS_S))
         for time_s in ((nuclei[speech[nuclei]] + 0.5) * STEP_S).tolist()
     ]
-    return Marks((first_s, last_s), pauses, left_out, around), bool(other.any())
+    marks = Marks((first_s, last_s), pauses, left_out, around)
+    return marks, tuple(name for name, holds in flags.items() if holds)

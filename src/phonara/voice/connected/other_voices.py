@@ -1,64 +1,115 @@
-"""Phrases that someone else spoke. Only a voice at a plainly different pitch can be told."""
+"""Turns that someone else spoke, told by the long-term spectrum of their vowels.
+
+The mean cepstra of two groups of phrases are compared by their Mahalanobis distance, under the
+covariance within a phrase, as in speaker-change detection by Hotelling's T². Pitch and level play
+no part: one lively speaker's phrases differ in them as much as two people's do.
+"""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage, signal
 
 from phonara.core.errors import Rejection
-from phonara.voice.connected.contours import contours_of, steps
-from phonara.voice.connected.intonation import clear_frames, semitones
+from phonara.voice.connected.contours import RATE_HZ, STEP_S, Contours, level_db, steps
+from phonara.voice.connected.intonation import clear_frames
 from phonara.voice.connected.pauses import PHRASE_GAP_S, mask
-from phonara.voice.frames import RATE_HZ, frame_count, runs
-from phonara.voice.pitch import central_pitch
-from phonara.voice.recording import Recording
+from phonara.voice.frames import runs
 
-_APART_ST, _SHORTEST_S, _MOST_OTHER = 7, 0.4, 0.25
-_TWO_GROUPS_ST, _TWO_GROUPS_SDS, _FEWEST_PHRASES = 5, 4, 6
+RECORD_ALONE = "Record the speaker alone, with any television or radio off"
+
+_WINDOW, _SIZE, _BANDS, _COEFFICIENTS = 400, 512, 32, slice(1, 20)
+_FEWEST_FRAMES, _PIECE_FRAMES, _CHANCE_FRAMES = 8, 60, 60
+_TWO_VOICES, _MOST_SEEDS, _LEAST_VARIANCE = 6.0, 100, 0.1
+_MOST_OTHER, _DISTANT_DB = 0.3, 10
 
 
-def other_voice(recording: Recording, speech: np.ndarray) -> np.ndarray:
-    """Whether each step lies in such a phrase. A rejection if it is unclear who the speaker is."""
-    contours = contours_of(recording)
+def other_turns(contours: Contours, speech: np.ndarray) -> np.ndarray:
+    """Whether each step is another's speech. A rejection if it is unclear who the speaker is."""
     frames, size = contours.frames, len(speech)
-    at = contours.on_frames(frames, np.arange(size))
-    clear = clear_frames(contours, frames, speech)
-    phrases = {
-        (start, end): own
-        for start, end in runs(speech, steps(PHRASE_GAP_S))
-        if len(own := np.flatnonzero(clear & (at >= start) & (at < end)))
-        >= frame_count(_SHORTEST_S)
-    }
-    if not phrases:
-        return np.zeros(size, bool)
-    lengths = np.array([len(own) for own in phrases.values()])
-    pitches = np.array([np.median(frames.f0_hz[own]) for own in phrases.values()])
-    if _apart(pitches, lengths).any():
-        # Autocorrelation halves a rough voice's pitch, and the spacing of the harmonics does not.
-        narrow = recording.resampled(RATE_HZ)
-        by_harmonics = np.array([central_pitch(narrow, frames[own]) for own in phrases.values()])
-        pitches *= np.maximum(np.round(by_harmonics / pitches), 1)
-    is_other = _apart(pitches, lengths)
-    rival = is_other if is_other.any() else _second_group(semitones(pitches), lengths)
-    if lengths[rival].sum() > _MOST_OTHER * lengths.sum():
-        one, another = (np.median(pitches[which]) for which in (~rival, rival))
-        raise Rejection(
-            f"Two voices: some phrases are at about {one:.0f} Hz and others at {another:.0f} Hz. "
-            "Record the speaker alone, with any television off, or choose their part with "
-            "span_start_s and span_end_s in the sheet."
+    at = contours.on_frames(frames, np.arange(size))[clear_frames(contours, frames, speech)][::2]
+    cepstra, level = _cepstra(contours.samples, at), level_db(contours.power, 0.06)[at]
+    other = np.zeros(size, bool)
+    while True:
+        own = ~other[at]
+        turns = _second_voice(cepstra[own], at[own], speech & ~other)
+        if not turns[at].any():
+            return other
+        other |= turns
+        theirs = other[at]
+        if theirs.mean() > _MOST_OTHER and (
+            theirs.all() or np.median(level[theirs]) > np.median(level[~theirs]) - _DISTANT_DB
+        ):
+            start, end = max(runs(other, steps(2)), key=np.ptp)
+            raise Rejection(
+                f"Two voices: the voice from {start * STEP_S:.0f} to {end * STEP_S:.0f} s is unlike "
+                f"the rest. {RECORD_ALONE}, or choose their part with span_start_s and span_end_s "
+                "in the sheet."
+            )
+
+
+def _second_voice(cepstra: np.ndarray, at: np.ndarray, speech: np.ndarray) -> np.ndarray:
+    """The steps of the voice that talks less, if the frames at the steps `at` hold two."""
+    phrases = runs(speech, steps(PHRASE_GAP_S))
+    pieces = [
+        piece
+        for first, last in np.searchsorted(at, np.reshape(phrases, (-1, 2)))
+        if last - first >= _FEWEST_FRAMES
+        for piece in np.array_split(
+            np.arange(first, last), max(1, round((last - first) / _PIECE_FRAMES))
         )
-    return mask([each for each, other in zip(phrases, is_other, strict=True) if other], size)
+    ]
+    if len(pieces) < 3:
+        return np.zeros(len(speech), bool)
+    within = np.cov(np.concatenate([cepstra[each] - cepstra[each].mean(0) for each in pieces]).T)
+    scale = np.linalg.cholesky(within + _LEAST_VARIANCE * np.eye(len(within)))
+    white = cepstra @ np.linalg.inv(scale).T
+    means, counts = np.array([white[each].mean(0) for each in pieces]), [*map(len, pieces)]
+    score, is_second = _best_split(means, np.array(counts))
+    if score < _TWO_VOICES:
+        return np.zeros(len(speech), bool)
+
+    # A turn may begin within a piece, or be too brief to make one, so each frame has a vote.
+    one, two = (np.average(means, 0, counts * each) for each in (~is_second, is_second))
+    votes = np.bincount(at, (white - (one + two) / 2) @ (two - one), len(speech))
+    is_theirs = ndimage.gaussian_filter1d(votes, steps(0.25)) > 0
+    for start, end in runs(speech, steps(0.1)):
+        # A change of speaker leaves no stub of a word behind.
+        if abs((share := is_theirs[start:end].mean()) - 0.5) > 0.3:
+            is_theirs[start:end] = share > 0.5
+    sure = np.zeros(len(speech), bool)
+    sure[at[np.concatenate([pieces[k] for k in np.flatnonzero(is_second)])]] = True
+    turns = [(start, end) for start, end in runs(is_theirs) if sure[start:end].any()]
+    return speech & mask(turns, len(speech))
 
 
-def _apart(pitches: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    usual = np.quantile(np.repeat(pitches, lengths), 0.5, method="lower")
-    return np.abs(semitones(pitches / usual)) > _APART_ST
+def _best_split(means: np.ndarray, counts: np.ndarray) -> tuple[float, np.ndarray]:
+    """The squared distance between two groups of pieces, shrunk if one is small, and the smaller.
+
+    Each seed is a direction. The pieces are cut in two along it, and the cut gives a better one.
+    """
+    sums = (means - np.average(means, 0, counts)) * counts[:, None]
+    seeds = np.r_[sums, ndimage.uniform_filter1d(sums, 3, axis=0)]
+    directions = seeds[np.argsort(-np.linalg.norm(seeds, axis=1))[:_MOST_SEEDS]]
+    for _ in range(3):
+        order = np.argsort(-directions @ (sums.T / counts), axis=1)
+        sizes, totals = counts[order].cumsum(1)[:, :-1], sums[order].cumsum(1)[:, :-1]
+        rarity = 1 / sizes + 1 / (counts.sum() - sizes)
+        scores = (totals**2).sum(axis=2) * rarity**2 / (1 + _CHANCE_FRAMES * rarity)
+        directions = totals[np.arange(len(totals)), scores.argmax(axis=1)]
+    seed, cut = np.unravel_index(scores.argmax(), scores.shape)
+    group = np.isin(np.arange(len(means)), order[seed, : cut + 1])
+    return float(scores.max()), group if 2 * sizes[seed, cut] < counts.sum() else ~group
 
 
-def _second_group(pitches_st: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The smaller of two groups of phrases, if they are far apart for their spread."""
-    if len(pitches_st) >= _FEWEST_PHRASES:
-        for boundary in np.unique(pitches_st)[1:]:
-            high = pitches_st >= boundary
-            means = np.bincount(high, pitches_st * lengths) / np.bincount(high, lengths)
-            spread = np.sqrt(np.average((pitches_st - means[1 * high]) ** 2, weights=lengths))
-            if np.ptp(means) > max(_TWO_GROUPS_ST, _TWO_GROUPS_SDS * spread):
-                return min(high, ~high, key=lambda each: lengths[each].sum())
-    return np.zeros(len(pitches_st), bool)
+def _cepstra(samples: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Mel-frequency, without the level."""
+    mel = np.log1p(fft.rfftfreq(_SIZE, 1 / RATE_HZ) / 700)
+    centres, width = np.linspace(*np.log1p([100 / 700, 7600 / 700]), _BANDS + 2, retstep=True)
+    bank = np.maximum(0, 1 - np.abs(mel[:, None] - centres[1:-1]) / width)
+    windows = sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)
+    taper, middles = signal.windows.hann(_WINDOW), ((at + 0.5) * STEP_S * RATE_HZ).astype(int)
+    blocks = np.array_split(middles, 1 + len(at) // 2000)
+    bands = np.concatenate([abs(fft.rfft(windows[b] * taper, _SIZE)) ** 2 @ bank for b in blocks])
+    return fft.dct(np.log(bands / bands.sum(1, keepdims=True) + 1e-7), norm="ortho")[
+        :, _COEFFICIENTS
+    ]

@@ -9,43 +9,31 @@ import numpy as np
 from scipy import ndimage
 
 from phonara.voice.connected.contours import Contours, floor_db, level_db, steps
+from phonara.voice.connected.echo import is_decay
 from phonara.voice.frames import Frames, runs
 
 SHORTEST_PAUSE_S = SHORTEST_VOICING_S = 0.03
 PHRASE_GAP_S = 0.2
 
-_PERIODIC = 0.45
 _ABOVE_FLOOR_DB = 6
 _SILENT_DB, _NO_HISS_DB, _DISTANT_DB = 27, 35, 18
-_DEEPEST_FADE_DB = 10
+_DECAYED_DB = 16
 _LONGEST_CONSONANT_S, _TRAILING_S = 0.3, 0.4
-
-
-def speaker_db(contours: Contours) -> np.ndarray:
-    """The level of the strong vowels around each step, so that a voice may fade and still count."""
-    level = level_db(contours.power, 0.06)
-    voiced = _periodic(contours, contours.frames)
-    if not voiced.any():
-        return np.full(len(level), np.quantile(level, 0.9))
-    overall = np.quantile(level[voiced], 0.9)
-    at = np.flatnonzero(voiced & (level > overall - _SILENT_DB))[::4]
-    local = ndimage.percentile_filter(level[at], 90, steps(3) // 4)
-    return np.interp(np.arange(len(level)), at, np.maximum(local, overall - _DEEPEST_FADE_DB))
 
 
 def find_voicing(contours: Contours, frames: Frames) -> np.ndarray:
     """Whether each step has a pitch in `frames`, and is neither the room nor a distant voice."""
-    level, speaker = level_db(contours.power, 0.02), speaker_db(contours)
+    level, speaker = level_db(contours.power, 0.02), contours.speaker_db
     is_near = ndimage.maximum_filter1d(level > speaker - _DISTANT_DB, 2 * steps(_TRAILING_S) + 1)
     voiced = (
-        is_near & _periodic(contours, frames) & _stands_out(contours.power, speaker, _SILENT_DB)
+        is_near & contours.is_periodic(frames) & _stands_out(contours.power, speaker, _SILENT_DB)
     )
     return mask(runs(voiced, 3, steps(SHORTEST_VOICING_S)), len(level))
 
 
-def find_speech(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each step is speech, and whether it is voiced."""
-    speaker, voiced = speaker_db(contours), find_voicing(contours, contours.frames)
+def find_speech(contours: Contours, room_db: float) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each step is speech, and whether it is voiced, in a room with this `echo_db`."""
+    speaker, voiced = contours.speaker_db, find_voicing(contours, contours.frames)
     hiss = _stands_out(contours.hiss_power, speaker, _NO_HISS_DB)
     sound = hiss | _stands_out(contours.power, speaker, _SILENT_DB)
     speech, bridge = voiced.copy(), steps(SHORTEST_PAUSE_S) - 1
@@ -58,6 +46,7 @@ def find_speech(contours: Contours) -> tuple[np.ndarray, np.ndarray]:
         is_brief = end - start <= steps(_LONGEST_CONSONANT_S)
         if near_voice[part].any():
             speech[part] = sound[part] & (is_brief | is_strong[part] | beside_voice[part])
+    speech &= ~_is_echo(contours, room_db)
     return mask(runs(speech, bridge, steps(SHORTEST_VOICING_S)), len(speech)), voiced
 
 
@@ -69,8 +58,12 @@ def mask(parts: list[tuple[int, int]], size: int) -> np.ndarray:
     return inside
 
 
-def _periodic(contours: Contours, frames: Frames) -> np.ndarray:
-    return contours.on_steps(frames, frames.periodicity) > _PERIODIC
+def _is_echo(contours: Contours, room_db: float) -> np.ndarray:
+    """A free decay is a pause, and began a little before it can be told from a fading vowel."""
+    level, hiss = (level_db(each, 0.02) for each in (contours.power, contours.hiss_power))
+    no_hiss = is_decay(hiss, room_db) | (hiss < contours.speaker_db - _NO_HISS_DB)
+    echo = is_decay(level, room_db) & no_hiss & (level < contours.speaker_db - _DECAYED_DB)
+    return echo | np.append(echo[1:], False)
 
 
 def _stands_out(power: np.ndarray, speaker: np.ndarray, below_db: float) -> np.ndarray:

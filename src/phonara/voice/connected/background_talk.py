@@ -1,0 +1,83 @@
+"""A voice that goes on behind the speaker's, as a television's does.
+
+It takes two signs: voicing where the speaker is quiet, and a second pitch where they are not.
+Uneven or fading speech has only the first, and echo only the second.
+"""
+
+import numpy as np
+from scipy import fft, ndimage, signal
+
+from phonara.core.errors import Rejection
+from phonara.voice.connected.contours import RATE_HZ, Contours, floor_db, level_db, steps
+from phonara.voice.connected.other_voices import RECORD_ALONE
+from phonara.voice.connected.pauses import PHRASE_GAP_S, mask
+from phonara.voice.frames import frame_count, runs
+
+_QUIET_DB, _QUIET_S, _TAIL_S, _MOST_VOICED = 8, 0.35, 0.1, 0.19
+_SECOND_PERIODIC, _MOST_SECOND, _MOST_PAIRS = 0.45, 0.008, 1500
+_WINDOW, _SIZE, _LAGS = 800, 1280, slice(50, 220)  # 73 to 320 Hz
+_TOO_LOUD_DB, _ABOVE_TALK_DB = -15, 4
+
+
+def background_talk(contours: Contours) -> np.ndarray:
+    """Whether each step has only such a voice. A rejection if it is too loud to ignore."""
+    frames, level = contours.frames, level_db(contours.power, 0.06)
+    relative = contours.on_frames(frames, level - contours.speaker_db)
+    is_heard = contours.on_frames(frames, level > floor_db(contours.power) + 10) & (relative > -35)
+    voiced = mask(runs(is_heard & (frames.periodicity > 0.6), least=5), len(relative))
+    lulls = runs(relative < -_QUIET_DB, least=frame_count(_QUIET_S))
+    quiet = mask([(start + frame_count(_TAIL_S), end - 3) for start, end in lulls], len(relative))
+    if (voiced & quiet).sum() < _MOST_VOICED * (quiet.sum() + frame_count(0.5)) or (
+        _second_pitch_share(contours, (relative > -20) & (frames.periodicity > 0.45)) < _MOST_SECOND
+    ):
+        return np.zeros(len(level), bool)
+    talk_db = np.quantile(relative[voiced & quiet], 0.75)
+    if talk_db > _TOO_LOUD_DB:
+        raise Rejection(f"Two voices: another goes on behind the speaker's. {RECORD_ALONE}.")
+    is_own = level > contours.speaker_db + talk_db + _ABOVE_TALK_DB
+    is_own = mask(runs(is_own, steps(PHRASE_GAP_S)), len(level))
+    return ~ndimage.maximum_filter1d(is_own, 2 * steps(_TAIL_S) + 1)
+
+
+def _second_pitch_share(contours: Contours, voiced: np.ndarray) -> float:
+    """Of the `voiced` frames, those where another pitch is new and lasts until 20 ms later."""
+    first = np.flatnonzero(voiced[:-2] & voiced[2:])
+    first = first[:: 1 + len(first) // _MOST_PAIRS]
+    if not len(first):
+        return 0.0
+    (period, is_clear), (later, _) = (_second_period(contours, first + k) for k in (2, 0))
+    # The speaker's own pitch, its octaves, and the echo of what it has just been, do not count.
+    recent = (
+        RATE_HZ / contours.frames.f0_hz[np.maximum(first + 2 - np.arange(0, 30, 2)[:, None], 0)]
+    )
+    ratios = np.maximum(period / recent, recent / period)
+    apart = np.abs(ratios / np.round(ratios) - 1)
+    is_new = (apart[0] > 0.1) & ~(apart < 0.06).any(axis=0)
+    return float((is_clear & is_new & (np.abs(np.log(period / later)) < 0.04)).mean())
+
+
+def _second_period(contours: Contours, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In samples, of what is left when each frame's pitch is cancelled (de Cheveigné 1993).
+
+    And whether it is a clear one, with several harmonics: a ringing formant has but one.
+    """
+    frames, taper = contours.frames[which], signal.windows.hann(_WINDOW)
+    at = (frames.times_s * RATE_HZ).round()[:, None] + np.arange(_WINDOW) - _WINDOW // 2
+    before, now, after = (
+        ndimage.map_coordinates(
+            contours.samples, [at + k * RATE_HZ / frames.f0_hz[:, None]], order=1
+        )
+        for k in (-1, 0, 1)
+    )
+    band = signal.butter(2, (100, 1800), "bandpass", fs=RATE_HZ, output="sos")
+    left = np.abs(fft.rfft(signal.sosfilt(band, now - (before + after) / 2) * taper, _SIZE))
+    left /= ndimage.uniform_filter1d(left, 25) + 0.03 * left.max(axis=1, keepdims=True) + 1e-20
+    match, window = (fft.irfft(each**2) for each in (left, np.abs(fft.rfft(taper, _SIZE))))
+    match = (
+        match[:, : _LAGS.stop] / (match[:, :1] + 1e-20) / np.sqrt(window[: _LAGS.stop] / window[0])
+    )
+    period = match[:, _LAGS].argmax(axis=1) + _LAGS.start
+    peak, *parts = (
+        match[np.arange(len(period)), np.rint(period / k).astype(int)] for k in range(1, 5)
+    )
+    return period, (peak > _SECOND_PERIODIC) & (np.max(parts, axis=0) < 0.55 * peak)
