@@ -80,7 +80,7 @@ def measure_speech(
     # A few flattened peaks spare the pitch and the timing, but not the level or the spectrum.
     is_clipped = conditions["clipped_fraction"] > quality.MOST_CLIPPED
     if not is_clipped:
-        values["intensity_sd_db"] = _intensity_sd_db(contours.vowel_power[voiced])
+        values["intensity_sd_db"] = _intensity_sd_db(contours.vowel_amplitude[voiced] ** 2)
     if with_cpps and not is_clipped:
         values["cpps"] = _cpps(recording, speech, float(np.nanmedian(f0_hz)))
     flags = {

@@ -9,29 +9,33 @@ from scipy import fft, ndimage, signal
 
 from phonara.core.errors import Rejection
 from phonara.voice.connected.contours import RATE_HZ, Contours, floor_db, level_db, steps
+from phonara.voice.connected.echo import STRONG_ECHO_DB
 from phonara.voice.connected.other_voices import RECORD_ALONE
 from phonara.voice.connected.pauses import PHRASE_GAP_S, mask
 from phonara.voice.frames import frame_count, runs
 
-_QUIET_DB, _QUIET_S, _TAIL_S, _MOST_VOICED = 8, 0.35, 0.1, 0.19
-_SECOND_PERIODIC, _MOST_SECOND, _MOST_PAIRS = 0.45, 0.008, 1500
+_QUIET_DB, _QUIET_S, _TAIL_S = 8, 0.35, 0.1
+_USUAL_VOICED, _LEAST_SECOND, _BOTH, _BOTH_IN_ECHO = 0.12, 0.007, 0.0016, 0.003
+_SECOND_PERIODIC, _MOST_PAIRS, _HIGHEST_HZ = 0.45, 1000, 350
 _WINDOW, _SIZE, _LAGS = 800, 1280, slice(50, 220)  # 73 to 320 Hz
-_TOO_LOUD_DB, _ABOVE_TALK_DB = -15, 4
+_TOO_LOUD_DB, _ABOVE_TALK_DB = -18, 7
 
 
-def background_talk(contours: Contours) -> np.ndarray:
+def background_talk(contours: Contours, room_db: float) -> np.ndarray:
     """Whether each step has only such a voice. A rejection if it is too loud to ignore."""
     frames, level = contours.frames, level_db(contours.power, 0.06)
     relative = contours.on_frames(frames, level - contours.speaker_db)
     is_heard = contours.on_frames(frames, level > floor_db(contours.power) + 10) & (relative > -35)
-    voiced = mask(runs(is_heard & (frames.periodicity > 0.6), least=5), len(relative))
+    is_talk = frames.f0_hz < _HIGHEST_HZ
+    voiced = mask(runs(is_heard & is_talk & (frames.periodicity > 0.6), least=5), len(relative))
     lulls = runs(relative < -_QUIET_DB, least=frame_count(_QUIET_S))
     quiet = mask([(start + frame_count(_TAIL_S), end - 3) for start, end in lulls], len(relative))
-    if (voiced & quiet).sum() < _MOST_VOICED * (quiet.sum() + frame_count(0.5)) or (
-        _second_pitch_share(contours, (relative > -20) & (frames.periodicity > 0.45)) < _MOST_SECOND
-    ):
+    excess = (voiced & quiet).sum() / (quiet.sum() + frame_count(0.5)) - _USUAL_VOICED
+    second = _second_pitch_share(contours, is_talk & (relative > -20)) if excess > 0 else 0
+    needed = _BOTH_IN_ECHO if room_db > STRONG_ECHO_DB else _BOTH
+    if second < _LEAST_SECOND or excess * second < needed:
         return np.zeros(len(level), bool)
-    talk_db = np.quantile(relative[voiced & quiet], 0.75)
+    talk_db = np.median(relative[voiced & quiet])
     if talk_db > _TOO_LOUD_DB:
         raise Rejection(f"Two voices: another goes on behind the speaker's. {RECORD_ALONE}.")
     is_own = level > contours.speaker_db + talk_db + _ABOVE_TALK_DB
@@ -40,12 +44,13 @@ def background_talk(contours: Contours) -> np.ndarray:
 
 
 def _second_pitch_share(contours: Contours, voiced: np.ndarray) -> float:
-    """Of the `voiced` frames, those where another pitch is new and lasts until 20 ms later."""
+    """Of the `voiced` frames, those where another pitch is new and has lasted 20 ms."""
+    voiced = voiced & (contours.frames.periodicity > _SECOND_PERIODIC)
     first = np.flatnonzero(voiced[:-2] & voiced[2:])
     first = first[:: 1 + len(first) // _MOST_PAIRS]
     if not len(first):
         return 0.0
-    (period, is_clear), (later, _) = (_second_period(contours, first + k) for k in (2, 0))
+    (period, is_clear), (earlier, _) = (_second_period(contours, first + k) for k in (2, 0))
     # The speaker's own pitch, its octaves, and the echo of what it has just been, do not count.
     recent = (
         RATE_HZ / contours.frames.f0_hz[np.maximum(first + 2 - np.arange(0, 30, 2)[:, None], 0)]
@@ -53,7 +58,8 @@ def _second_pitch_share(contours: Contours, voiced: np.ndarray) -> float:
     ratios = np.maximum(period / recent, recent / period)
     apart = np.abs(ratios / np.round(ratios) - 1)
     is_new = (apart[0] > 0.1) & ~(apart < 0.06).any(axis=0)
-    return float((is_clear & is_new & (np.abs(np.log(period / later)) < 0.04)).mean())
+    lasts = np.abs(np.log(period / earlier)) < 0.04
+    return float((is_clear & is_new & lasts).sum() / (len(first) + 50))
 
 
 def _second_period(contours: Contours, which: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ SPEAKING_RANGE = PitchRange(55, 600)
 
 RATE_HZ = 16_000
 _VOICE_HZ, _VOWEL_HZ, _HISS_HZ = (130, 3400), (300, 3000), (2000, 7000)
+_VOWEL_BINS = slice(12, 128)  # 300 to 3,200 Hz
 _PERIODIC, _FAINTEST_DB, _DEEPEST_FADE_DB = 0.45, 27, 10
 
 
@@ -44,6 +45,12 @@ class Contours:
         at = np.flatnonzero(voiced & (level > overall - _FAINTEST_DB))[::4]
         local = ndimage.percentile_filter(level[at], 90, steps(3) // 4)
         return np.interp(np.arange(len(level)), at, np.maximum(local, overall - _DEEPEST_FADE_DB))
+
+    @cached_property
+    def vowel_amplitude(self) -> np.ndarray:
+        """Summed over the vowels' band, so that one harmonic swelling in a room counts little."""
+        amplitude = np.sqrt(self.frames.power[:, _VOWEL_BINS]).sum(axis=1)
+        return np.nan_to_num(self.on_steps(self.frames, amplitude))
 
     def is_periodic(self, frames: Frames) -> np.ndarray:
         return self.on_steps(frames, frames.periodicity) > _PERIODIC

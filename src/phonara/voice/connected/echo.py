@@ -9,12 +9,12 @@ from scipy import ndimage, signal
 from phonara.voice.connected.contours import Contours, floor_db, steps
 from phonara.voice.recording import decibels
 
-STRONG_ECHO_DB = -25
+STRONG_ECHO_DB = -26.5
 """Above this, the short pauses are filled beyond recovery."""
 
-_AFTER_S, _LOUD_DB, _VOICE_AN_END_S = 0.1, 15, 3
+_AFTER_S, _LOUD_DB, _VOICE_AN_END_S = 0.1, 15, 6
 _LAGS_S = (0.025, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28)
-_CURVE, _MARGIN_DB = 0.6, 6
+_CURVE, _MARGIN_DB = 0.6, 8
 
 
 def echo_db(contours: Contours) -> float:
@@ -27,7 +27,7 @@ def echo_db(contours: Contours) -> float:
     falls = np.where(is_loud[:-lag], before[:-lag] - after[lag:], 0)
     ends = np.sort(falls[signal.find_peaks(falls, distance=steps(0.25))[0]])[::-1]
     # Not the very sharpest, which may be a cut, and which grows with the recording's length.
-    rank = is_loud.sum() // steps(_VOICE_AN_END_S) // 2
+    rank = is_loud.sum() // steps(_VOICE_AN_END_S)
     return -float(ends[min(rank, len(ends) - 1)]) if len(ends) else 0.0
 
 

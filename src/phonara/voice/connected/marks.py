@@ -56,13 +56,14 @@ def total_s(spans: list[Span]) -> float:
 def find_marks(recording: Recording, advice: str) -> tuple[Marks, tuple[str, ...]]:
     """And the flags of any other voice. `advice` ends the rejection of the wrong task."""
     contours = contours_of(recording)
-    speech, voiced = find_speech(contours, echo_db(contours))
+    room_db = echo_db(contours)
+    speech, voiced = find_speech(contours, room_db)
     if reason := why_no_voice(recording, voiced):
         raise Rejection(f"{reason} {advice}")
     nuclei = find_nuclei(contours, speech, voiced)
     if reason := why_no_words(contours, speech, voiced, nuclei):
         raise Rejection(f"{reason} {advice}")
-    behind = background_talk(contours)
+    behind = background_talk(contours, room_db)
     speech &= ~behind
     other = other_turns(contours, speech)
     speech = mask(runs(speech & ~other, least=steps(SHORTEST_VOICING_S)), len(speech))

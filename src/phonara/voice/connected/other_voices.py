@@ -1,8 +1,8 @@
 """Turns that someone else spoke, told by the long-term spectrum of their vowels.
 
 The mean cepstra of two groups of phrases are compared by their Mahalanobis distance, under the
-covariance within a phrase, as in speaker-change detection by Hotelling's T². Pitch and level play
-no part: one lively speaker's phrases differ in them as much as two people's do.
+covariance within a phrase, as in speaker-change detection by Hotelling's T². Pitch counts for little
+and level for nothing: one lively speaker's phrases differ in them as much as two people's do.
 """
 
 import numpy as np
@@ -10,25 +10,31 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage, signal
 
 from phonara.core.errors import Rejection
-from phonara.voice.connected.contours import RATE_HZ, STEP_S, Contours, level_db, steps
+from phonara.voice.connected.contours import RATE_HZ, STEP_S, Contours, floor_db, level_db, steps
 from phonara.voice.connected.intonation import clear_frames
 from phonara.voice.connected.pauses import PHRASE_GAP_S, mask
 from phonara.voice.frames import runs
+from phonara.voice.recording import decibels
 
 RECORD_ALONE = "Record the speaker alone, with any television or radio off"
 
 _WINDOW, _SIZE, _BANDS, _COEFFICIENTS = 400, 512, 32, slice(1, 20)
 _FEWEST_FRAMES, _PIECE_FRAMES, _CHANCE_FRAMES = 8, 60, 60
-_TWO_VOICES, _MOST_SEEDS, _LEAST_VARIANCE = 6.0, 100, 0.1
+_TWO_VOICES, _MOST_SEEDS, _LEAST_VARIANCE = 4.8, 100, 0.1
 _MOST_OTHER, _DISTANT_DB = 0.3, 10
 
 
 def other_turns(contours: Contours, speech: np.ndarray) -> np.ndarray:
     """Whether each step is another's speech. A rejection if it is unclear who the speaker is."""
     frames, size = contours.frames, len(speech)
-    at = contours.on_frames(frames, np.arange(size))[clear_frames(contours, frames, speech)][::2]
-    cepstra, level = _cepstra(contours.samples, at), level_db(contours.power, 0.06)[at]
-    other = np.zeros(size, bool)
+    clear = np.flatnonzero(clear_frames(contours, frames, speech))[::2]
+    at, other = contours.on_frames(frames, np.arange(size))[clear], np.zeros(size, bool)
+    if len(at) < _PIECE_FRAMES:
+        return other
+    octaves = np.log2(frames.f0_hz[clear] / np.median(frames.f0_hz[clear]))
+    # A rough voice is often tracked an octave low, which must not make it another's.
+    pitch = 3 * np.where(np.abs(octaves) < 0.7, octaves.clip(-0.4, 0.4), 0)
+    cepstra, level = np.c_[_cepstra(contours, at), pitch], level_db(contours.power, 0.06)[at]
     while True:
         own = ~other[at]
         turns = _second_voice(cepstra[own], at[own], speech & ~other)
@@ -65,7 +71,8 @@ def _second_voice(cepstra: np.ndarray, at: np.ndarray, speech: np.ndarray) -> np
     white = cepstra @ np.linalg.inv(scale).T
     means, counts = np.array([white[each].mean(0) for each in pieces]), [*map(len, pieces)]
     score, is_second = _best_split(means, np.array(counts))
-    if score < _TWO_VOICES:
+    # A few vowels understate the covariance, and so overstate the distance.
+    if score * len(at) / (len(at) + 100) < _TWO_VOICES:
         return np.zeros(len(speech), bool)
 
     # A turn may begin within a piece, or be too brief to make one, so each frame has a vote.
@@ -101,15 +108,27 @@ def _best_split(means: np.ndarray, counts: np.ndarray) -> tuple[float, np.ndarra
     return float(scores.max()), group if 2 * sizes[seed, cut] < counts.sum() else ~group
 
 
-def _cepstra(samples: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Mel-frequency, without the level."""
+def _cepstra(contours: Contours, at: np.ndarray) -> np.ndarray:
+    """Mel-frequency, without the level.
+
+    Loud frames get as much of the room's noise as soft ones have, lest a fading voice seem to change.
+    """
+    bands, level = _mel_bands(contours.samples, at), level_db(contours.power, 0.06)
+    quiet = np.flatnonzero((level < floor_db(contours.power) + 3) & (level > decibels(0)))
+    noise = _mel_bands(contours.samples, quiet[:: 1 + len(quiet) // 100])
+    total = bands.sum(axis=1, keepdims=True)
+    lacking = np.maximum(1 / np.quantile(total, 0.1) - 1 / total, 0)
+    shares = bands / total + lacking * noise.sum(axis=0) / max(len(noise), 1)
+    return fft.dct(np.log(shares + 1e-7), norm="ortho")[:, _COEFFICIENTS]
+
+
+def _mel_bands(samples: np.ndarray, at: np.ndarray) -> np.ndarray:
     mel = np.log1p(fft.rfftfreq(_SIZE, 1 / RATE_HZ) / 700)
-    centres, width = np.linspace(*np.log1p([100 / 700, 7600 / 700]), _BANDS + 2, retstep=True)
+    centres, width = np.linspace(
+        np.log1p(100 / 700), np.log1p(7600 / 700), _BANDS + 2, retstep=True
+    )
     bank = np.maximum(0, 1 - np.abs(mel[:, None] - centres[1:-1]) / width)
     windows = sliding_window_view(np.pad(samples, _WINDOW // 2), _WINDOW)
     taper, middles = signal.windows.hann(_WINDOW), ((at + 0.5) * STEP_S * RATE_HZ).astype(int)
     blocks = np.array_split(middles, 1 + len(at) // 2000)
-    bands = np.concatenate([abs(fft.rfft(windows[b] * taper, _SIZE)) ** 2 @ bank for b in blocks])
-    return fft.dct(np.log(bands / bands.sum(1, keepdims=True) + 1e-7), norm="ortho")[
-        :, _COEFFICIENTS
-    ]
+    return np.concatenate([abs(fft.rfft(windows[b] * taper, _SIZE)) ** 2 @ bank for b in blocks])
