@@ -18,7 +18,6 @@ from degradations import in_room
 from scipy import signal
 from sklearn.metrics import roc_auc_score
 
-from phonara.core.errors import Rejection
 from phonara.tasks.reading import Reading
 from phonara.tasks.task import Options
 from phonara.validate.reliability import agreement_icc
@@ -78,24 +77,24 @@ def pauses():
     random = np.random.default_rng(int(DEVELOPMENT))
     made = [spliced(sound(each), random) for each in files("italian-speech", "phrases")["path"]]
     for name, hear in (("as recorded", lambda samples, _: samples), ("in rooms", in_room)):
-        errors_s, found_count = [], 0
+        errors_s, count, found_count, unmeasured = [], 0, 0, 0
         for number, (samples, planted) in enumerate(made):
-            try:
-                marks = TASK.segment(Recording(hear(samples, number), RATE)).tiers["pauses"]
-            except Rejection as rejection:
-                print(f"  Its pauses count as missed: {rejection}")
+            recording = Recording(hear(samples, number), RATE)
+            if "pause_count" not in TASK.measure_recording(recording):
+                unmeasured += 1
                 continue
+            marks = TASK.segment(recording).tiers["pauses"]
             found = np.array([each[:2] for each in marks if each.label == "pause"])
-            found_count += len(found)
+            count, found_count = count + len(planted), found_count + len(found)
             for start, end in planted:
                 shared = np.minimum(found[:, 1], end) - np.maximum(found[:, 0], start)
                 joint = np.maximum(found[:, 1], end) - np.minimum(found[:, 0], start)
                 if (shared / joint).max() > 0.5:
                     errors_s.append(np.ptp(found[np.argmax(shared / joint)]) - (end - start))
-        count = sum(len(planted) for _, planted in made)
         print(
-            f"Pauses {name}: F-score {2 * len(errors_s) / (count + found_count):.3f} of {count} "
-            f"({found_count} found); median error of length {1000 * np.median(errors_s):+.0f} ms"
+            f"Pauses {name}: F-score {2 * len(errors_s) / (count + found_count):.3f} of {count}; "
+            f"median error of length {1000 * np.median(errors_s):+.0f} ms; no pause measures in "
+            f"{unmeasured} of {len(made)} files"
         )
 
 
@@ -145,7 +144,9 @@ def rooms():
 
 
 def tally(name, rows):
-    said = [row["reason"][:52] if "reason" in row else row["flags"] or "ok" for row in rows]
+    said = [
+        row["reason"].split(":")[0] if "reason" in row else row["flags"] or "ok" for row in rows
+    ]
     print(f"{name}: {pd.Series(said).value_counts().to_dict()}")
 
 
@@ -173,29 +174,41 @@ def wrong_task():
 
 
 def other_voices():
-    """Each speaker with one of the other sex, who interrupts or talks throughout."""
+    """Each speaker with another of their group, and so of their room, who cuts in or talks on."""
     people = pd.read_csv(DATA / "italian-speech/people.csv")
-    table = files("italian-speech", "phrases").merge(people, on="id")
-    women, men = (list(part["path"]) for _, part in table.groupby("sex"))
-    pairs = [*zip(women, men, strict=False), *zip(men, women, strict=False)]
-    before = pd.DataFrame(clean(own) for own, _ in pairs)
-    mixes = {
-        "Interrupted for 5 s": lambda own, other: np.r_[own, other[: 5 * RATE], own],
-        "Taking equal turns": lambda own, other: np.r_[own, other],
-        "A voice 25 dB down": lambda own, other: own + np.resize(other, len(own)) / 17.8,
-        "A voice 15 dB down": lambda own, other: own + np.resize(other, len(own)) / 5.6,
-    }
-    for name, mix in mixes.items():
-        rows = [
-            measure(mix(sound(own), sound(other) * sound(own).std() / sound(other).std()))
-            for own, other in pairs
-        ]
-        tally(
-            name, ({"reason": "Two voices"} if "Two" in str(r.get("reason")) else r for r in rows)
-        )
-        names = ["f0_sd_st", "speech_rate", "pause_fraction"]
-        changes = (pd.DataFrame(rows).reindex(columns=names) / before[names] - 1).abs()
-        print(f"  median and largest change: {changes.agg(['median', 'max']).round(2).to_dict()}")
+    table = files("italian-speech", "phrases").merge(people, on="id").drop_duplicates("id")
+    passages = files("italian-speech", "reading")
+    for name, is_alike in (("the same sex", True), ("the other sex", False)):
+        pairs = []
+        for k, own in enumerate(table.itertuples()):
+            fits = (table["sex"] == own.sex) == is_alike
+            others = table["path"][fits & (table["group"] == own.group) & (table["id"] != own.id)]
+            pairs.append((own.path, sound(others.iloc[k % len(others)])))
+        compare(f"5 s of {name}", pairs, lambda a, b: np.insert(a, len(a) // 2, b[: 5 * RATE]))
+        compare(f"Equal turns, {name}", pairs, lambda a, b: np.r_[a, b])
+    english = np.concatenate([*map(sound, files("fda-pitch")["path"][:2])])
+    compare("An instruction first", [(p, english) for p in table["path"]], lambda a, b: np.r_[b, a])
+    pairs = []
+    for k, own in enumerate(table.itertuples()):
+        others = passages["path"][passages["id"] != own.id]
+        pairs.append((own.path, sound(others.iloc[k % len(others)])[3 * RATE :]))
+    for down_db in (5, 10, 15, 20, 25):
+        gain = 10 ** (-down_db / 20)
+        compare(f"Talk {down_db} dB down", pairs, lambda a, b, g=gain: a + g * np.resize(b, len(a)))
+
+
+def compare(name, pairs, mix):
+    """What becomes of each recording when it is mixed with another voice, brought to its level."""
+    rows = [
+        measure(mix(sound(own), other * sound(own).std() / other.std())) for own, other in pairs
+    ]
+    tally(name, rows)
+    names = ["f0_sd_st", "speech_rate", "pause_fraction"]
+    after, before = (
+        pd.DataFrame(each).reindex(columns=names) for each in (rows, [clean(p) for p, _ in pairs])
+    )
+    changes = (after / before - 1).abs().agg(["median", "max"]).round(2)
+    print(f"  median and largest change: {changes.to_dict('list')}", flush=True)
 
 
 def groups():
@@ -206,7 +219,7 @@ def groups():
         tally(f"{task}, {'patients' if is_patient else 'controls'}", map(clean, part["path"]))
     if DEVELOPMENT:
         return
-    names = [*NAMES, "noise_db", "level_db"]
+    names = [*NAMES, "noise_db", "echo_db"]
     people = table[table["task"] == "phrases"].groupby("id")[[*names, "is_patient"]].mean()
     print(f"Phrases of {people['is_patient'].value_counts().to_dict()} people, by is_patient")
     random = np.random.default_rng(0)

@@ -28,7 +28,7 @@ class SpeechTask(Task["Recording", Segments]):
     medium = "audio"
     noun = "recording"
     legend = "The shaded span was measured."
-    conditions = (
+    conditions: ClassVar[tuple[str, ...]] = (
         *("recipe", "codec", "kbit_per_s", "sample_rate", "bandwidth_hz", "duration_s"),
         *("level_db", "noise_db", "clipped_fraction"),
     )

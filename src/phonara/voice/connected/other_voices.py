@@ -1,8 +1,8 @@
 """Turns that someone else spoke, told by the long-term spectrum of their vowels.
 
 The mean cepstra of two groups of phrases are compared by their Mahalanobis distance, under the
-covariance within a phrase, as in speaker-change detection by Hotelling's T². Pitch counts for little
-and level for nothing: one lively speaker's phrases differ in them as much as two people's do.
+covariance within a phrase, as in speaker-change detection by Hotelling's T². Pitch counts for
+little and level for nothing: a lively speaker's phrases differ in them as much as two people's do.
 """
 
 import numpy as np
@@ -47,9 +47,9 @@ def other_turns(contours: Contours, speech: np.ndarray) -> np.ndarray:
         ):
             start, end = max(runs(other, steps(2)), key=np.ptp)
             raise Rejection(
-                f"Two voices: the voice from {start * STEP_S:.0f} to {end * STEP_S:.0f} s is unlike "
-                f"the rest. {RECORD_ALONE}, or choose their part with span_start_s and span_end_s "
-                "in the sheet."
+                f"Two voices: the one from {start * STEP_S:.0f} to {end * STEP_S:.0f} s is unlike "
+                f"the rest. {RECORD_ALONE} and the microphone in one place, or choose their part "
+                "with span_start_s and span_end_s in the sheet."
             )
 
 
@@ -111,7 +111,7 @@ def _best_split(means: np.ndarray, counts: np.ndarray) -> tuple[float, np.ndarra
 def _cepstra(contours: Contours, at: np.ndarray) -> np.ndarray:
     """Mel-frequency, without the level.
 
-    Loud frames get as much of the room's noise as soft ones have, lest a fading voice seem to change.
+    Loud frames get as much of the room's noise as soft ones, lest a fading voice seem to change.
     """
     bands, level = _mel_bands(contours.samples, at), level_db(contours.power, 0.06)
     quiet = np.flatnonzero((level < floor_db(contours.power) + 3) & (level > decibels(0)))
