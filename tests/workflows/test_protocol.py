@@ -521,3 +521,10 @@ def test_a_copied_recording_is_found_in_a_second_cohorts_days(per):
     assert set(result.study.cohort.person.iloc[result.study.rows]) == {
         f"Q{k}" for k in range(1, 12)
     }
+
+
+def test_sheets_of_files_may_each_list_some_of_them(record):
+    sheets = [pd.DataFrame({"file": [name], "id": "P1"}) for name in ("x", "y")]
+    said = messages(phonara.measure(record("x y z"), people=sheets))
+    assert said["unmatched-files"] == "1 file matched to nobody: z.wav."
+    assert "unmatched-files" not in messages(phonara.measure(record("x y", "two"), people=sheets))

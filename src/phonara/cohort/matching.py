@@ -250,11 +250,13 @@ def matching_findings(owners: pd.Series, names: FileNames, ways: Sequence[str]) 
         spread = who.iloc[sorted({0, len(who) // 2, len(who) - 1})]
         examples = listing(f"{names.shown[index]} is {each}'s" for index, each in spread.items())
         message += f", to {count_people(len(who))}: {examples}"
-    findings = [Finding("matched", f"{message}.", "note")]
-    if files := [name for index, name in enumerate(names.shown) if index not in owners.index]:
-        message = f"{count(len(files), 'file')} matched to nobody: {listing(files, len(files))}."
-        findings.append(Finding("unmatched-files", message))
-    return findings
+    return [Finding("matched", f"{message}.", "note"), *unmatched_files(owners, names)]
+
+
+def unmatched_files(owners: pd.Series, names: FileNames) -> list[Finding]:
+    files = [name for index, name in enumerate(names.shown) if index not in owners.index]
+    message = f"{count(len(files), 'file')} matched to nobody: {listing(files, len(files))}."
+    return [Finding("unmatched-files", message)] if files else []
 
 
 def _unmatched_findings(sheet: Cohort, column: str | None, rows: pd.Series) -> list[Finding]:

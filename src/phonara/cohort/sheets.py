@@ -11,7 +11,7 @@ import pandas as pd
 from phonara.cohort.build import cohort_and_cells
 from phonara.cohort.columns import label_key
 from phonara.cohort.lookup import match_columns
-from phonara.cohort.matching import Known
+from phonara.cohort.matching import Known, unmatched_files
 from phonara.cohort.names import bids
 from phonara.cohort.names.files import FileNames
 from phonara.cohort.options import ReadOptions
@@ -58,6 +58,11 @@ def join_sheets(
         known = Known(joined.person, joined.time_of_file, session_words(joined.typed.values))
         further = join_sheet(sheet, cells, own, paths, names, part, known)
         joined = _merged(joined, further, sheet.origin.source, names)
+        if sheet.column(Role.FILE):  # each sheet of files may list only some of them
+            owners = joined.person.dropna()
+            left = unmatched_files(owners, names) if len(owners) else []
+            kept = (each for each in joined.findings if each.code != "unmatched-files")
+            joined = replace(joined, findings=(*kept, *left))
     return _with_sessions(joined, names)
 
 
