@@ -347,6 +347,8 @@ def test_a_name_that_plainly_gives_a_task_sets_it(record, files, expected):
         "P01_London P02_Reading",
         "grandfather mama papa",
         "London/P1 Reading/P2",
+        "london/P1 oxford/P2 reading/P3",
+        "Suzuki_1 Takata_1",
         "Test_A/P1 Test_B/P2",
     ],
 )
@@ -528,3 +530,19 @@ def test_sheets_of_files_may_each_list_some_of_them(record):
     said = messages(phonara.measure(record("x y z"), people=sheets))
     assert said["unmatched-files"] == "1 file matched to nobody: z.wav."
     assert "unmatched-files" not in messages(phonara.measure(record("x y", "two"), people=sheets))
+
+
+def test_tracking_a_bids_folder_names_a_missing_task_and_two_states(record):
+    random = np.random.default_rng(0)
+    for who in range(6):
+        stems = [
+            f"sub-{who}/ses-{s}/sub-{who}_ses-{s}_task-{t}" for s in "123" for t in ("a", "pa")
+        ]
+        stems = {0: stems[:-1], 1: [*stems, f"{stems[0]}_acq-off"]}.get(who, stems)
+        folder = record({stem: random.uniform(2, 4) for stem in stems})
+        rows = "".join(f"ses-{s}\t2025-0{s}-20\t{random.integers(10, 40)}\n" for s in "123")
+        sheet = folder / f"sub-{who}/sub-{who}_sessions.tsv"
+        sheet.write_text(f"session_id\tacq_time\tUPDRS\n{rows}")
+    said = messages(phonara.track(folder, "UPDRS"))
+    assert said["missing-tasks"].startswith("No usable syllables for sub-0 (1 of 3 days).")
+    assert "on one date: sub-1." in said["states-averaged"]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 
@@ -19,6 +20,7 @@ from phonara.core.spelling import option
 from phonara.core.workers import Progress, Workers
 from phonara.tables.dates import DateOrder
 from phonara.tracking.backtest import Tracking, backtest
+from phonara.tracking.task_gaps import task_findings
 from phonara.tracking.timeline import as_day
 from phonara.tracking.timelines import build_timelines, days_of
 from phonara.workflows.modelling import needs_measuring
@@ -110,9 +112,10 @@ def track(
     if isinstance(data, str | os.PathLike) and is_folder:
         from phonara.workflows.measuring import measure  # slow to import
 
+        has_own_sheets = scores is None and any(Path(data).glob("sub-*/ses-*"))
         measured = measure(
             data,
-            people=_roster(scores) if people is None else people,
+            people=people if people is not None or has_own_sheets else _roster(scores),
             file_pattern=file_pattern,
             channel=channel,
             corrections=corrections,
@@ -132,7 +135,9 @@ def track(
     # The visits' own finding names the people without recordings.
     kept = [each for each in of_files if each.code != "unmatched-people" or people is not None]
     day = None if on is None else _day(on, days_of(cohort)[1])
-    return backtest(timelines, [*kept, *findings], cohort, target, day, seed, workers)
+    return backtest(
+        timelines, [*kept, *findings, *task_findings(cohort)], cohort, target, day, seed, workers
+    )
 
 
 def _roster(visits: Cohort | None) -> pd.DataFrame:

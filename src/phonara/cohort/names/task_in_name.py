@@ -16,7 +16,8 @@ from phonara.cohort.names.tasks import NAMESAKE, Stated, bare_word, read_task
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LONGEST_RUN = 4
-_SHORT = re.compile("a+h*|[eiou]|(?:[ptk](?:a|uh)){1,2}")
+# Letters, initials, and names such as Papa and Takata.
+_SHORT = re.compile(r"a+h*|[eiou]|(?!pataka|pakata|puhtuhkuh|(.a)\1\1)(?:[ptk](?:a|uh))+")
 _NAME = re.compile(f"{NAMESAKE.pattern}|grandfather|rainbow")
 # The vowels among a, b, c and i, ii, iii only count takes.
 _COUNTING = re.compile(r"(?<![^\W\d_])(b|ii)(?![^\W_])")

@@ -95,7 +95,7 @@ def _by_folder(
         if NAMESAKE.fullmatch(name) and others and not beside:
             # A task is done by the people of the other folders too. A site has people of its own.
             is_shared = any(level[name] & level[each] for each in others)
-            return is_shared or (name in written and not any(people))
+            return is_shared or (name in written and len(others) == 1 and not any(people))
         if len(word) > _LONGEST_INITIALS or word in ("ddk", "mpt"):
             return True
         # A1 and PA may be people, and `a` beside `b` a site.
