@@ -16,7 +16,7 @@ from phonara.voice.frames import frame_count, runs
 
 _QUIET_DB, _QUIET_S, _TAIL_S = 8, 0.35, 0.1
 _USUAL_VOICED, _LEAST_SECOND, _BOTH, _BOTH_IN_ECHO = 0.12, 0.007, 0.0016, 0.003
-_SECOND_PERIODIC, _MOST_PAIRS, _HIGHEST_HZ = 0.45, 1000, 350
+_SECOND_PERIODIC, _FEWEST_PAIRS, _MOST_PAIRS, _HIGHEST_HZ = 0.45, 400, 1000, 350
 _WINDOW, _SIZE, _LAGS = 800, 1280, slice(50, 220)  # 73 to 320 Hz
 _TOO_LOUD_DB, _ABOVE_TALK_DB = -18, 7
 
@@ -48,7 +48,7 @@ def _second_pitch_share(contours: Contours, voiced: np.ndarray) -> float:
     voiced = voiced & (contours.frames.periodicity > _SECOND_PERIODIC)
     first = np.flatnonzero(voiced[:-2] & voiced[2:])
     first = first[:: 1 + len(first) // _MOST_PAIRS]
-    if not len(first):
+    if len(first) < _FEWEST_PAIRS:
         return 0.0
     (period, is_clear), (earlier, _) = (_second_period(contours, first + k) for k in (2, 0))
     # The speaker's own pitch, its octaves, and the echo of what it has just been, do not count.

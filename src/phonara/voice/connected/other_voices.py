@@ -21,7 +21,7 @@ RECORD_ALONE = "Record the speaker alone, with any television or radio off"
 _WINDOW, _SIZE, _BANDS, _COEFFICIENTS = 400, 512, 32, slice(1, 20)
 _FEWEST_FRAMES, _PIECE_FRAMES, _CHANCE_FRAMES = 8, 60, 60
 _TWO_VOICES, _MOST_SEEDS, _LEAST_VARIANCE = 4.8, 100, 0.1
-_MOST_OTHER, _DISTANT_DB = 0.3, 10
+_FEWEST_PIECES, _MOST_OTHER, _DISTANT_DB = 5, 0.3, 10
 
 
 def other_turns(contours: Contours, speech: np.ndarray) -> np.ndarray:
@@ -64,7 +64,7 @@ def _second_voice(cepstra: np.ndarray, at: np.ndarray, speech: np.ndarray) -> np
             np.arange(first, last), max(1, round((last - first) / _PIECE_FRAMES))
         )
     ]
-    if len(pieces) < 3:
+    if len(pieces) < _FEWEST_PIECES:
         return np.zeros(len(speech), bool)
     within = np.cov(np.concatenate([cepstra[each] - cepstra[each].mean(0) for each in pieces]).T)
     scale = np.linalg.cholesky(within + _LEAST_VARIANCE * np.eye(len(within)))
