@@ -41,7 +41,8 @@ def test_empty_cells_are_named_if_they_give_the_outcome_away(is_uneven):
 def test_the_recording_confound_names_the_tasks_that_have_it():
     said = findings(syllables__noise_db=lambda column: column + 10 * IS_PATIENT)
     assert re.search(
-        r"within syllables \(AUC [\d.]+, chiefly noise_db\)\.", said["recording-confound"]
+        r"vowel \(not significant\) and syllables \(AUC [\d.]+, chiefly noise_db\)",
+        said["recording-confound"],
     )
 
 

@@ -31,8 +31,8 @@ def _describe(study: Study, rows: np.ndarray) -> dict[str, str]:
     each = f"{np.median(sizes):g} ({sizes.min()} to {sizes.max()})"
     facts = {
         "People": f"{len(people):,}",
-        "Recordings": f"{rows.sum():,}",
-        "Recordings a person: median (range)": each,
+        f"{study.cohort.row_noun.capitalize()}s": f"{rows.sum():,}",
+        f"{study.cohort.row_noun.capitalize()}s a person: median (range)": each,
     }
     for about, values in zip(study.demographics, study.age_and_sex.T, strict=True):
         own = study.person_means(values)[people]

@@ -13,7 +13,7 @@ from phonara.core.errors import Finding
 from phonara.core.prose import count, figure, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.core.workers import Workers
-from phonara.tasks import comparable, find_task
+from phonara.tasks import comparable
 from phonara.tasks.indices import TASKS_OF_INDEX
 from phonara.validate.baselines import BASELINE, plain_regression
 from phonara.validate.comparison import ModelResult
@@ -39,17 +39,19 @@ def _recording(
     if (alone := _score_alone(scorer, columns, resampling)) is None:
         return
     title, by_task = study.outcome.primary_title, []
-    tasks = [task for task in study.cohort.task_sets if _of_task(columns, task)]
-    for task in tasks if len(tasks) > 1 else ():
-        own = _of_task(columns, task)
-        if (within := _score_alone(scorer, own, resampling)) is not None:
+    for task in study.cohort.task_sets:
+        if not 0 < len(own := _of_task(columns, task)) < len(columns):
+            continue
+        if (within := _score_alone(scorer, own, resampling)) is None:
+            by_task.append(f"{task} (not significant)")
+        else:
             chief = _strongest(study, own)[0].removeprefix(f"{task}.")
             by_task.append(f"{task} ({title} {figure(within)}, chiefly {chief})")
     message = (
         f"{quoted(study.outcome.title)} can be predicted from how the recordings were made, "
         f"chiefly {listing(_strongest(study, columns))}: {title} {figure(alone)} with none of "
         f"the measures, against {figure(best.scores[scorer.primary].value)} for {best.name}. "
-        + (f"So it can within {listing(by_task, len(by_task))}. " if by_task else "")
+        + (f"By task: {listing(by_task, len(by_task))}. " if by_task else "")
         + "A model may be learning the room or the equipment. Record everyone alike."
     )
     yield Finding("recording-confound", message), "how the recordings were made"
@@ -162,7 +164,6 @@ def _quality_columns(study: Study) -> dict[str, np.ndarray]:
 
 def _is_paced_by_speaker(study: Study, prefix: str) -> bool:
     """A passage lasts longer if it is read slowly, which is no fault of the recording."""
-    name = f"{prefix}.recipe" if prefix else "recipe"
-    recipes = study.cohort.table.reindex(columns=[name])[name].iloc[study.rows].dropna()
-    paced = {find_task(task).recipe for task in ("syllables", "reading", "monologue")}
-    return len(recipes) > 0 and set(recipes.map(comparable)) <= paced
+    stated = study.cohort.table.reindex(columns=["task"])["task"].iloc[study.rows]
+    tasks = {prefix.partition(".")[0]} if prefix else set(stated)
+    return tasks <= {"syllables", "reading", "monologue"}
