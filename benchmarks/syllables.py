@@ -1,6 +1,7 @@
 """How well repeated syllables are found: against planted truth, in rooms, and among other sounds.
 
-    python benchmarks/syllables.py [splices] [files] [rooms] [wrong] [words] [vot] [groups]
+    python benchmarks/syllables.py [splices] [files] [rooms] [wrong] [words] [television]
+        [vot] [groups]
     python benchmarks/syllables.py --plots FOLDER
 
 The recipe was developed on italian-speech's odd-numbered people, with `--develop`. Without it, the
@@ -11,7 +12,7 @@ import argparse
 import os
 import time
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
@@ -71,10 +72,14 @@ def cut_syllables(samples, drop_db):
     ]
 
 
-def splice(pieces, rate, random):
-    """A train that varies by 4% in time and 1.5 dB in level, fades, and has up to two breaths."""
+def splice(pieces, rate, random, varied=False):
+    """A train that varies by 4% in time and 1.5 dB in level, fades, and has up to two breaths.
+
+    If `varied`, trains differ as speakers do: by 2 to 15% in time, and by 20% in acceleration.
+    """
     count = int(random.integers(max(6, 2 * rate), 6 * rate + 6))
-    beats = random.lognormal(0, 0.04, count) / rate
+    spread, trend = random.uniform((0.02, -0.2), (0.15, 0.2)) if varied else (0.04, 0)
+    beats = random.lognormal(trend * np.linspace(-1, 1, count), spread) / rate
     breaths = random.choice(np.arange(2, count - 2), random.integers(min(3, count // 5)), False)
     steps = beats.copy()
     steps[breaths] += random.uniform(1, 1.6, len(breaths)) * max(0.5, 1 / rate)
@@ -93,18 +98,18 @@ def splice(pieces, rate, random):
     return train, count, 1 / np.median(np.delete(beats[:-1], breaths))
 
 
-def spliced(develop, seed=2):
+def spliced(develop, seed=2, varied=False):
     random = np.random.default_rng(1 if develop else seed)
     sources = [(f, cut_syllables(sound(f), 20)) for f in italian("pa", "ta", develop=develop).file]
     fast = [(k, cut_syllables(each, 17)) for k, each in ddktor().items() if k != "pataka"]
     for name, pieces in sources + 2 * fast:
         for rate in random.choice(np.arange(1, 10), 5, replace=False) if pieces else ():
-            yield name, rate, *splice(pieces, rate, random)
+            yield name, rate, *splice(pieces, rate, random, varied)
 
 
 def splices(develop):
     rows = []
-    trains = spliced(True) if develop else chain(spliced(False, 0), spliced(False, 2))
+    trains = spliced(True) if develop else chain(spliced(False, 11), spliced(False, 12))
     for _, rate, train, count, true_rate in trains:
         row = measure(train)
         error = abs(row.get("syllable_rate", np.inf) / true_rate - 1)
@@ -136,7 +141,7 @@ def rooms(develop):
     sets = {
         "self-paced": [sound(each) for each in italian("pa", "ta", develop=develop).file],
         "ddktor": list(ddktor().values()),
-        "spliced, 4 to 9 a second": [each[2] for each in spliced(develop) if each[1] >= 4][::8],
+        "spliced, 4 to 9 a second": [t[2] for t in spliced(develop, 13, True) if t[1] >= 4][::8],
     }
     for name, trains in sets.items():
         rows = []
@@ -177,6 +182,35 @@ def words(develop):
             is_same = count == measure(train).get("syllable_count")
             results.append("rejected" if count is None else "same count" if is_same else "other")
     print(pd.Series(results).value_counts().to_dict())
+
+
+def television(develop):
+    """Another speaker's sentences go on through the train, so many decibels under it."""
+    random, sentences = np.random.default_rng(1 if develop else 3), listed("fda-pitch").file
+    sets = {
+        "self-paced": [sound(each) for each in italian("pa", "ta", develop=develop).file],
+        "fast": [*ddktor().values(), *[each[2] for each in spliced(develop) if each[1] >= 4][::6]],
+    }
+    for (name, trains), under_db in product(sets.items(), (20, 12, 6)):
+        results = []
+        for train in trains:
+            said = np.resize(
+                np.concatenate(list(map(sound, random.choice(sentences, 5)))), len(train)
+            )
+            gain = loudness(train) / loudness(said) * 10 ** (-under_db / 20)
+            clean, heard = measure(train), measure(train + gain * said)
+            if "reason" in heard or "reason" in clean:
+                results.append("rejected")
+            elif abs(heard["syllable_rate"] / clean["syllable_rate"] - 1) > 0.05:
+                results.append("rate off by 5%")
+            else:
+                is_same = heard["syllable_count"] == clean["syllable_count"]
+                results.append("same count" if is_same else "other count")
+        print(name, under_db, pd.Series(results).value_counts().to_dict())
+
+
+def loudness(samples):
+    return np.quantile(ndimage.uniform_filter1d(samples**2, 480), 0.98) ** 0.5
 
 
 def vot(develop):
@@ -235,7 +269,10 @@ def plots(folder):
 
 
 if __name__ == "__main__":
-    PARTS = {each.__name__: each for each in (splices, files, rooms, wrong, words, vot, groups)}
+    PARTS = {
+        each.__name__: each
+        for each in (splices, files, rooms, wrong, words, television, vot, groups)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--develop", action="store_true")

@@ -130,6 +130,28 @@ def test_a_short_demonstration_is_left_out_and_a_long_one_is_a_question():
     assert measure(train(count=12, **examiner), train())["reason"].startswith("Two voices")
 
 
+def test_speech_that_goes_on_through_the_train_is_rejected_unless_it_is_faint():
+    sound = train(syllable_rate=1.5, count=14)
+    television = np.resize(words(30), len(sound))
+    assert measure(sound + television / 6)["reason"].startswith("Two voices")
+    assert measure(sound + television / 100)["syllable_count"] == 14
+
+
+def test_another_voice_that_runs_into_the_train_is_rejected():
+    assert measure(train()[: -RATE + 1500], words(8))["reason"].startswith("Two voices")
+
+
+def test_trains_of_one_syllable_are_pooled_with_a_flag():
+    row = measure(train(count=12), np.zeros(RATE), train(count=12, seed=1))
+    assert (row["syllable_count"], row["flags"]) == (24, "several-trains breaths")
+
+
+def test_the_background_is_that_of_the_pauses():
+    sound = train()
+    row = measure(sound + np.random.default_rng(0).normal(0, 10 ** (-55 / 20), len(sound)))
+    assert row["noise_db"] == pytest.approx(-55, abs=1)
+
+
 def whisper():
     noise = np.random.default_rng(0).normal(0, 0.1, 4 * RATE)
     return gated(
@@ -167,3 +189,9 @@ def test_real_fast_syllables_are_counted_as_on_their_spectrogram(data):
     windows = pd.read_csv(data / "ddktor/files.csv").itertuples()
     rows = [TASK.measure_recording(sound.part(each.start_s, each.end_s)) for each in windows]
     assert [row["syllable_count"] for row in rows] == [15, 15, 15, 30]
+    assert TASK.measure_recording(sound)["reason"].startswith("Several tasks")
+
+
+@pytest.mark.parametrize("name", ["PD08_2017", "PD13_2017", "PD14_2016"])
+def test_a_patients_uneven_rough_or_falling_syllables_are_measured(name, data):
+    assert TASK.measure_file(data / f"italian-speech/ta/{name}_ta1.flac")["quality"] == "ok"

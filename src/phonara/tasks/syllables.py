@@ -93,13 +93,13 @@ class Syllables(SpeechTask):
     def segment(self, signal: "Recording") -> Segments:
         from phonara.voice.syllable_train import find_train
 
-        train, has_words = find_train(signal)
+        train, flags = find_train(signal)
         marks = [
             Interval(start, end, "syllable")
             for start, end in zip(train.start_s.tolist(), train.end_s.tolist(), strict=True)
         ]
         span = marks[0].start_s, marks[-1].end_s
-        return Segments(span, {"syllables": marks}, ("other-speech",) if has_words else ())
+        return Segments(span, {"syllables": marks}, flags)
 
     def check(self, recording: "Recording", segments: Segments) -> None:
         from phonara.voice.syllable_rhythm import FEWEST
@@ -111,6 +111,7 @@ class Syllables(SpeechTask):
         import numpy as np
 
         from phonara.voice.quality import conditions
+        from phonara.voice.syllable_checks import noise_db
         from phonara.voice.syllable_rhythm import measure_rhythm
 
         self.check(signal, segments)
@@ -124,6 +125,7 @@ class Syllables(SpeechTask):
             "soft": values["level_db"] < _SOFT_DB,
         }
         empty = dict.fromkeys(each.name for each in self.measures)
+        empty["noise_db"] = noise_db(signal, start_s, end_s)
         return {**empty, **values, "flags": " ".join(name for name in flags if flags[name])}
 
     def caption(self, row: Row) -> str:

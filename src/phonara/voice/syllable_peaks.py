@@ -97,6 +97,16 @@ def find_peaks(recording: Recording) -> Peaks:
     return Peaks(starts, ends, level[tops], attacks, sags, *_pitch(power), _timbre_db(mean), purity)
 
 
+def pitch_at(samples: np.ndarray, times_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The periodicity and F0 of `narrowband` samples, as a peak's are found."""
+    return _pitch(power_spectra(samples, times_s, _WINDOW, _SIZE)[:, None] + 1e-20)
+
+
+def distance_db(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Between timbres."""
+    return np.sqrt(np.mean((one - other) ** 2, axis=-1))
+
+
 def _stands_out(level: np.ndarray, tops: np.ndarray, prominences: np.ndarray) -> np.ndarray:
     """A ripple on a vowel has a shallow dip beside those of the syllables around it."""
     is_kept = prominences >= _ENOUGH_DIP_DB

@@ -8,7 +8,8 @@ from phonara.core.errors import Rejection
 from phonara.voice import REPEAT, quality
 from phonara.voice.mains import frames_without_mains
 from phonara.voice.recording import Recording
-from phonara.voice.syllable_peaks import PITCH_HZ, Peaks, find_peaks
+from phonara.voice.syllable_checks import check_alone, has_several_trains
+from phonara.voice.syllable_peaks import PITCH_HZ, Peaks, distance_db, find_peaks
 from phonara.voice.syllable_rhythm import FEWEST, find_breaths
 
 _VOICED, _SURELY_VOICED = 0.24, 0.27
@@ -35,8 +36,8 @@ _SPEECH = f"Not repeated syllables: it sounds like speech. Say no words. {REPEAT
 _HELD = f"Not repeated syllables: it sounds like a held vowel, or has too much echo. {REPEAT}"
 
 
-def find_train(recording: Recording) -> tuple[Peaks, bool]:
-    """The syllables, of which there may be too few, and whether other speech was left out."""
+def find_train(recording: Recording) -> tuple[Peaks, tuple[str, ...]]:
+    """The syllables, of which there may be too few, and the flags."""
     peaks = find_peaks(recording)
     if not len(peaks):
         _reject(recording, _HELD)
@@ -55,9 +56,9 @@ def find_train(recording: Recording) -> tuple[Peaks, bool]:
     if np.isin(heard.start_s, peaks.start_s[is_voiced]).mean() < _LEAST_SHARE:
         _reject(recording, _NO_VOICE)
     if len(heard) < FEWEST:
-        if _distance_db(heard.timbre_db[:, None], heard.timbre_db).max() > _UNLIKE_DB:
+        if distance_db(heard.timbre_db[:, None], heard.timbre_db).max() > _UNLIKE_DB:
             raise Rejection(_SPEECH)
-        return heard, False
+        return heard, ()
     run = _repeated_run(_without_outer_phrases(heard))
     if len(run) < FEWEST:
         _reject(recording, _SPEECH)
@@ -66,7 +67,9 @@ def find_train(recording: Recording) -> tuple[Peaks, bool]:
     words = (others.level_db > np.median(train.level_db) - _BACKGROUND_DB).sum()
     if len(train) < _LEAST_SHARE * (len(train) + words) or not _is_repetition(train, words > 0):
         _reject(recording, _SPEECH)
-    return train, bool(words)
+    check_alone(recording, train, peaks)
+    flags = {"other-speech": words, "several-trains": has_several_trains(train)}
+    return train, tuple(name for name in flags if flags[name])
 
 
 def _is_voiced(recording: Recording, peaks: Peaks) -> np.ndarray:
@@ -109,7 +112,7 @@ def _without_noises(peaks: Peaks, is_voiced: np.ndarray) -> Peaks:
     is_kept = is_voiced & is_loud & is_long
     is_kept |= _is_reduced(peaks, is_loud)
     nearest = np.argsort(np.abs(peaks.start_s[:, None] - peaks.start_s[is_kept]))[:, :_NEIGHBOURS]
-    distance = _distance_db(peaks.timbre_db[:, None], peaks.timbre_db[is_kept][nearest]).min(axis=1)
+    distance = distance_db(peaks.timbre_db[:, None], peaks.timbre_db[is_kept][nearest]).min(axis=1)
     is_alike = distance < _ALIKE_DB
     is_likely = is_alike & is_loud & is_long
     if (is_kept | is_likely).sum() < 2:
@@ -143,10 +146,6 @@ def _is_reduced(peaks: Peaks, is_loud: np.ndarray) -> np.ndarray:
     return is_reduced
 
 
-def _distance_db(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.mean((one - other) ** 2, axis=-1))
-
-
 def _unlikeness_db(peaks: Peaks) -> np.ndarray:
     """How far each is, in timbre and length, from the second most like it of its neighbours."""
     index = np.arange(len(peaks))[:, None]
@@ -154,9 +153,7 @@ def _unlikeness_db(peaks: Peaks) -> np.ndarray:
     exists = (others >= 0) & (others < len(peaks))
     others = np.where(exists, others, index)
     doublings = np.log2(peaks.duration_s[others] / peaks.duration_s[index])
-    distance = np.hypot(
-        _distance_db(peaks.timbre_db[index], peaks.timbre_db[others]), 2 * doublings
-    )
+    distance = np.hypot(distance_db(peaks.timbre_db[index], peaks.timbre_db[others]), 2 * doublings)
     # Running speech has few syllables that stand alone, so those may vary more.
     gaps = peaks.gaps_s
     allowance = np.where(np.minimum(gaps[:-1], gaps[1:]) > _ALONE_S, 1.35, 1)
@@ -227,7 +224,7 @@ def _one_voice(run: Peaks) -> Peaks:
     for each in groups:
         part = run[each]
         semitones = abs(12 * np.log2(np.median(part.f0_hz) / np.median(main.f0_hz)))
-        distance = _distance_db(*(np.median(one.timbre_db, axis=0) for one in (part, main)))
+        distance = distance_db(*(np.median(one.timbre_db, axis=0) for one in (part, main)))
         is_other_voice = semitones > _OTHER_VOICE_ST and distance > _ALIKE_DB / 2
         if is_other_voice and len(part) >= FEWEST and _is_repetition(part, has_words=True):
             raise Rejection(
