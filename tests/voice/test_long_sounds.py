@@ -7,8 +7,10 @@ import soxr
 from phonara.core.collection import Samples
 from phonara.core.errors import Rejection
 from phonara.tasks import find_task
+from phonara.voice.connected.synthesis import synthesise_speech
 from phonara.voice.decode import Decoder, decode
 from phonara.voice.encode import encode
+from phonara.voice.frames import analyse_frames
 from phonara.voice.quality import conditions
 from phonara.voice.recording import Recording
 
@@ -46,3 +48,25 @@ def test_a_long_sound_is_lowered_without_seams_and_keeps_its_conditions(save, mo
 def test_each_task_has_its_limit(task, minutes):
     samples = Samples(np.broadcast_to(np.float32(0), (minutes * 60 * 8000 + 1, 1)), 8000)
     assert f"the limit is {minutes} minutes" in find_task(task).measure_file(samples)["reason"]
+
+
+def test_frames_found_in_pieces_are_those_of_the_whole(monkeypatch):
+    speech = synthesise_speech(pauses_s=[0.3, 2.5, 0.4], words_a_phrase=2).recording
+    whole = analyse_frames(speech)
+    monkeypatch.setattr("phonara.voice.frames.BRIEF_S", 1)
+    monkeypatch.setattr("phonara.voice.frames._PIECE_S", 1)
+    pieces = analyse_frames(speech)
+    np.testing.assert_allclose(np.diff(pieces.times_s), 0.01)
+    assert pieces.times_s[-1] == pytest.approx(speech.duration_s, abs=0.02)
+    same = pieces[np.searchsorted(pieces.times_s, whole.times_s - 0.005)]
+    assert (same.voiced == whole.voiced).mean() > 0.97
+    assert np.nanmedian(np.abs(same.f0_hz / whole.f0_hz - 1)) < 0.01
+
+
+def test_one_channel_of_a_long_sound_is_kept(monkeypatch):
+    monkeypatch.setattr("phonara.tasks.speech.BRIEF_S", 1)
+    monkeypatch.setattr("phonara.voice.channels._STRETCH_S", 1)
+    speech = synthesise_speech(pauses_s=[0.3, 0.4], words_a_phrase=2).recording
+    both = np.c_[3 * NOISE.samples[: len(speech.samples)], speech.samples].astype(np.float32)
+    [kept] = find_task("monologue").read(Samples(both, speech.rate_hz))
+    assert kept.channel == 2

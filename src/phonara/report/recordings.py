@@ -28,7 +28,7 @@ from phonara.tasks.segments import Interval, Segments
 from phonara.tasks.speech import SpeechTask
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tasks.vowel_measures import CUT_OFF
-from phonara.voice import LONGEST_S, praat
+from phonara.voice import BRIEF_S, LONGEST_S, praat
 from phonara.voice.channels import distinct
 from phonara.voice.decode import Decoder, loudest_first
 from phonara.voice.encode import encode
@@ -175,7 +175,8 @@ def draw_recording(source: Source, row: _Row) -> bytes | None:
 
 def _shown_channels(channels: Sequence[Recording], row: _Row) -> list[Recording]:
     """Each distinct one, the loudest first, unless one was chosen."""
-    return distinct(loudest_first(channels, int(row["channel"]) if row.get("channel") else None))
+    ordered = loudest_first(channels, int(row["channel"]) if row.get("channel") else None)
+    return distinct(ordered) if ordered[0].duration_s <= BRIEF_S else ordered[:1]
 
 
 def _panels(channels: Sequence[Recording], row: _Row, task: SpeechTask) -> list[_Panel]:

@@ -11,7 +11,7 @@ from phonara.tasks.segments import Correction
 from phonara.tasks.segments import Interval as Interval
 from phonara.tasks.segments import Segments as Segments
 from phonara.tasks.segments import Tier as Tier
-from phonara.tasks.task import Row, Task
+from phonara.tasks.task import Options, Row, Task
 from phonara.voice import BRIEF_S, LONGEST_S
 
 if TYPE_CHECKING:
@@ -57,13 +57,29 @@ class SpeechTask(Task["Recording", Segments]):
         return f"{row['span_start_s']:.2f} to {row['span_end_s']:.2f} s"
 
     def read(self, source: Source) -> list["Recording"]:
-        """The channels of the file, or of this task's part of it, the loudest first."""
-        from phonara.voice.decode import Decoder, decode_channels, loudest_first
+        """The `candidates` among the channels of the file, or of this task's part of it."""
+        from phonara.voice.decode import Decoder
 
         if self.options.part is None:
-            return decode_channels(source, self.options.channel, self.longest_s)
-        channels = next(Decoder(source, LONGEST_S).parts([self.options.part]))
-        return loudest_first(channels, self.options.channel)
+            return self.candidates(Decoder(source, self.longest_s).whole())
+        return self.candidates(next(Decoder(source, LONGEST_S).parts([self.options.part])))
+
+    def candidates(self, channels: Sequence["Recording"]) -> list["Recording"]:
+        """The loudest first. Of a long sound only one is kept, which its excerpts choose."""
+        from phonara.voice.channels import TWO_CHANNELS, excerpts, most_voiced
+        from phonara.voice.decode import loudest_first
+
+        ordered = loudest_first(channels, self.options.channel)
+        if len(ordered) == 1 or ordered[0].duration_s <= BRIEF_S:
+            return ordered
+        brief = excerpts(ordered)
+        try:
+            chosen = replace(self, options=Options())._choose_channel(brief, None)[0]
+        except Rejection as rejection:
+            if str(rejection).startswith(TWO_CHANNELS):
+                raise
+            chosen = most_voiced(brief)
+        return [ordered[brief.index(chosen)]]
 
     def start_s(self, recording: "Recording") -> float:
         """Where in the file the sound that was `read` begins."""

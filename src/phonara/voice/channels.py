@@ -1,6 +1,7 @@
 """Which of a file's channels holds the speaker's voice."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import signal
@@ -13,9 +14,12 @@ from phonara.voice.mains import frames_without_mains
 from phonara.voice.quality import is_tone
 from phonara.voice.recording import Recording, Span, decibels
 
+TWO_CHANNELS = "Two channels"
+
 _COPY_CORRELATION = 0.98
 _CROSSTALK_DB = 35
 _LONGEST_DELAY_S = 0.5
+_STRETCHES, _STRETCH_S = 3, 20
 _SAME_PITCH = 0.02
 _SAME_TIMBRE_DB = 5
 
@@ -29,7 +33,20 @@ def distinct(channels: Sequence[Recording]) -> list[Recording]:
     return kept
 
 
+def excerpts(channels: Sequence[Recording]) -> list[Recording]:
+    """Of long channels, the same few loud stretches joined, by which to choose among them."""
+    size = _STRETCH_S * channels[0].rate_hz
+    powers = [[block.var() for block in each.blocks(size)] for each in channels]
+    loudest = np.unique(np.argsort(powers, axis=1)[:, -_STRETCHES:])
+    return [
+        replace(each, samples=each.blocks(size)[loudest].ravel().astype(float), full_rate=None)
+        for each in channels
+    ]
+
+
 def most_voiced(channels: Sequence[Recording]) -> Recording:
+    if len(channels) == 1:
+        return channels[0]
     return max(channels, key=lambda each: frames_without_mains(each).voiced.sum())
 
 
@@ -44,7 +61,7 @@ def check_one_voice(channels: Sequence[Recording], spans: Mapping[Recording, Spa
     if others:
         numbers = listing(map(str, sorted(each.channel for each in (chosen, *others))))
         raise Rejection(
-            f"Two channels: channels {numbers} hold different voices, or one is no microphone. "
+            f"{TWO_CHANNELS}: channels {numbers} hold different voices, or one is no microphone. "
             f"Choose with {option('channel', 'N')}, or with a channel column in the sheet."
         )
 

@@ -6,13 +6,16 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, ndimage, signal
 
+from phonara.voice import BRIEF_S
 from phonara.voice.praat import FRAME_S, PitchRange, as_sound
 from phonara.voice.recording import Recording, decibels
 
 ANY_VOICE = PitchRange(50, 1000)
 RATE_HZ = 8000
 
-_WINDOW = 320
+_WINDOW, _PEAK_WINDOW = 320, 160
+_PIECE_S = 30
+_SILENCE = 0.03  # Praat's own
 _BAND_EDGES_HZ = (150, 500, 850, 1250, 1750, 2400, 3400)
 _AUDIBLE_DB = 35
 
@@ -65,23 +68,72 @@ class Frames:
 
 def analyse_frames(recording: Recording, pitch_range: PitchRange = ANY_VOICE) -> Frames:
     """The frames start where the sound does, so that silence around it changes nothing."""
+    if recording.duration_s > BRIEF_S:
+        return _in_pieces(recording, pitch_range)
     first, last = _audible(recording)
     pad = round(0.05 * recording.rate_hz)
     sound = recording.samples[first:last]
     padded = Recording(np.pad(sound - sound.mean(), pad), recording.rate_hz).resampled(RATE_HZ)
-    highpass = signal.butter(
-        2, 0.8 * min(pitch_range.floor_hz, 60), "highpass", fs=RATE_HZ, output="sos"
-    )
-    samples = signal.sosfilt(highpass, padded.samples)
-    # A knock far louder than the voice would make Praat call the voice silence.
-    typical_peak = np.sort(ndimage.maximum_filter1d(np.abs(samples), 160))[
+    samples = _without_rumble(padded.samples, pitch_range)
+    typical_peak = np.sort(ndimage.maximum_filter1d(np.abs(samples), _PEAK_WINDOW))[
         -min(RATE_HZ // 2, len(samples) // 2)
     ]
+    return _frames(samples, (first - pad) / recording.rate_hz, pitch_range, typical_peak)
+
+
+def _in_pieces(recording: Recording, pitch_range: PitchRange) -> Frames:
+    """In bounded memory. The pieces are of one length, so that their frames fall on one grid."""
+    narrow = recording.resampled(RATE_HZ).samples
+    offset, size, margin = narrow.mean(), _PIECE_S * RATE_HZ, RATE_HZ
+
+    def piece(start: int) -> np.ndarray:
+        own = narrow[max(start - margin, 0) : start + size + margin] - offset
+        before = max(margin - start, 0)
+        padded = np.pad(own, (before, size + 2 * margin - before - len(own)))
+        return _without_rumble(padded.astype(float), pitch_range)
+
+    starts = range(0, len(narrow), size)
+    peaks = [
+        np.abs(piece(at)[margin:-margin]).reshape(-1, _PEAK_WINDOW).max(axis=1) for at in starts
+    ]
+    highest, typical = np.sort(peaks, axis=None)[[-1, -RATE_HZ // 2 // _PEAK_WINDOW]]
+    columns: dict[str, np.ndarray] = {}
+    for start in starts:
+        samples, start_s = piece(start), start / RATE_HZ
+        # Praat judges silence by the peak of what it is given, and this must be the whole's.
+        own_peak = min(np.abs(samples).max(), 2 * typical)
+        silence = _SILENCE * min(highest, 2 * typical) / own_peak if own_peak else _SILENCE
+        frames = _frames(samples, start_s - margin / RATE_HZ, pitch_range, typical, silence)
+        first = np.searchsorted(frames.times_s, start_s - FRAME_S / 4)
+        at, total = frame_count(start_s), frame_count(recording.duration_s)
+        kept = frames[first : first + min(frame_count(_PIECE_S), total - at)]
+        for name, own in vars(kept).items():
+            whole = columns.setdefault(name, np.empty((total, *own.shape[1:]), own.dtype))
+            whole[at : at + len(own)] = own
+    return Frames(**columns)
+
+
+def _without_rumble(samples: np.ndarray, pitch_range: PitchRange) -> np.ndarray:
+    lowest_hz = 0.8 * min(pitch_range.floor_hz, 60)
+    return signal.sosfilt(
+        signal.butter(2, lowest_hz, "highpass", fs=RATE_HZ, output="sos"), samples
+    )
+
+
+def _frames(
+    samples: np.ndarray,
+    start_s: float,
+    pitch_range: PitchRange,
+    typical_peak: float,
+    silence: float = _SILENCE,
+) -> Frames:
+    # A knock far louder than the voice would make Praat call the voice silence.
     limited = np.clip(samples, -2 * typical_peak, 2 * typical_peak) if typical_peak > 0 else samples
     pitch = as_sound(Recording(limited, RATE_HZ)).to_pitch_ac(
         time_step=FRAME_S,
         pitch_floor=pitch_range.floor_hz,
         max_number_of_candidates=6,
+        silence_threshold=silence,
         voicing_threshold=0.35,
         pitch_ceiling=pitch_range.ceiling_hz,
     )
@@ -91,7 +143,7 @@ def analyse_frames(recording: Recording, pitch_range: PitchRange = ANY_VOICE) ->
     level, bands = power.sum(axis=1), np.add.reduceat(power, edges, axis=1)[:, :-1]
     shares = ndimage.uniform_filter1d(bands / np.maximum(level, 1e-20)[:, None], 5, axis=0)
     return Frames(
-        times_s=pitch.xs() + (first - pad) / recording.rate_hz,
+        times_s=pitch.xs() + start_s,
         f0_hz=np.where(f0 > 0, f0, np.nan),
         level_db=decibels(level),
         timbre_db=decibels(shares + 1e-3),

@@ -40,15 +40,19 @@ def _silence_mains(recording: Recording, frames: Frames) -> Frames:
     end = RATE_HZ // 100
     ends_db = float(decibels(max(samples[:end].var(), samples[-end:].var())))
     for start in range(0, len(samples) - size + 1, round(_HOP_S * RATE_HZ)):
-        apart_s = np.abs(frames.times_s - (start + size / 2) / RATE_HZ)
-        inside, window = apart_s < _WINDOW_S / 2, samples[start : start + size]
-        if not frames.voiced[inside].any() or (lag := _exact_lag(window)) is None:
+        middle_s, window = (start + size / 2) / RATE_HZ, samples[start : start + size]
+        near = slice(*np.searchsorted(frames.times_s, [middle_s - 1, middle_s + 1]))
+        inside = near.start + np.flatnonzero(
+            np.abs(frames.times_s[near] - middle_s) < _WINDOW_S / 2
+        )
+        if np.isnan(frames.f0_hz[inside]).all() or (lag := _exact_lag(window)) is None:
             continue
         if not _is_simulated_vowel(window, lag, ends_db):
             # Where the mains drifts, or a click falls on it, it is recognised by its spectrum.
             distance_db = timbre_distance_db(frames.timbre_db, frames.timbre_db[inside])
             is_similar = distance_db < _SIMILAR_DB / 2
             is_level = np.abs(frames.level_db - np.median(frames.level_db[inside])) < _SIMILAR_DB
+            apart_s = np.abs(frames.times_s - middle_s)
             found |= is_level & (is_similar | (apart_s < _WINDOW_S / 2 + _HOP_S))
     return frames.as_mains(found)
 

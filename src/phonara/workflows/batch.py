@@ -21,7 +21,7 @@ from phonara.tasks.corrections import bad_textgrid, check_recording
 from phonara.tasks.speech import SpeechTask
 from phonara.tasks.task import Row
 from phonara.voice import LONGEST_S, stamp
-from phonara.voice.decode import Decoder, loudest_first
+from phonara.voice.decode import Decoder
 from phonara.workflows.takes import Take, by_file
 
 _CRASHED: Row = {
@@ -158,7 +158,7 @@ def _measure_parts(takes: Sequence[Take]) -> list[Row]:
         for task, channels in zip(wanted, parts, strict=True):
             assert isinstance(task, SpeechTask)
             try:
-                rows.append(task.measure_recording(*loudest_first(channels, task.options.channel)))
+                rows.append(task.measure_recording(*task.candidates(channels)))
             except Rejection as rejection:
                 rows.append(task.rejected(rejection))
         if marked := takes[0].marked:

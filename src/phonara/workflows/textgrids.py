@@ -18,7 +18,7 @@ from phonara.tasks.corrections import check_recording
 from phonara.tasks.segments import SPAN, Segments
 from phonara.tasks.speech import SpeechTask
 from phonara.voice import LONGEST_S, stamp
-from phonara.voice.decode import Decoder, loudest_first
+from phonara.voice.decode import Decoder
 from phonara.voice.recording import Recording
 from phonara.voice.textgrid import GridTier, Mark, TextGrid, overlapping, parse, serialise
 from phonara.workflows.takes import Take, by_file
@@ -181,7 +181,7 @@ def _found_in_part(
     task = take.task
     assert isinstance(task, SpeechTask)
     assert task.options.part
-    channels = loudest_first(channels, task.options.channel)
+    channels = task.candidates(channels)
     check_sound(channels[0])
     (first, last), (recording, found) = task.options.part, task.automatic_segments(*channels)
     start_s = task.start_s(recording)
