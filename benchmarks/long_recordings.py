@@ -9,6 +9,7 @@ second channel. It is kept in FOLDER. The monologue is that speaker's reading, r
 import os
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
 from pathlib import Path
 
@@ -50,8 +51,8 @@ def run(name, path, *options):
     child = subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL)
     _, status, used = os.wait4(child.pid, 0)
     assert status == 0, child.args
-    rows, seconds = pd.read_csv(table), used.ru_utime + used.ru_stime
-    outcome = rows["reason"].fillna("ok").astype(str).str.partition(":")[0].value_counts().to_dict()
+    rows, seconds = pd.read_csv(table, dtype=str), used.ru_utime + used.ru_stime
+    outcome = rows["reason"].fillna("ok").str.partition(":")[0].value_counts().to_dict()
     print(f"{path.suffix:6}{name:10}{seconds:5.0f} s{used.ru_maxrss / 1024:6.0f} MB", outcome)
 
 
@@ -63,7 +64,9 @@ if __name__ == "__main__":
         for path, takes in ((session, TAKES), (talk, TAKES[-1:])):
             if not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-                record(path, takes)
+                # A child's peak would count from this process's own.
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(record, path, takes).result()
         run("session", session, "--corrections", session.parent, *more)
         for task in ("monologue", "vowel", "syllables"):
             run(task, talk, "--task", task, *more)

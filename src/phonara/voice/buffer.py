@@ -11,7 +11,7 @@ from phonara.voice.recording import Recording
 
 # No measure of connected speech looks above 8 kHz.
 _LOWER_RATE_HZ = 16_000
-_PIECES_A_STRIDE = 20
+_PIECES_A_STRIDE = 40
 
 
 class Block(NamedTuple):
@@ -29,19 +29,19 @@ class Buffer:
         self._clear()
 
     def _clear(self) -> None:
-        self._waiting: list[np.ndarray] = []
-        self._length = 0
+        # Bytes grow in place, and leave no small freed blocks that large arrays could not reuse.
+        self._waiting, self._pieces = bytearray(), bytearray()
+        self._lowered: list[bytearray] = []
         self._bit_rates: list[float] = []
         self._resampler: soxr.ResampleStream | None = None
-        self._lowered: list[bytearray] = []
-        self._pieces: list[np.ndarray] = []
 
     def add(self, block: Block) -> None:
         samples, self._rate_hz, kbit_per_s = block
-        self._waiting.append(samples)
-        self._length += len(samples)
+        self._channels = samples.shape[1]
+        self._waiting += samples.astype(np.float32, copy=False).tobytes()
         self._bit_rates += [kbit_per_s] if kbit_per_s else []
-        if self._length > (self._stride if self._resampler else BRIEF_S * self._rate_hz):
+        most = self._stride if self._resampler else BRIEF_S * self._rate_hz
+        if len(self._samples(self._waiting)) > most:
             self._lower(is_last=False)
 
     def empty(self, codec: str | None, recorded_at: str | None) -> list[Recording]:
@@ -50,7 +50,7 @@ class Buffer:
         bit_rate = round(float(np.quantile(self._bit_rates, 0.75)), 1) if self._bit_rates else None
         if self._resampler:
             self._lower(is_last=True)
-        sound = np.concatenate(self._pieces or self._waiting)
+        sound = self._samples(self._pieces or self._waiting)
         channels = [
             Recording(samples.astype(float), self._rate_hz, codec, bit_rate, recorded_at, number)
             for number, samples in enumerate(sound.T, 1)
@@ -64,24 +64,25 @@ class Buffer:
         self._clear()
         return channels
 
+    def _samples(self, content: bytearray) -> np.ndarray:
+        return np.frombuffer(content, np.float32).reshape(-1, self._channels)
+
     @property
     def _stride(self) -> int:
         """About 10 s, whose first piece is whole blocks of 10 ms, as bandwidth is found from."""
-        return self._rate_hz // 100 * 50 * _PIECES_A_STRIDE
+        return self._rate_hz // 100 * 25 * _PIECES_A_STRIDE
 
     def _lower(self, is_last: bool) -> None:
         """Stride by stride, so that the result does not depend on the size of the blocks."""
-        sound = np.concatenate(self._waiting)
+        sound = self._samples(self._waiting)
         if not self._resampler:
             rates_hz = self._rate_hz, min(self._rate_hz, _LOWER_RATE_HZ)
             self._resampler = soxr.ResampleStream(*rates_hz, sound.shape[1])
-            self._lowered = [bytearray() for _ in sound.T]  # these grow without a second copy
+            self._lowered = [bytearray() for _ in sound.T]
         while len(sound) > (0 if is_last else self._stride):
             stride, sound = sound[: self._stride], sound[self._stride :]
-            self._pieces.append(stride[: self._stride // _PIECES_A_STRIDE].copy())
-            lowered = self._resampler.resample_chunk(
-                np.ascontiguousarray(stride), last=not len(sound)
-            )
+            self._pieces += stride[: self._stride // _PIECES_A_STRIDE].tobytes()
+            lowered = self._resampler.resample_chunk(stride, last=not len(sound))
             for own, samples in zip(self._lowered, lowered.T, strict=True):
                 own += samples.tobytes()
-        self._waiting, self._length = [sound], len(sound)
+        self._waiting = bytearray(sound.tobytes())
