@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 from scipy.io import wavfile
 
-from phonara.report.recordings import draw_recording
+from phonara.report.recordings import _counted, draw_recording
+from phonara.tasks.segments import Interval, Segments
 from phonara.voice.synthesis import synthesise
 
 
@@ -17,3 +18,10 @@ def test_each_channel_that_a_user_must_choose_between_is_drawn(save, second_hz, 
     wavfile.write(file := io.BytesIO(), 8000, np.column_stack(voices))
     width, height = Image.open(io.BytesIO(draw_recording(save(file.getvalue()), row))).size
     assert round(3 * height / width) == drawn
+
+
+def test_syllables_that_are_not_measured_are_not_drawn():
+    syllables = [Interval(at, at + 0.2, "syllable") for at in (0, 1, 2, 3)]
+    gaps = [Interval(0.5, 1.5, "other"), Interval(1.5, 2.5, "pause")]
+    segments = Segments((0, 4), {"pauses": gaps, "syllables": syllables})
+    assert (_counted(segments, "syllables"), _counted(segments, "pauses")) == (syllables[::3], gaps)

@@ -68,7 +68,7 @@ def edit(path, **changed):
 
 def test_each_part_is_measured_exactly_as_if_it_were_cut_out(session, sounds):
     items = ["a", "pataka", "i", "rainbow", "a"]
-    marks = session(*items, labels=["a", "DDK pa-ta-ka", "vowel i", " Rainbow ", "A 2"])
+    marks = session(*items, labels=["a", "DDK pa-ta-ka", "[i\u02d0]", " Rainbow ", "A 2"])
     table = measure().table
     assert list(table["item"]) == items
     assert list(table["quality"]) == ["ok", "ok", "rejected", "ok", "ok"]
@@ -88,6 +88,13 @@ def test_each_part_is_measured_exactly_as_if_it_were_cut_out(session, sounds):
 def test_any_one_clear_tier_marks_the_tasks(session, tier):
     session("a", "pataka", tier=tier)
     assert list(measure().table["task"]) == ["vowel", "syllables"]
+
+
+def test_times_with_decimal_commas_are_refused_and_not_cut_short(session):
+    session("a")
+    path = Path("g/P1.TextGrid")
+    path.write_text(path.read_text().replace("0.125125", "0,125125"))
+    assert "decimal commas" in measure().table["reason"][0]
 
 
 def test_a_single_span_names_the_task_only_if_nothing_else_does(session):
@@ -201,6 +208,20 @@ def test_a_session_is_one_day_and_resumes(session):
     result = measure(**options)
     assert list(result.table["vowel.takes"]) == [2, 1]
     assert list(result.recordings["recorded_at"]) == ["2026-03-01"] * 3 + ["2026-03-02"]
+
+
+@pytest.mark.slow
+def test_a_model_predicts_from_the_marked_tasks(session, no_audits):
+    session("a", "pataka")
+    measured = measure().table
+    row, noise = measured.loc[[1] * 12].reset_index(drop=True), np.linspace(-1, 1, 12)
+    table = row.assign(id=range(12), score=noise, syllable_rate=row["syllable_rate"] + noise)
+    table = table.assign(file=[f"{name}.wav" for name in "abcdefghijkl"])
+    model = phonara.train(
+        table, "score", inputs="syllable_rate", models="linear", folds=2, repeats=1
+    )
+    predicted = phonara.predict(model, "v", corrections="g")["prediction"]
+    assert list(predicted) == pytest.approx([np.nan, 0], abs=0.05, nan_ok=True)
 
 
 @pytest.mark.slow

@@ -70,6 +70,8 @@ def test_only_an_edited_textgrid_changes_its_row(here, tmp_path):
     alone = measure("v/two/a.wav", corrections="g")
     assert alone.table["span_start_s"][0] == 0.4
     assert alone.findings == ()
+    (tmp_path / "g/two/a.TextGrid").unlink()
+    assert measure("v/two", corrections="g").findings == ()
     shutil.copy("g/one/a.TextGrid", "g/one/b.TextGrid")
     [stray] = measure("v/two", corrections="g").findings
     assert "1 TextGrid of no recording here, so unused: one/b.TextGrid" in stray.message

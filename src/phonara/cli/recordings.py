@@ -103,10 +103,14 @@ def tell_measurements(result: "Measurements") -> None:
     from phonara.cohort.rejections import is_other_task
 
     files = result.recordings
-    rejected = files[(files["quality"] != "ok") & ~is_other_task(files)]  # a finding counts those
+    parts = [task.options.part for task in result.tasks]
+    # A finding counts whole files of other tasks. A label may be misspelt, so it is shown.
+    is_shown = ~is_other_task(files) | files.index.map(lambda row: bool(parts[row]))
+    rejected = files[(files["quality"] != "ok") & is_shown]
     tell(result.summary, "bold")
     for row in rejected[:_MOST_REJECTIONS_SHOWN].itertuples():
-        tell(f"  {row.file}: {row.reason}", "yellow")
+        place = ", {:.1f} to {:.1f} s".format(*part) if (part := parts[row.Index]) else ""
+        tell(f"  {row.file}{place}: {row.reason}", "yellow")
     if len(rejected) > _MOST_REJECTIONS_SHOWN:
         tell(
             f"  and {len(rejected) - _MOST_REJECTIONS_SHOWN:,} more: see the reason column.",

@@ -192,7 +192,8 @@ def _panels(channels: Sequence[Recording], row: _Row, task: SpeechTask) -> list[
             own = _vowel_pitch(recording, row, start_s)
         times_s, f0_hz = own or attrgetter("times_s", "f0_hz")(analyse_frames(recording))
         voiced = f0_hz[f0_hz > 0]
-        low, high = np.quantile(voiced, [0.01, 0.99]) if len(voiced) else (75, 300)
+        low, usual, high = np.quantile(voiced if len(voiced) else [75, 300], [0.01, 0.5, 0.99])
+        high = min(high, 3 * usual)  # a first pass strays far above the voice
         limits = (
             (row["pitch_floor_hz"], row["pitch_ceiling_hz"])
             if is_vowel

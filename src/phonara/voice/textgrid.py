@@ -1,5 +1,6 @@
 """Praat's TextGrid files, read and written by Praat itself through Parselmouth."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
@@ -12,6 +13,8 @@ from parselmouth.praat import call
 
 from phonara.core.errors import Rejection
 from phonara.core.prose import plain_label
+
+_DECIMAL_COMMA = re.compile(rb"(?:^|[\r\n])[ \t]*(?:\w+ = |[\d. ]+ )?\d+,\d+\s")
 
 Mark = tuple[float, float, str]
 """A start and an end in seconds, and a text."""
@@ -47,6 +50,8 @@ def parse(content: bytes) -> TextGrid:
     letters = content.replace(b"\0", b"")  # as in UTF-16 too
     if b"<absent>" in letters and b"<exists>" not in letters:  # Praat's reader crashes on this
         raise Rejection("it has no tiers. Delete it, and have it written again.")
+    if _DECIMAL_COMMA.search(letters):  # Praat would drop the decimals without a word
+        raise Rejection("its times have decimal commas. Write them with points, as Praat does.")
     with _scratch_file() as path:
         path.write_bytes(content)
         try:

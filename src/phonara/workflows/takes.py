@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from phonara.cohort.names.tasks import Stated, read_task
+from phonara.cohort.names.tasks import Stated
 from phonara.core.collection import Found
 from phonara.core.errors import Rejection
 from phonara.core.prose import listing, quoted
@@ -19,7 +19,7 @@ from phonara.voice import BRIEF_S, stamp, textgrid
 from phonara.voice.decode import check_duration, is_longer
 from phonara.voice.recording import Span
 from phonara.voice.textgrid import Mark
-from phonara.workflows.task_tier import MarkedTasks, marked_tasks
+from phonara.workflows.task_tier import MarkedTasks, marked_tasks, read_label
 from phonara.workflows.textgrid_folders import printable, read_grid
 
 
@@ -86,7 +86,7 @@ def _as_marked(listed: Sequence[Take], mark: Mark, marked: MarkedTasks, whole: C
     spans = [_span(take) or (start, end) for take in listed]
     overlaps = [min(end, last) - max(start, first) for first, last in spans]
     take = listed[n := overlaps.index(max(overlaps))]
-    stated, refusal = read_task(" ".join(label.split()))._replace(source="a TextGrid"), None
+    stated, refusal = read_label(label), None
     if not stated.is_known:
         refusal = (
             f"Unknown task: {quoted(stated.task)} is none of {listing(speech_tasks(), 9)}. If it "

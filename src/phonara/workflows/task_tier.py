@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from phonara.cohort.names.tasks import read_task
+from phonara.cohort.names.tasks import Stated, read_task
 from phonara.core.errors import Rejection
 from phonara.core.prose import quoted, quoted_list
 from phonara.tasks import all_tasks
@@ -69,6 +69,12 @@ def marked_tasks(grid: TextGrid, is_stated: bool = True) -> MarkedTasks | None:
     return MarkedTasks(tasks.labelled, marks, others)
 
 
+def read_label(text: str) -> Stated:
+    """A phonetician may write a held vowel with IPA's mark of length."""
+    word = " ".join(text.replace("\N{MODIFIER LETTER TRIANGULAR COLON}", "").split())
+    return read_task(word)._replace(source="a TextGrid")
+
+
 def part_code(tiers: Sequence[GridTier], part: Span) -> str:
     """Changes when a person edits the marks of this part."""
     own = (GridTier(tier.key, overlapping(tier.labelled, *part)) for tier in tiers)
@@ -87,7 +93,7 @@ def _task_tier(grid: TextGrid, is_stated: bool) -> GridTier | None:
     found = [tier for tier in tiers if tier.key in ("task", TASKS)]
     spans = [tier for tier in tiers if tier.key == SPAN.name]
     if spans and not found:
-        named = [each for *_, text in spans[0].labelled if (each := read_task(text)).is_known]
+        named = [each for *_, text in spans[0].labelled if (each := read_label(text)).is_known]
         if len(spans[0].labelled) > 1:
             return spans[0] if named else None
         # One span may have any text. It names the task only if it could not be the usual vowel's.
@@ -113,4 +119,4 @@ def _task_tier(grid: TextGrid, is_stated: bool) -> GridTier | None:
 
 
 def _unknown(tier: GridTier) -> list[str]:
-    return [text for *_, text in tier.labelled if not read_task(text).is_known]
+    return [text for *_, text in tier.labelled if not read_label(text).is_known]

@@ -64,18 +64,17 @@ class TextGrids:
         grids = [each for each in files_below(folder) if each.suffix.lower() == SUFFIX.lower()]
         matched = _match(grids, folder, paths, names)
         strays = sorted(set(grids) - set(matched.values()))
+        if not found[next(iter(paths))].samples:
+            strays = _without_recordings(strays, folder, [Path(places[k]) for k in paths])
         shown = listing(each.relative_to(folder).as_posix() for each in strays)
         naming = (
             f"Name each as its recording, as in {'/'.join(next(iter(names.values())))}{SUFFIX}."
         )
         if textgrids is not None and folder.samefile(textgrids):
             targets |= matched
-        elif not matched:
+        elif len(strays) == len(grids):
             has = f", only {shown}" if strays else ""
             raise PhonaraError(f"{folder} has no TextGrid of these recordings{has}. {naming}")
-        if not found[next(iter(paths))].samples:
-            strays = _without_recordings(strays, folder, [Path(places[k]) for k in paths])
-            shown = listing(each.relative_to(folder).as_posix() for each in strays)
         message = f"{count(len(strays), 'TextGrid')} of no recording here, so unused: {shown}."
         unused = Finding("unused-textgrids", f"{message} {naming}")
         return cls(targets, matched, (unused,) if strays else ())

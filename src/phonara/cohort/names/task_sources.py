@@ -157,6 +157,6 @@ def task_findings(stated: Sequence[Stated | None], default: str) -> list[Finding
         message = f"Recordings by task: {tasks}. A file's task came from {listing(sources, 6)}."
         findings.append(Finding("tasks", message, "note"))
     if unknown := Counter(each.task for each in stated if each and not each.is_known):
-        tasks = listing((f"{quoted(n)} ({count(k, 'file')})" for n, k in unknown.items()), 20)
+        tasks = listing((f"{quoted(n)} ({count(k, 'recording')})" for n, k in unknown.items()), 20)
         findings.append(Finding("unknown-tasks", f"Not measured, being no known task: {tasks}."))
     return findings
