@@ -33,7 +33,8 @@ def test_a_long_sound_is_lowered_without_seams_and_keeps_its_conditions(save, mo
     single = NOISE.samples.astype(np.float32)
     [left, right] = Decoder(Samples(np.c_[single, single / 2], RATE), 60).whole()
     assert (left.rate_hz, left.samples.dtype) == (16_000, np.float32)
-    np.testing.assert_allclose(left.samples, soxr.resample(single, RATE, 16_000), atol=1e-6)
+    lowered = soxr.resample(single, RATE, 16_000)
+    np.testing.assert_allclose(left.samples, lowered - lowered.mean(), atol=1e-6)
     np.testing.assert_allclose(right.samples, left.samples / 2, atol=1e-6)
     np.testing.assert_array_equal(
         decode(save(encode(NOISE, codec="pcm_f32le"))).samples, left.samples

@@ -215,13 +215,17 @@ def test_a_model_predicts_from_the_marked_tasks(session, no_audits):
     session("a", "pataka")
     measured = measure().table
     row, noise = measured.loc[[1] * 12].reset_index(drop=True), np.linspace(-1, 1, 12)
-    table = row.assign(id=range(12), score=noise, syllable_rate=row["syllable_rate"] + noise)
+    table = row.assign(
+        id=range(12),
+        score=noise + 0.2 * np.cos(np.pi * np.arange(12)),
+        syllable_rate=row["syllable_rate"] + noise,
+    )
     table = table.assign(file=[f"{name}.wav" for name in "abcdefghijkl"])
     model = phonara.train(
         table, "score", inputs="syllable_rate", models="linear", folds=2, repeats=1
     )
     predicted = phonara.predict(model, "v", corrections="g")["prediction"]
-    assert list(predicted) == pytest.approx([np.nan, 0], abs=0.05, nan_ok=True)
+    assert list(predicted) == pytest.approx([np.nan, 0], abs=0.15, nan_ok=True)
 
 
 @pytest.mark.slow

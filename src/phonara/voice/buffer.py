@@ -23,7 +23,7 @@ class Block(NamedTuple):
 
 
 class Buffer:
-    """Beyond `BRIEF_S`, a sound is kept in single precision and at no more than 16 kHz."""
+    """Beyond `BRIEF_S`, a sound is kept centred, in single precision and at no more than 16 kHz."""
 
     def __init__(self) -> None:
         self._clear()
@@ -61,6 +61,8 @@ class Buffer:
                 replace(each, samples=np.frombuffer(own, "f4"), rate_hz=rate_hz, full_rate=each)
                 for each, own in zip(channels, self._lowered, strict=True)
             ]
+            for each in channels:
+                each.samples[:] -= each.samples.mean(dtype=float)
         self._clear()
         return channels
 

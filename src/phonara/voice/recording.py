@@ -49,6 +49,8 @@ class Recording:
         return self.samples[: len(self.samples) // size * size].reshape(-1, size)
 
     def centred(self) -> "Recording":
+        if self.full_rate:  # it is held so, to spare a copy
+            return self
         return replace(self, samples=self.samples - self.samples.mean())
 
 

@@ -50,8 +50,6 @@ def parse(content: bytes) -> TextGrid:
     letters = content.replace(b"\0", b"")  # as in UTF-16 too
     if b"<absent>" in letters and b"<exists>" not in letters:  # Praat's reader crashes on this
         raise Rejection("it has no tiers. Delete it, and have it written again.")
-    if _DECIMAL_COMMA.search(letters):  # Praat would drop the decimals without a word
-        raise Rejection("its times have decimal commas. Write them with points, as Praat does.")
     with _scratch_file() as path:
         path.write_bytes(content)
         try:
@@ -60,6 +58,8 @@ def parse(content: bytes) -> TextGrid:
             grid = None
     if not isinstance(grid, parselmouth.TextGrid):
         raise Rejection("Praat cannot read it as a TextGrid. Save it again from Praat.")
+    if _DECIMAL_COMMA.search(letters):  # Praat has dropped the decimals without a word
+        raise Rejection("its times have decimal commas. Write them with points, as Praat does.")
     numbers = range(1, call(grid, "Get number of tiers") + 1)
     return TextGrid(grid.xmin, grid.xmax, [_read_tier(grid, number) for number in numbers])
 

@@ -75,7 +75,9 @@ def contours_of(recording: Recording) -> Contours:
         samples = recording.centred().resampled(RATE_HZ).samples
         power, vowel, hiss = (_band(samples, each) for each in (_VOICE_HZ, _VOWEL_HZ, _HISS_HZ))
         frames = analyse_frames(recording, SPEAKING_RANGE)
-        _contours[recording] = Contours(samples.astype(np.float32), power, vowel, hiss, frames)
+        _contours[recording] = Contours(
+            samples.astype(np.float32, copy=False), power, vowel, hiss, frames
+        )
     return _contours[recording]
 
 
@@ -98,5 +100,10 @@ def floor_db(power: np.ndarray) -> float:
 
 def _band(samples: np.ndarray, band_hz: tuple[int, int]) -> np.ndarray:
     bandpass = signal.butter(3, band_hz, "bandpass", fs=RATE_HZ, output="sos")
-    filtered = Recording(signal.sosfilt(bandpass, samples), RATE_HZ)
-    return (filtered.blocks(round(STEP_S * RATE_HZ)) ** 2).mean(axis=1)
+    state, powers = np.zeros((len(bandpass), 2)), []
+    for start in range(0, len(samples), 60 * RATE_HZ):  # a minute at a time, to bound memory
+        filtered, state = signal.sosfilt(bandpass, samples[start : start + 60 * RATE_HZ], zi=state)
+        powers.append(
+            (Recording(filtered, RATE_HZ).blocks(round(STEP_S * RATE_HZ)) ** 2).mean(axis=1)
+        )
+    return np.concatenate(powers)
