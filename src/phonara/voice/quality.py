@@ -16,6 +16,7 @@ _MOST_NEAR_PEAK = 0.36  # a sine has 0.32
 _LEAST_OVERTONES = 0.003
 _LOWER_RATES_HZ = (8000, 16_000)
 _CLIFF_DB = 20
+_MOST_SPECTRA = 3000
 
 BEEP_OR_HUM = "Not a voice: it is a beep or a hum. Move away from machines."
 NOT_A_VOICE = f"{BEEP_OR_HUM} {HOLD}"
@@ -44,7 +45,8 @@ def check_voice(frames: Frames, share: float = 0.03, advice: str = HOLD) -> None
 
 
 def is_tone(recording: Recording, frames: Frames) -> bool:
-    power = power_spectra(narrowband(recording), frames.times_s[::10], 800, 800)
+    times_s = frames.times_s[:: max(10, len(frames.times_s) // _MOST_SPECTRA)]
+    power = power_spectra(narrowband(recording), times_s, 800, 800)
     near_peak = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None]) <= 3
     return bool((power * ~near_peak).sum() < _LEAST_OVERTONES * power.sum())
 

@@ -129,5 +129,6 @@ def _timing_rate(marks: Marks, speech: np.ndarray, voiced: np.ndarray) -> float:
 def _cpps(recording: Recording, speech: np.ndarray, f0_hz: float) -> float:
     """Of the speech joined, in equal blocks: a cepstrogram takes 2 MB for each second."""
     parts = [recording.part(start * STEP_S, end * STEP_S).samples for start, end in runs(speech)]
-    blocks = np.array_split(np.concatenate(parts), 1 + speech.sum() // steps(_CPPS_BLOCK_S))
+    block_s = _CPPS_BLOCK_S / (6 if recording.full_rate else 1)  # a long sound leaves less room
+    blocks = np.array_split(np.concatenate(parts), 1 + speech.sum() // steps(block_s))
     return float(np.mean([praat.cpps(replace(recording, samples=b), f0_hz) for b in blocks]))
