@@ -154,7 +154,7 @@ def test_a_channel_is_chosen_for_all_files_or_in_the_sheet(save, tmp_path):
 
 
 def test_a_bug_is_not_put_down_to_the_recording(folder, monkeypatch):
-    monkeypatch.setattr("phonara.voice.decode.decode_channels", lambda *_: None + 1)
+    monkeypatch.setattr("phonara.voice.decode.loudest_first", lambda *_: None + 1)
     with pytest.raises(RuntimeError, match=r"bug in Phonara.*P1_a\.wav \(TypeError"):
         phonara.measure(folder)
 

@@ -155,11 +155,11 @@ def test_tasks_can_be_marked_in_the_textgrid_of_the_whole_file(session):
 
 def test_nothing_that_a_person_marked_is_lost(session):
     marks = session("a")
-    own = [GridTier("Mary", marks), GridTier("bell", [(0.5, 0.5, 'a "click"')], True)]
+    own = [GridTier("Mary", marks), GridTier("my bell", [(0.5, 0.5, 'a "click"')], True)]
     Path("g/P1.TextGrid").write_bytes(serialise(marks[0][1] + 1001 / RATE, own))
     measure(textgrids="g")
     kept = tiers("g/P1.TextGrid")
-    assert (kept["tasks"], kept["bell"], len(kept["span"])) == (marks, own[1].marks, 1)
+    assert (kept["tasks"], kept["my bell"], len(kept["span"])) == (marks, own[1].marks, 1)
     shutil.copytree("g", "other")
     edit("other/P1.TextGrid", tasks=[(*marks[0][:2], "u")])
     for corrections in (None, "other"):

@@ -80,7 +80,8 @@ def serialise(duration_s: float, tiers: Sequence[GridTier]) -> bytes:
                 call(grid, "Insert boundary", number, float(end))
             if text := texts.pop((start, end), None):
                 call(grid, "Set interval text", number, place, text)
-        assert not texts, f"The marks of {tier.name} overlap."
+        if texts:
+            raise Rejection(f"its tier {tier.name} has intervals that overlap, or have no length.")
     call(grid, "Remove tier", len(tiers) + 1)
     with _scratch_file() as path:
         grid.save_as_text_file(str(path))

@@ -14,7 +14,7 @@ from phonara.core.files import check_outputs, make_folder, write_atomically
 from phonara.core.prose import count, listing
 from phonara.core.spelling import option
 from phonara.core.workers import Workers
-from phonara.tasks.corrections import check_recording
+from phonara.tasks.corrections import check_intervals, check_recording
 from phonara.tasks.segments import SPAN, Segments
 from phonara.tasks.speech import SpeechTask
 from phonara.voice import LONGEST_S, stamp
@@ -129,6 +129,9 @@ def _of_parts(takes: Sequence[Take], reasons: Sequence[str], note: str) -> bytes
     marked = marked or MarkedTasks(list(map(_as_listed, takes)), [], [])
     by_hand = [mark for tier in marked.by_hand for mark in tier.labelled]
     marks = {name: list[Mark]() for name in mark_tiers()}
+    for tier in marked.others:
+        if given and not tier.has_points:
+            check_intervals(given, tier)
     for tier in marked.by_hand:
         if marks[tier.key]:
             raise Rejection(f"two tiers are named {tier.key}")
