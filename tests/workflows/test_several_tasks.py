@@ -97,6 +97,13 @@ def test_times_with_decimal_commas_are_refused_and_not_cut_short(session):
     assert "decimal commas" in measure().table["reason"][0]
 
 
+def test_a_textgrid_beside_its_recording_is_passed_over_only_if_it_is_not_given(session):
+    session("a")
+    shutil.move("g/P1.TextGrid", "v")
+    assert [each.code for each in measure("v").findings] == ["tasks"]
+    assert [each.code for each in measure(None).findings] == ["passed-over"]
+
+
 def test_a_single_span_names_the_task_only_if_nothing_else_does(session):
     session("pataka", tier="span")
     assert measure().table["syllable_count"][0] == 10

@@ -40,12 +40,13 @@ def gather(
     people: Sheets,
     file_pattern: str | None,
     output: PathLike | None,
+    corrections: PathLike | None,
 ) -> Given:
     listed: Any = list(inputs) if isinstance(inputs, Iterator) else inputs  # such as Path.glob()
     if not are_paths(listed):
         given = _arrays(listed, rate, task, as_sheets(people), file_pattern)
     elif rate is None:
-        given = _files(as_paths(listed), task, as_sheets(people), file_pattern, output)
+        given = _files(as_paths(listed), task, as_sheets(people), file_pattern, output, corrections)
     else:
         raise PhonaraError(f"A file states its own sample rate. Leave out {option('rate')}.")
     files = [each.path for each in given.found if not each.samples]
@@ -59,6 +60,7 @@ def _files(
     sheets: Sequence[Sheet],
     pattern: str | None,
     output: PathLike | None,
+    corrections: PathLike | None,
 ) -> Given:
     found, others = collect(paths, task.medium if task else None)
     journal = None if output is None or is_stream(output) else Path(f"{output}.resume")
@@ -67,6 +69,10 @@ def _files(
     in_sessions = session_sheet([Path(each.path).absolute() for each in found], names, not sheets)
     sheets = [*sheets, *as_sheets(in_sessions)]
     ours = {os.path.realpath(each) for each in (*_sheet_files(sheets), output, journal) if each}
+    if corrections is not None:  # which has a finding of its own for any that is unused
+        grids = (Path(each.path) for each in others if each.path.lower().endswith(".textgrid"))
+        top = Path(corrections).resolve()
+        ours |= {os.path.realpath(each) for each in grids if top in each.resolve().parents}
     notes = skipped_findings([each for each in others if os.path.realpath(each.path) not in ours])
     places: list[PurePath] = [Path(each.path).absolute() for each in found]
     return Given(found, places, names, sheets, notes, journal)

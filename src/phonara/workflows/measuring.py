@@ -119,7 +119,7 @@ def measure(
     if per not in ("recording", "day", "person"):
         raise PhonaraError(f"{option('per')} takes recording, day or person, not {quoted(per)}.")
     chosen = None if task is None else find_task(task)
-    given = gather(paths, rate, chosen, people, file_pattern, output)
+    given = gather(paths, rate, chosen, people, file_pattern, output, corrections)
     joined = join_sheets(given.sheets, reading, given.places, given.names)
     if per != "recording" and joined.person.isna().all():
         raise PhonaraError(
