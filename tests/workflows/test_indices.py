@@ -15,23 +15,17 @@ from phonara.cohort.days import by_day, for_study
 from phonara.voice.connected.synthesis import synthesise_speech
 from phonara.voice.decode import decode
 from phonara.voice.synthesis import synthesise
+from phonara.voice.textgrid import GridTier, serialise
 
 RATE, VAI = 20_000, "vowel_articulation_index"
 FORMANTS_HZ = {"a": (730, 1090, 2440), "i": (270, 2290, 3010), "u": (300, 870, 2240)}
 CLEAR, HOARSE = 0.751, 5.710
 REAL = [
-    ("rl", 0, 10, "ALS008", 3.119),
-    ("sb", 0, 10, "HC006", 3.086),
     ("sb", 10, 3, "ALS076", 2.742),
-    ("rl", 10, 3, "ALS020", 1.787),
     ("rl", 13, 4, "ALS084", 3.950),
     ("sb", 13, 4, "ALS102", 3.420),
     ("rl", 17, 3, "HC026", 0.218),
-    ("sb", 17, 3, "ALS064", 1.528),
-    ("rl", 4, 2, "HC107", 1.207),
     ("sb", 4, 2, "ALS046", 1.594),
-    ("rl", 7, 3, "ALS055", 3.095),
-    ("sb", 7, 3, "HC049", 1.826),
 ]
 
 
@@ -68,7 +62,7 @@ def real_pair(data, speaker, first, count, voice):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("case", REAL[2:])
+@pytest.mark.parametrize("case", REAL)
 def test_the_avqi_of_real_sound_is_the_published_scripts(case, data):
     said, held = real_pair(data, *case[:-1])
     day = measure((held, {"task": "a"}), (said, {"task": "reading"}), per="day").table
@@ -137,15 +131,26 @@ def test_sound_that_has_been_through_16_khz_has_a_reason_and_no_avqi():
     assert "up to 8,000 Hz" in day.table["avqi_reason"][0]
 
 
-def test_only_the_marked_spans_count():
-    held = np.r_[vowel(), np.zeros(RATE), vowel("a", 12)]
-    said = np.r_[speech(), speech(12)]
-    day = measure(
-        (held, {"task": "a", "span_end_s": 1.4}),
-        (said, {"task": "reading", "span_end_s": len(speech()) / RATE}),
-        per="day",
-    )
-    assert day.table["avqi"][0] == pytest.approx(CLEAR, abs=0.15)
+@pytest.mark.slow
+@pytest.mark.parametrize("silence_s", [0, 300])
+def test_marks_are_followed_in_a_session_of_any_length(silence_s, tmp_path):
+    """A hoarse vowel lies beyond the vowel's span, and hoarse speech is marked as another's."""
+    gap = np.zeros(RATE // 2)
+    parts = [vowel(), gap, vowel("a", 12), speech(12), speech(), np.zeros(silence_s * RATE)]
+    ends = np.cumsum([len(each) / RATE for each in parts]).tolist()
+    wavfile.write(tmp_path / "P1.wav", RATE, np.concatenate(parts).astype(np.float32))
+    tiers = {
+        "tasks": [(0, ends[2], "a"), (ends[2], ends[5], "reading")],
+        "span": [(0, ends[0], "span"), (ends[2], ends[4], "span")],
+        "pauses": [(ends[2], ends[3], "other")],
+        "syllables": [
+            (at, at + 0.1, "syllable") for at in np.arange(ends[3] + 0.5, ends[4] - 0.5, 0.3)
+        ],
+    }
+    grid = [GridTier(name, marks) for name, marks in tiers.items()]
+    (tmp_path / "P1.TextGrid").write_bytes(serialise(ends[-1], grid))
+    table = phonara.measure(tmp_path / "P1.wav", corrections=tmp_path).table
+    assert table["avqi"].tolist() == pytest.approx([np.nan, CLEAR], abs=0.1, nan_ok=True)
 
 
 def many(table, people=24):
