@@ -12,6 +12,7 @@ from phonara.tasks.reading import Reading
 from phonara.tasks.speech import Interval, Segments
 from phonara.tasks.task import Options
 from phonara.voice import praat
+from phonara.voice.connected.echo import is_decay
 from phonara.voice.connected.synthesis import synthesise_speech
 from phonara.voice.decode import decode
 from phonara.voice.recording import Recording
@@ -114,6 +115,60 @@ def test_another_voice_is_left_out_unless_it_may_be_the_speakers(usual):
     assert measure(own, speech(f0_hz=230, seed=1))["reason"].startswith("Two voices")
 
 
+def in_room(samples, decay_s):
+    """The echo is as strong as the direct sound, and falls by 60 dB in `decay_s`."""
+    tail = np.random.default_rng(0).normal(size=RATE) * 10 ** (
+        -3 * np.arange(RATE) / RATE / decay_s
+    )
+    return signal.fftconvolve(samples, np.r_[1, tail / np.linalg.norm(tail)])[: len(samples)] / 2
+
+
+def test_a_mild_echo_keeps_the_pause_measures(usual):
+    row = measure(in_room(usual.recording.samples, 0.2))
+    assert row["pause_count"] == len(usual.pauses)
+    assert row["pause_median_s"] == pytest.approx(0.3, abs=0.06)
+
+
+def test_a_free_decay_is_told_from_a_soft_sound_that_lasts():
+    loud, after = np.zeros(40), slice(50, 80)
+    assert is_decay(np.r_[loud, -12 - np.arange(40)], room_db=-30)[after].all()
+    assert not is_decay(np.r_[loud, np.full(40, -12)], room_db=-30)[after].any()
+
+
+def test_a_strong_echo_is_estimated_and_empties_the_timing_measures_alone(usual):
+    milder, row = (measure(in_room(usual.recording.samples, each)) for each in (0.3, 0.5))
+    assert row["echo_db"] - milder["echo_db"] == pytest.approx(6 / 0.3 - 6 / 0.5, abs=3)
+    assert "echo" in row["flags"].split()
+    kept = {each.name for each in TASK.measures} & set(row)
+    assert kept == {"f0_sd_st", "intensity_sd_db", "syllable_count", "speech_rate"}
+    assert row["f0_sd_st"] == pytest.approx(2, rel=0.1)
+
+
+def italian(data, name, duration_s=25):
+    [path] = (data / "italian-speech").glob(f"*/{name}.flac")
+    samples = decode(path).resampled(RATE).samples[: duration_s * RATE]
+    return 0.02 * samples / samples.std()
+
+
+def test_a_real_examiner_of_the_same_sex_is_left_out(data):
+    own, other = italian(data, "HC03_2017_phrases1"), italian(data, "HC02_2017_reading1", 6)
+    alone, row = measure(own), measure(other, own)
+    assert "other-voice" in row["flags"]
+    for name in ("speech_s", "speech_rate", "f0_sd_st"):
+        assert row[name] == pytest.approx(alone[name], rel=0.05)
+
+
+def test_a_real_voice_that_talks_throughout_is_rejected(data):
+    own, other = italian(data, "PD09_2017_phrases1"), italian(data, "HC01_2017_reading1")
+    assert "another goes on behind" in measure(own + other / 3)["reason"]
+
+
+def test_a_real_voice_that_fades_into_noise_is_still_one_voice(data):
+    own = italian(data, "PD09_2017_phrases1")
+    row = measure(own * np.geomspace(1, 1 / 8, len(own)) + 4 * silence(25))
+    assert "voice" not in (row["flags"] or "")
+
+
 def test_corrected_marks_change_the_measures(usual):
     found = TASK.segment(usual.recording)
     (start, end), pauses = found.span, list(found.tiers["pauses"])
@@ -200,6 +255,7 @@ def test_real_pitch_variation_is_the_laryngographs(data):
     ("name", "said"),
     [
         ("phrases/PD09_2017_phrases1", "ok"),
+        ("phrases/HC10_2017_phrases1", "ok"),
         ("pa/HC01_2017_pa1", "repeated syllables"),
         ("i/HC05_2017_i2", "held vowel"),
     ],
