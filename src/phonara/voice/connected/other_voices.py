@@ -19,7 +19,7 @@ from phonara.voice.recording import decibels
 RECORD_ALONE = "Record the speaker alone, with any television or radio off"
 
 _WINDOW, _SIZE, _BANDS, _COEFFICIENTS = 400, 512, 32, slice(1, 20)
-_FEWEST_FRAMES, _PIECE_FRAMES, _CHANCE_FRAMES = 8, 60, 60
+_FEWEST_FRAMES, _PIECE_FRAMES, _CHANCE_FRAMES, _LONG_FRAMES = 8, 60, 60, 3000
 _TWO_VOICES, _MOST_SEEDS, _LEAST_VARIANCE = 4.8, 100, 0.1
 _FEWEST_PIECES, _MOST_OTHER, _DISTANT_DB = 5, 0.3, 10
 
@@ -97,11 +97,13 @@ def _best_split(means: np.ndarray, counts: np.ndarray) -> tuple[float, np.ndarra
     sums = (means - np.average(means, 0, counts)) * counts[:, None]
     seeds = np.r_[sums, ndimage.uniform_filter1d(sums, 3, axis=0)]
     directions = seeds[np.argsort(-np.linalg.norm(seeds, axis=1))[:_MOST_SEEDS]]
+    # The longer the speech, the more odd phrases of its own there are to choose from.
+    chance = _CHANCE_FRAMES * max(1, counts.sum() / _LONG_FRAMES)
     for _ in range(3):
         order = np.argsort(-directions @ (sums.T / counts), axis=1)
         sizes, totals = counts[order].cumsum(1)[:, :-1], sums[order].cumsum(1)[:, :-1]
         rarity = 1 / sizes + 1 / (counts.sum() - sizes)
-        scores = (totals**2).sum(axis=2) * rarity**2 / (1 + _CHANCE_FRAMES * rarity)
+        scores = (totals**2).sum(axis=2) * rarity**2 / (1 + chance * rarity)
         directions = totals[np.arange(len(totals)), scores.argmax(axis=1)]
     seed, cut = np.unravel_index(scores.argmax(), scores.shape)
     group = np.isin(np.arange(len(means)), order[seed, : cut + 1])
