@@ -240,7 +240,7 @@ class Cohort:
         """Only the recipe shows that a column was benchmarked: other programs use like names."""
         table = self.table_of(column)
         prefix = f"{table}." if table else ""
-        if f"{prefix}recipe" not in self.roles or self.measure(column).opt_in:
+        if f"{prefix}recipe" not in self.roles:
             return False
         recipes = self.table[f"{prefix}recipe"][self.table[column].notna()]
         return column.removeprefix(prefix) in robust_measures(recipes.unique())
