@@ -1,6 +1,7 @@
 """Each recording's waveform, spectrogram, marks and pitch, to check what was measured."""
 
 import base64
+import gc
 import io
 import math
 from bisect import bisect
@@ -131,7 +132,8 @@ def _exhibits(source: Any, rows: Sequence[tuple[_Row, Task]], sound: bool) -> li
             row, task = rows[k]
             assert isinstance(task, SpeechTask)
             with suppress(Rejection):
-                exhibits[k] = _exhibit(_shown_channels(channels, row), row, task, sound)
+                channels[:] = _shown_channels(channels, row)  # in place, to free the others
+                exhibits[k] = _exhibit(channels, row, task, sound)
     return exhibits
 
 
@@ -150,6 +152,8 @@ def _exhibit(channels: Sequence[Recording], row: _Row, task: SpeechTask, sound: 
         span = start_s + duration_s * first / widths, start_s + duration_s * last / widths
         picture = _draw(panels, row, task, span, last - first)
         pictures.append(_Picture(_base64(picture), last - first, span))
+        if widths > _MOST_WIDTHS:
+            gc.collect()  # a figure refers to itself, so the strips' pixels would pile up
     played = b""
     if sound:
         voice = channels[0].resampled(min(channels[0].rate_hz // 8000 * 8000, _PLAYED_RATE_HZ))
@@ -238,7 +242,6 @@ def _draw(panels: Sequence[_Panel], row: _Row, task: SpeechTask, span: Span, wid
             last.locator_params("x", nbins=9 * widths)
             last.ticklabel_format(axis="x", useOffset=False)
         figure.savefig(image := io.BytesIO(), format="jpeg", dpi=110, pil_kwargs={"quality": 72})
-    figure.clear()  # or its pixels would wait for the garbage collector
     return image.getvalue()
 
 
