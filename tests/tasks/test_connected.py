@@ -115,6 +115,12 @@ def test_another_voice_is_left_out_unless_it_may_be_the_speakers(usual):
     assert measure(own, speech(f0_hz=230, seed=1))["reason"].startswith("Two voices")
 
 
+def test_a_cry_that_keeps_breaking_in_is_rejected(usual):
+    own = usual.recording.samples
+    cry = np.resize(np.r_[vowel(0.6, f0_hz=450), silence(1)], len(own))
+    assert "a cry" in measure(own + cry * own.std() / cry.std())["reason"]
+
+
 def in_room(samples, decay_s):
     """The echo is as strong as the direct sound, and falls by 60 dB in `decay_s`."""
     tail = np.random.default_rng(0).normal(size=RATE) * 10 ** (

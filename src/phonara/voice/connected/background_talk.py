@@ -18,6 +18,7 @@ _QUIET_DB, _QUIET_S, _TAIL_S = 8, 0.35, 0.1
 _USUAL_VOICED, _LEAST_SECOND, _BOTH, _BOTH_IN_ECHO = 0.12, 0.007, 0.0016, 0.003
 _SECOND_PERIODIC, _FEWEST_PAIRS, _MOST_PAIRS, _HIGHEST_HZ = 0.45, 400, 1000, 350
 _WINDOW, _SIZE, _LAGS = 800, 1280, slice(50, 220)  # 73 to 320 Hz
+_LOWEST_CRY_HZ, _MOST_CRYING = 330, 0.13
 _TOO_LOUD_DB, _ABOVE_TALK_DB = -18, 7
 
 
@@ -25,6 +26,8 @@ def background_talk(contours: Contours, room_db: float) -> np.ndarray:
     """Whether each step has only such a voice. A rejection if it is too loud to ignore."""
     frames, level = contours.frames, level_db(contours.power, 0.06)
     relative = contours.on_frames(frames, level - contours.speaker_db)
+    if _crying_share(frames.f0_hz, (relative > -18) & (frames.periodicity > 0.6)) > _MOST_CRYING:
+        raise Rejection("Two voices: a cry or a song is heard with the speech. Go somewhere quiet.")
     is_heard = contours.on_frames(frames, level > floor_db(contours.power) + 10) & (relative > -35)
     is_talk = frames.f0_hz < _HIGHEST_HZ
     voiced = mask(runs(is_heard & is_talk & (frames.periodicity > 0.6), least=5), len(relative))
@@ -41,6 +44,14 @@ def background_talk(contours: Contours, room_db: float) -> np.ndarray:
     is_own = level > contours.speaker_db + talk_db + _ABOVE_TALK_DB
     is_own = mask(runs(is_own, steps(PHRASE_GAP_S)), len(level))
     return ~ndimage.maximum_filter1d(is_own, 2 * steps(_TAIL_S) + 1)
+
+
+def _crying_share(f0_hz: np.ndarray, clear: np.ndarray) -> float:
+    """Of the `clear` frames, those that stay far above the speaker's pitch for a while."""
+    if not clear.any():
+        return 0.0
+    is_high = clear & (f0_hz > max(_LOWEST_CRY_HZ, 1.8 * np.quantile(f0_hz[clear], 0.3)))
+    return float(mask(runs(is_high, least=frame_count(0.15)), len(clear)).sum() / clear.sum())
 
 
 def _second_pitch_share(contours: Contours, voiced: np.ndarray) -> float:
