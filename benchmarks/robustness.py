@@ -32,6 +32,7 @@ CONDITIONS = {
     "AAC": lambda voice, _: opened(aac(voice, 32)),
     "Opus": lambda voice, _: opened(opus(voice, 16)),
 }
+FAST = "fast in a room"
 CPPS_OF_S = 8
 STANDS_FOR = {"reading": [find_task("monologue")]}  # of which there are no real recordings
 VOWELS_SHOWN = (
@@ -77,19 +78,30 @@ def measures(task):
     return [each for each in task.measures if not each.opt_in]
 
 
+def trials(task):
+    """Each recording's name, cohort and sound, the number of its room, and its conditions."""
+    for number, path in enumerate(FILES[task.name]()):
+        yield path.stem, path.relative_to(DATA).parts[0], decode(path), number, CONDITIONS
+    if task.name == "syllables":  # echo fills the gaps of a fast train, and these are all there are
+        fast = {"original": CONDITIONS["original"], FAST: CONDITIONS["room"]}
+        windows = pd.read_csv(DATA / "ddktor/files.csv")
+        for number, each in enumerate(windows.loc[windows.index.repeat(7)].itertuples()):
+            voice = decode(DATA / "ddktor" / each.file).part(each.start_s, each.end_s)
+            yield f"ddktor{number}", "ddktor", voice, number, fast
+
+
 def rows(task):
     folder = CACHE / f"{task.recipe}-{len(measures(task))}"
     folder.mkdir(parents=True, exist_ok=True)
-    for number, path in enumerate(FILES[task.name]()):
-        for name, copy in CONDITIONS.items():
-            if not (kept := folder / f"{path.stem}-{name}.json").exists():
-                kept.write_text(json.dumps(measured(task, copy(decode(path), number))))
-            known = {"file": path.stem, "cohort": path.relative_to(DATA).parts[0]}
-            yield json.loads(kept.read_text()) | known | {"condition": name}
+    for file, cohort, voice, number, conditions in trials(task):
+        for name, copy in conditions.items():
+            if not (kept := folder / f"{file}-{name}.json").exists():
+                kept.write_text(json.dumps(measured(task, copy(voice, number))))
+            yield json.loads(kept.read_text()) | {"file": file, "cohort": cohort, "condition": name}
 
 
 def agreement(measure, original, copy):
-    """Over the people whose original has a value."""
+    """Over the recordings whose original has a value."""
     pairs = pd.DataFrame({"original": original[measure.name], "copy": copy[measure.name]})
     pairs = pairs.astype(float).dropna(subset="original")
     shares = {
@@ -102,7 +114,7 @@ def agreement(measure, original, copy):
     scaled = scaled.sub(scaled["original"].groupby(original["cohort"]).transform("mean"), axis=0)
     icc, spread = agreement_icc(scaled.to_numpy()), scaled["original"].std()
     return Agreement(
-        people=len(pairs),
+        pairs=len(pairs),
         icc=icc.value,
         icc_low=icc.low,
         icc_high=icc.high,
@@ -118,8 +130,9 @@ def figures(task):
     print(task.name, table["quality"].eq("ok").groupby("condition").agg(["sum", "size"]).T)
     for owner in (task, *STANDS_FOR.get(task.name, ())):
         for measure in measures(task):
-            for name in list(CONDITIONS)[1:]:
-                found = agreement(measure, table.loc["original"], table.loc[name])
+            for name in table.index.unique("condition").drop("original"):
+                copy = table.loc[name]
+                found = agreement(measure, table.loc["original"].loc[copy.index], copy)
                 yield {
                     "task": owner.name,
                     "recipe": owner.recipe,
@@ -129,22 +142,22 @@ def figures(task):
                 } | asdict(found)
 
 
+def cell(found):
+    if found is None:
+        return ""
+    text = "–" if found.icc is None else f"{found.icc:.2f} ({found.bias_sd or 0:+z.1f})"
+    return text.replace("-", "−") + " ✗" * (not found.passes)
+
+
 def manuals_table():
-    names = list(CONDITIONS)[1:]
-    lines = [f"| task | measure | {' | '.join(names)} | robust |", "|---" * (len(names) + 3) + "|"]
+    names = [*list(CONDITIONS)[1:], FAST]
+    lines = [f"| task | measure | robust | {' | '.join(names)} |", "|---" * (len(names) + 3) + "|"]
     for each in benchmarked():
         is_shown = each.is_robust or each.task != "vowel" or each.measure in VOWELS_SHOWN
         if is_shown and each.task == each.benchmarked_on:
-            cells = [
-                "–" if own.icc is None else f"{own.icc:.2f} ({own.bias_sd or 0:+.1f})"
-                for own in each.conditions.values()
-            ]
-            cells = [
-                cell.replace("-0.0)", "+0.0)").replace("-", "−") + " ✗" * (not own.passes)
-                for cell, own in zip(cells, each.conditions.values(), strict=True)
-            ]
+            cells = " | ".join(cell(each.conditions.get(name)) for name in names)
             verdict = "**yes**" if each.is_robust else "no"
-            lines.append(f"| {each.task} | `{each.measure}` | {' | '.join(cells)} | {verdict} |")
+            lines.append(f"| {each.task} | `{each.measure}` | {verdict} | {cells} |")
     return "\n".join(lines) + "\n"
 
 

@@ -10,6 +10,9 @@ from phonara.cohort.days import for_study
 from phonara.core.robustness import Agreement, Robustness
 from phonara.core.spelling import spelled
 from phonara.tasks import find_task
+from phonara.voice.connected.synthesis import synthesise_speech
+from phonara.voice.encode import encode
+from phonara.workflows.model_inputs import measure_for
 
 QUICK = {"models": "linear", "folds": 2, "repeats": 1}
 ROBUST = {"vowel": "f0_mean", "reading": "f0_sd_st"}
@@ -120,3 +123,20 @@ def test_a_users_own_features_make_a_model_not_robust():
     model = phonara.train(phonara.read(table, features=own), "group", inputs="robust,emb*", **QUICK)
     phoned = phonara.read(table.assign(bandwidth_hz=4000), features=own)
     assert phonara.predict(model, phoned)["reason"].str.contains("bandwidth").all()
+
+
+def test_a_model_of_an_index_refuses_another_bandwidth():
+    table = recordings("vowel a", "vowel i", "vowel u")
+    table = table.assign(corner_f1_hz=3 * table["f0_mean"], corner_f2_hz=1500)
+    model = phonara.train(table, "group", inputs="vowel_articulation_index", **QUICK)
+    assert phonara.predict(model, table)["probability"].notna().all()
+    refused = phonara.predict(model, table.assign(bandwidth_hz=4000))
+    assert refused["reason"].str.contains("bandwidth is 'telephone'").all()
+
+
+@pytest.mark.parametrize(("inputs", "has_cpps"), [("reading.robust", False), ("reading", True)])
+def test_cpps_is_measured_only_for_a_model_that_needs_it(inputs, has_cpps, save):
+    table = recordings("vowel a", "reading rainbow")
+    model = phonara.train(table, "group", inputs=inputs, **QUICK)
+    file = save(encode(synthesise_speech(pauses_s=[0.3]).recording), "P1_rainbow.wav")
+    assert ("cpps" in measure_for(model, file).table.dropna(axis=1)) == has_cpps

@@ -45,7 +45,7 @@ def show_measures() -> None:
         show()
     show(
         "A robust measure keeps its value in a noisy room, by telephone and through MP3, AAC and "
-        "Opus; --inputs robust selects those. ICC is the lowest of the five, and --json has the "
+        "Opus; --inputs robust selects those. ICC is the lowest under these, and --json has the "
         "rest. The monologue's figures are reading's."
     )
 

@@ -51,7 +51,12 @@ def index_columns(
         columns[AVQI_REASON] = reasons.groupby(row).first().where(value.isna())
     if has_vai:
         columns[VAI.name] = _mean_of_days(_vowel_articulation_index(takes), row)
-    return columns
+    # By these, `predict` knows an index of another bandwidth or codec.
+    made = table.reindex(columns=["bandwidth_hz", "kbit_per_s"]).apply(
+        pd.to_numeric, errors="coerce"
+    )
+    used = takes.index[takes["vowel"].notna() | takes[AVQI.name].notna()]
+    return columns | dict(made.loc[used].groupby(row).min().reindex(range(row.nunique())).items())
 
 
 def _avqi(takes: pd.DataFrame) -> pd.Series:

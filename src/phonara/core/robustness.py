@@ -14,15 +14,15 @@ FIGURES = Path(__file__).with_name("robustness.csv")
 _LEAST_ICC = 0.8
 _MOST_BIAS_SD = 0.25
 _LEAST_MEASURED = 0.9
-_FEWEST_PEOPLE = 20
+_FEWEST_PAIRS = 20
 
 
 @dataclass(frozen=True)
 class Agreement:
     """Between real recordings and their copies under one condition. None if it cannot be had."""
 
-    people: int
-    """Who have a value in both."""
+    pairs: int
+    """Of original and copy that both have a value."""
     accepted: float | None
     """The share of copies that were not rejected, where the original has a value."""
     measured: float | None
@@ -40,7 +40,7 @@ class Agreement:
     def passes(self) -> bool:
         # A rejected copy gets a reason and no number, so it does not count against a measure.
         return (
-            self.people >= _FEWEST_PEOPLE
+            self.pairs >= _FEWEST_PAIRS
             and (self.icc or 0) >= _LEAST_ICC
             and abs(self.bias_sd or 0) <= _MOST_BIAS_SD
             and (self.measured or 0) >= _LEAST_MEASURED * (self.accepted or 1)
@@ -59,12 +59,8 @@ class Robustness:
     conditions: Mapping[str, Agreement]
 
     @property
-    def failures(self) -> list[str]:
-        return [name for name, each in self.conditions.items() if not each.passes]
-
-    @property
     def is_robust(self) -> bool:
-        return not self.failures
+        return all(each.passes for each in self.conditions.values())
 
 
 @cache
@@ -72,7 +68,7 @@ def benchmarked() -> tuple[Robustness, ...]:
     found: dict[tuple[str, str, str, str], dict[str, Agreement]] = {}
     for row in csv.DictReader(FIGURES.read_text(encoding="utf-8").splitlines()):
         key = row.pop("task"), row.pop("recipe"), row.pop("benchmarked_on"), row.pop("measure")
-        condition, people = row.pop("condition"), int(row.pop("people"))
+        condition, pairs = row.pop("condition"), int(row.pop("pairs"))
         numbers = {name: float(cell) if cell else None for name, cell in row.items()}
-        found.setdefault(key, {})[condition] = Agreement(people, **numbers)
+        found.setdefault(key, {})[condition] = Agreement(pairs, **numbers)
     return tuple(Robustness(*key, conditions) for key, conditions in found.items())

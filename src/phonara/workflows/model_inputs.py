@@ -1,6 +1,7 @@
 """Files to the inputs of a trained model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from phonara.cohort.bids_sheets import participants_file
@@ -26,6 +27,7 @@ from phonara.tasks import (
     split_column,
 )
 from phonara.tasks.indices import INDICES, TASKS_OF_INDEX
+from phonara.tasks.task import Options
 from phonara.voice.arrays import are_paths
 from phonara.workflows.measurements import Measurements
 from phonara.workflows.measuring import measure
@@ -92,10 +94,11 @@ def measure_for(
             f"This model needs {listing(others)} too. Measure the files with a participant sheet: "
             f"{option('people', 'SHEET')}."
         )
-    of_vowels = [
-        m for name, m in needed.items() if not of_days or of_days[name].task.name == "vowel"
-    ]
-    is_classic = all(known and known.group == "classic" for known in of_vowels)
+    classic = {task.name: replace(task, options=Options(classic=True)).columns for task in tasks}
+    is_classic = all(
+        known and known.name in classic[(of_days[name].task if of_days else tasks[0]).name]
+        for name, known in needed.items()
+    )
     measured = measure(paths, classic=is_classic, **options)
     if not of_days and tasks[0].name not in {each.name for each in measured.tasks}:
         for said in (each.message for each in measured.findings if each.code == "tasks"):
