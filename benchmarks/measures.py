@@ -96,12 +96,12 @@ def samples():
     yield "reading", [each.part(0, 10) for each in some("italian-speech/phrases/*", 4)]
     yield "reading", passages
     yield "monologue", [each.part(0, 30) for each in passages]
-    yield "monologue", [repeated(passages[0], 5)]
+    yield "monologue", [repeated(passages[0], 3)]
 
 
-def processor_s(work, files):
-    """For each file. The work is first done once, which loads and compiles."""
-    work(min(files, key=lambda file: file.stat().st_size))
+def processor_s(work, files, warm_up):
+    """For each file, once everything is loaded and compiled."""
+    work(warm_up)
     start = time.process_time()
     answers = [work(file) for file in files]
     return (time.process_time() - start) / len(files), answers
@@ -118,12 +118,13 @@ def tasks():
             files = [Path(folder) / f"{number}.wav" for number in range(len(voices))]
             for file, voice in zip(files, voices, strict=True):
                 file.write_bytes(encode(voice))
-            theirs, _ = processor_s(smile.process_file, files)
+            (warm_up := Path(folder) / "start.wav").write_bytes(encode(voices[0].part(0, 6)))
+            theirs, _ = processor_s(smile.process_file, files, warm_up)
             length_s = np.mean([each.duration_s for each in voices])
             cells = [name, f"{len(files)} of {length_s:.0f} s", f"{theirs:.2f} s"]
             for classic in (False, True):
                 task = replace(find_task(name), options=Options(classic=classic))
-                ours, rows = processor_s(task.measure_file, files)
+                ours, rows = processor_s(task.measure_file, files, warm_up)
                 if reasons := [row["reason"] for row in rows if row["quality"] != "ok"]:
                     raise SystemExit(f"A rejection of {name} would flatter its time: {reasons[0]}")
                 cells.append(f"{theirs / ours:.2g}× ({ours:.2f} s)")
