@@ -164,6 +164,13 @@ def test_a_real_examiner_of_the_same_sex_is_left_out(data):
         assert row[name] == pytest.approx(alone[name], rel=0.05)
 
 
+def test_a_telephones_octave_leaps_are_neither_intonation_nor_a_cry(data):
+    voice = italian(data, "HC16_2017_phrases1", 60)
+    band = signal.butter(6, (300, 3400), "bandpass", fs=RATE, output="sos")
+    by_telephone = measure(signal.sosfilt(band, voice))
+    assert by_telephone["f0_sd_st"] == pytest.approx(measure(voice)["f0_sd_st"], rel=0.2)
+
+
 def test_a_real_voice_that_talks_throughout_is_rejected(data):
     own, other = italian(data, "PD09_2017_phrases1"), italian(data, "HC01_2017_reading1")
     assert "another goes on behind" in measure(own + other / 3)["reason"]

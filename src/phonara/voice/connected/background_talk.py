@@ -50,8 +50,14 @@ def _crying_share(f0_hz: np.ndarray, clear: np.ndarray) -> float:
     """Of the `clear` frames, those that stay far above the speaker's pitch for a while."""
     if not clear.any():
         return 0.0
-    is_high = clear & (f0_hz > max(_LOWEST_CRY_HZ, 1.8 * np.quantile(f0_hz[clear], 0.3)))
-    return float(mask(runs(is_high, least=frame_count(0.15)), len(clear)).sum() / clear.sum())
+    usual_hz = np.quantile(f0_hz[clear], 0.3)
+    is_high = clear & (f0_hz > max(_LOWEST_CRY_HZ, 1.8 * usual_hz))
+    own, crying = np.where(clear & (f0_hz < 1.3 * usual_hz), f0_hz, np.nan), 0
+    for start, end in runs(is_high, least=frame_count(0.15)):
+        # Without its fundamental, as by telephone, the speaker's own voice can leap an octave.
+        leaps = np.r_[f0_hz[start] / own[max(start - 3, 0) : start], f0_hz[end - 1] / own[end:][:3]]
+        crying += 0 if (np.abs(leaps - 2) < 0.15).any() else end - start
+    return float(crying / clear.sum())
 
 
 def _second_pitch_share(contours: Contours, voiced: np.ndarray) -> float:

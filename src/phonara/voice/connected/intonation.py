@@ -13,7 +13,7 @@ from phonara.voice.praat import PitchRange
 _BELOW, _ABOVE = 0.58, 2.2
 _LOUD_DB, _PERIODIC = 12, 0.5
 _JUMP_ST, _FEWEST_FRAMES = 2.5, 4
-_NEAR_ST, _NEAR_SDS = 6, 3
+_NEAR_ST, _NEAR_SDS = (6, 9), 3
 
 
 def semitones(f0_hz: np.ndarray) -> np.ndarray:
@@ -39,7 +39,8 @@ def speaker_pitch(contours: Contours, frames: Frames, speech: np.ndarray) -> np.
     if np.isnan(pitch).all():
         return pitch
     lower, median, upper = np.nanquantile(pitch, [0.16, 0.5, 0.84])
-    limit = max(_NEAR_ST, _NEAR_SDS * (upper - lower) / 2)
+    # By telephone a fifth of the frames can be an octave up, which would widen the limit itself.
+    limit = np.clip(_NEAR_SDS * (upper - lower) / 2, *_NEAR_ST)
     # A stretch is judged whole, so that an accent keeps its peak.
     breaks = np.flatnonzero(~(np.abs(np.diff(pitch)) < _JUMP_ST)) + 1
     for start, end in zip([0, *breaks], [*breaks, len(pitch)], strict=True):
