@@ -37,8 +37,9 @@ WORD = vowel(0.25, f0_hz=160, formants_hz=(280, 2300, 3000))
         ([vowel(2), hiss(0.6, 0.01), vowel(3)], (1, 2), (0.5, 2.5)),
         ([vowel(2), hiss(0.6, 0.01), vowel(3)], (1.5, 5), (3.1, 6.1)),
         ([WORD, hiss(0.15), vowel(2), hiss(0.15), WORD], (1, 2), (0.9, 2.9)),
+        ([vowel(2), hiss(0.15), vowel(0.5, f0_hz=190), hiss(0.1), vowel(0.3)], (1, 2), (0.5, 2.5)),
     ],
-    ids=["fading", "breaks", "aphonia", "breath", "span across a breath", "words"],
+    ids=["fading", "breaks", "aphonia", "breath", "span across a breath", "words", "a prompt"],
 )
 def test_it_runs_from_the_first_voicing_to_the_last_on_one_breath(parts, span, expected):
     sound = framed(*parts)

@@ -82,6 +82,7 @@ def test_each_state_has_its_own_indices_and_a_saved_table_gives_the_same(two_sta
     assert days["avqi"].tolist() == pytest.approx([CLEAR, HOARSE], abs=0.02)
     planted = (2290 + 730) / (270 + 300 + 870 + 1090)
     assert days[VAI].tolist() == pytest.approx([planted, np.nan], rel=0.03, nan_ok=True)
+    assert days[f"{VAI}_reason"][1].startswith("No formants of /i/ and /u/")
 
     two_states.table.to_csv(tmp_path / "saved.csv", index=False)
     saved = for_study(phonara.read(tmp_path / "saved.csv"))
@@ -183,3 +184,15 @@ def test_an_index_that_only_some_rows_have_is_no_default_input(two_states, no_au
     table.loc[table["group"] == "HC", "avqi"] = np.nan
     model = phonara.train(table, "group", models="linear", repeats=1)
     assert {each.name for each in model.card.inputs} & {"avqi", VAI} == {VAI}
+
+
+def test_swapped_vowels_give_a_reason_and_no_index():
+    takes = [(vowel(said), {"task": stated}) for said, stated in ("aa", "iu", "ui")]
+    day = measure(*takes, per="day").table.iloc[0]
+    assert np.isnan(day[VAI]) and "/i/ and /u/" in day[f"{VAI}_reason"]
+    assert "unlike-its-item" in day["vowel.i.flags"]
+
+
+def test_a_day_has_its_longest_phonation():
+    day = measure((vowel(), {}), (vowel()[:RATE], {}), per="day").table
+    assert day["vowel.phonation_time_s"][0] == pytest.approx(1.4, abs=0.03)

@@ -331,17 +331,27 @@ def test_a_name_that_plainly_gives_a_task_sets_it(record, files, expected):
 
 
 @pytest.mark.parametrize(
+    ("files", "items"),
+    [
+        ("P01_a P01_i P01_u", "a i u"),
+        ("P01_vowel_a P01_vowel_i", "a i"),
+        ("P01_ah P01_ee P01_oo", "a ee oo"),
+        ("Reading_a Reading_i Smith_a Smith_i", "a i"),
+    ],
+)
+def test_different_vowels_are_not_takes_of_one(record, files, items):
+    assert set(said(phonara.measure(record(files)))) == {f"vowel {each}" for each in items.split()}
+
+
+@pytest.mark.parametrize(
     "files",
     [
         "PA01 TA02 KA03",
         "PA1 TA1 vowel",
         "PA TA KA",
         "P01_a P01_b P01_c P01_d P01_e",
-        "P01_a P01_i P01_u",
-        "P01_vowel_a P01_vowel_i",
         "Jones Reading Smith",
         "jones_1 reading_1 reading_2 smith_1",
-        "Reading_a Reading_i Smith_a Smith_i",
         "John_Reading John_Smith",
         "Reading_P01 Reading_P02",
         "P01_London P02_Reading",

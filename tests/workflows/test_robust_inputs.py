@@ -50,8 +50,8 @@ def recordings(*said):
         (["vowel a"], ["robust", "shimmer*"], ["f0_mean", "shimmer_local"]),
         (["vowel a", "reading rainbow"], "robust", ["reading.f0_sd_st", "vowel.f0_mean"]),
         (["vowel a", "reading rainbow"], "reading.robust", ["reading.f0_sd_st"]),
-        (["vowel a", "vowel i"], "vowel.robust", ["vowel.a.f0_mean", "vowel.i.f0_mean"]),
-        (["vowel a", "vowel i"], "vowel.i.robust", ["vowel.i.f0_mean"]),
+        (["vowel a", "vowel i"], "vowel.robust", ["vowel.a.f0_mean"]),
+        (["vowel a", "vowel u"], "vowel.a.robust", ["vowel.a.f0_mean"]),
     ],
 )
 def test_robust_measures_are_chosen_by_their_task(said, patterns, chosen, save):

@@ -18,6 +18,7 @@ from phonara import PhonaraError
 from phonara.cli.main import app
 from phonara.voice.syllable_synthesis import synthesise_syllables
 from phonara.voice.synthesis import synthesise
+from phonara.voice.textgrid import parse
 
 RATE = 8000
 LOW, HIGH = (synthesise(f0_hz=f0, duration_s=1.5, rate_hz=RATE).samples for f0 in (110, 220))
@@ -215,3 +216,19 @@ def test_the_report_keeps_a_textgrids_text_as_text_and_has_sound_only_if_asked(h
     assert "media-src data:" in page
     (tmp_path / "played.mp3").write_bytes(base64.b64decode(sound))
     assert measure("played.mp3").table["f0_mean"][0] == pytest.approx(110, abs=1)
+
+
+def test_a_rejected_voice_that_fills_its_file_gets_a_textgrid(here, tmp_path):
+    here("v/a.wav")
+    assert measure(task="reading", textgrids="m").table["quality"].tolist() == ["rejected"]
+    heard = next(
+        t for t in parse((tmp_path / "m/a.TextGrid").read_bytes()).tiers if t.name == "heard"
+    )
+    assert heard.labelled[0][0] == pytest.approx(0, abs=0.02)
+
+
+def test_the_marks_of_one_task_never_pass_for_anothers(here, tmp_path):
+    here("v/a.wav", synthesise_syllables(rate_hz=RATE)[0].samples)
+    measure(task="syllables", textgrids="m")
+    mark_span(tmp_path / "m/a.TextGrid", 0.3, 1.9)
+    assert "'syllables' of another task" in measure(corrections="m").table["reason"][0]

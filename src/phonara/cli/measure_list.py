@@ -46,7 +46,7 @@ def show_measures() -> None:
     show(
         "A robust measure keeps its value in a noisy room, by telephone and through MP3, AAC and "
         "Opus; --inputs robust selects those. ICC is the lowest under these, and --json has the "
-        "rest. The monologue's figures are reading's."
+        "rest. The vowel's figures hold for /a/ alone, and the monologue's are reading's."
     )
 
 

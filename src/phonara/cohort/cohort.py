@@ -242,8 +242,9 @@ class Cohort:
         prefix = f"{table}." if table else ""
         if f"{prefix}recipe" not in self.roles:
             return False
-        recipes = self.table[f"{prefix}recipe"][self.table[column].notna()]
-        return column.removeprefix(prefix) in robust_measures(recipes.unique())
+        made = self.table.reindex(columns=[f"{prefix}recipe", f"{prefix}item"])
+        recipes, items = (each.unique() for _, each in made[self.table[column].notna()].items())
+        return column.removeprefix(prefix) in robust_measures(recipes, items)
 
     def _named_sets(self) -> dict[str, list[str]]:
         sets: dict[str, list[str]] = {}
@@ -277,6 +278,7 @@ class Cohort:
         if not columns and _ROBUST.fullmatch(pattern):
             return (
                 " A measure counts as robust only where `phonara measures` says so for its task, "
+                "any vowel is /a/, "
                 f"and the table has today's `recipe` from {command('measure')}. Other programs' "
                 "values were not benchmarked."
             )

@@ -24,9 +24,10 @@ from phonara.core.spelling import option
 from phonara.tasks import all_tasks, comparable, find_measure, find_task, split_column
 from phonara.tasks.indices import TASKS_OF_INDEX
 from phonara.tasks.task import Options
+from phonara.tasks.vowel_measures import PHONATION_TIME
 
-# A model must know of the worst take.
-_LEAST_OF_TAKES = ("bandwidth_hz", "kbit_per_s")
+# A model must know of the worst take, and clinicians count the longest phonation.
+_NOT_AVERAGED = {"bandwidth_hz": "min", "kbit_per_s": "min", PHONATION_TIME.name: "max"}
 _OF_ONE_FILE = {each.name for each in fields(Options)} | {"quality", "reason"}
 
 
@@ -218,7 +219,7 @@ def _shared_columns(
 
 def _over_takes(name: str, column: pd.Series, day: pd.Series) -> pd.Series:
     if column.dtype.kind == "f":
-        return column.groupby(day).agg("min" if name in _LEAST_OF_TAKES else "mean")
+        return column.groupby(day).agg(_NOT_AVERAGED.get(name, "mean"))
     if name == "flags":
         words = column.dropna().str.split().explode()
         return words.groupby(day[words.index].to_numpy()).unique().str.join(" ").astype("str")

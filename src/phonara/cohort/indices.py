@@ -6,8 +6,9 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.day_keys import day_keys
+from phonara.core.prose import listing
 from phonara.tasks import all_tasks
-from phonara.tasks.indices import AVQI, AVQI_REASON, VAI
+from phonara.tasks.indices import AVQI, AVQI_REASON, VAI, VAI_REASON
 from phonara.tasks.vowel_measures import CORNER_FORMANTS
 
 
@@ -50,7 +51,10 @@ def index_columns(
         reasons = table.reindex(columns=[AVQI_REASON])[AVQI_REASON].astype("str")
         columns[AVQI_REASON] = reasons.groupby(row).first().where(value.isna())
     if has_vai:
-        columns[VAI.name] = _mean_of_days(_vowel_articulation_index(takes), row)
+        columns[VAI.name] = value = _mean_of_days(_vowel_articulation_index(takes), row)
+        found = takes.dropna(subset=list(CORNER_FORMANTS)).groupby("row")["vowel"].agg(set)
+        reasons = [_why_no_index(found.get(each, set())) for each in value.index]
+        columns[VAI_REASON] = pd.Series(reasons, dtype="str").where(value.isna())
     # By these, `predict` knows an index of another bandwidth or codec.
     made = table.reindex(columns=["bandwidth_hz", "kbit_per_s"]).apply(
         pd.to_numeric, errors="coerce"
@@ -74,6 +78,15 @@ def _vowel_articulation_index(takes: pd.DataFrame) -> pd.Series:
     )
     f1, f2 = CORNER_FORMANTS
     return (i[f2] + a[f1]) / (i[f1] + u[f1] + u[f2] + a[f2])
+
+
+def _why_no_index(vowels: set[str]) -> str:
+    if not (lacking := [f"/{each}/" for each in "aiu" if each not in vowels]):
+        return "Its vowels are of different days."
+    return (
+        f"No formants of {listing(lacking)}: the take is missing, rejected, by telephone, unclear, "
+        "or of another vowel."
+    )
 
 
 def _mean_of_days(values: pd.Series, row: pd.Series) -> pd.Series:

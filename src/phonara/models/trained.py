@@ -99,9 +99,10 @@ def check_trainable(study: Study, models: Mapping[str, object]) -> None:
             f"A baseline cannot be saved. Choose another model with {option('models')}."
         )
     if (people := study.groups.max() + 1) < PEOPLE_FOR_AN_INTERVAL:
+        fewer = f", or choose fewer tasks with {option('inputs')}" * bool(study.cohort.task_sets)
         raise PhonaraError(
-            f"{study.cohort.origin.source} has {people} people, and intervals or "
-            f"probabilities need {PEOPLE_FOR_AN_INTERVAL}. Add people."
+            f"{study.cohort.origin.source} has {people} people who can be used, and intervals or "
+            f"probabilities need {PEOPLE_FOR_AN_INTERVAL}. Add people{fewer}."
         )
 
 

@@ -25,10 +25,11 @@ from phonara.core.workers import Workers
 from phonara.report.drawings import overlay
 from phonara.report.page import BLUE, GREY, INK, ORANGE, render, report_style
 from phonara.tasks import Task, distinct_tasks
+from phonara.tasks.indices import AVQI
 from phonara.tasks.segments import Interval, Segments
 from phonara.tasks.speech import SpeechTask
 from phonara.tasks.vowel import TASK as VOWEL
-from phonara.tasks.vowel_measures import CUT_OFF
+from phonara.tasks.vowel_measures import CUT_OFF, PHONATION_TIME
 from phonara.voice import BRIEF_S, LONGEST_S, praat
 from phonara.voice.channels import distinct
 from phonara.voice.decode import Decoder, loudest_first
@@ -109,6 +110,7 @@ def write_recordings_report(
         "recordings.html",
         total=len(table),
         tasks=kinds,
+        also=(PHONATION_TIME, AVQI),
         measured=int((table["quality"] == "ok").sum()),
         causes=dict(causes.most_common()),
         simulated=simulated_rows(table).any(),

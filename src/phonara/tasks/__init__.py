@@ -63,8 +63,11 @@ def _current_recipes() -> dict[str, str]:
     }
 
 
-def robust_measures(recipes: Iterable[str]) -> set[str]:
+def robust_measures(recipes: Iterable[str], items: Iterable[str]) -> set[str]:
     """The names of those that the benchmark found robust in every one of the recipes."""
+    # Its vowels are /a/. A telephone cuts into the F1 of the others, and can double their pitch.
+    if any(re.fullmatch("[eiou]+", str(each)) for each in items):
+        return set()
     of_each = [
         {each.measure for each in benchmarked() if each.recipe == recipe and each.is_robust}
         for recipe in set(map(comparable, recipes))

@@ -21,5 +21,5 @@ VAI = Measure(
     group="across tasks",
 )
 INDICES = (AVQI, VAI)
-AVQI_REASON = "avqi_reason"
+AVQI_REASON, VAI_REASON = (f"{each.name}_reason" for each in INDICES)
 TASKS_OF_INDEX = {AVQI.name: ("vowel", "reading", "monologue"), VAI.name: ("vowel",)}

@@ -60,7 +60,7 @@ class Vowel(SpeechTask):
 
     def measure(self, signal: "Recording", segments: Segments) -> Row:
         from phonara.voice.analysis import measure_vowel
-        from phonara.voice.formants import corner_formants
+        from phonara.voice.formants import corner_formants, is_other_vowel
         from phonara.voice.phonation import is_cut_off, phonation
 
         limits = self.options.pitch_floor_hz, self.options.pitch_ceiling_hz
@@ -69,10 +69,13 @@ class Vowel(SpeechTask):
             return row
         start_s, end_s = voicing = phonation(signal, segments.span)
         row[PHONATION_TIME.name] = end_s - start_s
-        if is_cut_off(signal, voicing):
-            row["flags"] = f"{row['flags'] or ''} {CUT_OFF}".lstrip()
-        formants = corner_formants(signal.part(*segments.span), self.options.item or "a")
-        return row | dict(zip(CORNER_FORMANTS, formants or (), strict=False))
+        flags = [row["flags"], is_cut_off(signal, voicing) and CUT_OFF]
+        vowel, item = signal.part(*segments.span), self.options.item or "a"
+        if not is_other_vowel(vowel, item):
+            row |= dict(zip(CORNER_FORMANTS, corner_formants(vowel, item) or (), strict=False))
+        elif self.options.item:
+            flags.append("unlike-its-item")
+        return row | {"flags": " ".join(str(each) for each in flags if each) or None}
 
     def caption(self, row: Row) -> str:
         pitch_range = f"{row['pitch_floor_hz']:.0f} to {row['pitch_ceiling_hz']:.0f} Hz"

@@ -47,7 +47,9 @@ def unlike_conditions(
         condition, _, measure = name.partition(_OF)
         features, remedy = tables.get(measure or inputs[0].name) or "", ""
         if condition in _OF_THE_CHANNEL:
-            robust = robust_measures(seen.get(name.replace(condition, "recipe", 1), ()))
+            robust = robust_measures(
+                *(seen.get(name.replace(condition, each, 1), ()) for each in ("recipe", "item"))
+            )
             # Features of unknown making may be of the same sound.
             own = (each for each in measures if tables[each] in (features, None))
             if all(each.removeprefix(f"{features}.") in robust for each in own):

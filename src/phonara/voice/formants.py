@@ -7,6 +7,7 @@ settles which is which.
 
 import numpy as np
 
+from phonara.voice.frames import narrowband, power_spectra
 from phonara.voice.praat import as_sound
 from phonara.voice.quality import bandwidth_hz
 from phonara.voice.recording import Recording
@@ -27,6 +28,16 @@ _RANGES_HZ = {
     "u": ((180, 650), (480, 1700)),
 }
 _WIDEST_HZ = 700
+# The level from 1,700 to 3,400 Hz less that from 600 to 1,500 Hz, where only /i/ has no formant.
+_FRONTNESS_DB = {"a": (-np.inf, 0), "i": (-12, np.inf), "u": (-np.inf, -5)}
+
+
+def is_other_vowel(vowel: Recording, item: str) -> bool:
+    """Whether it is plainly not that one. Some pair of resonances would fit it all the same."""
+    times_s = np.arange(0, vowel.duration_s, _STEP_S)
+    power = power_spectra(narrowband(vowel), times_s, 320, 320).sum(axis=0)  # in steps of 25 Hz
+    low, high = _FRONTNESS_DB.get(item, (-np.inf, np.inf))
+    return not low < 10 * np.log10(power[68:136].sum() / power[24:60].sum()) < high
 
 
 def corner_formants(vowel: Recording, item: str) -> list[float] | None:

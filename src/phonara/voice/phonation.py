@@ -9,8 +9,8 @@ from phonara.voice.recording import Recording, Span
 _LONGEST_BREAK_S = 0.3  # too short for a breath
 _LONGEST_APHONIA_S = 3.0
 _RECENT_S = 0.5
-_SHORTEST_PIECE_S = 0.04
-_TIMBRE_DB, _LEVEL_DB, _PITCH_ST = 6, 10, 2
+_SHORTEST_PIECE_S, _SILENT_BREAK_S, _SHORTEST_WORD_S = 0.04, 0.06, 0.1
+_TIMBRE_DB, _STEADY_DB, _LEVEL_DB, _PITCH_ST = 6, 3, 10, 2
 _EDGE_S = 0.1
 
 
@@ -45,15 +45,23 @@ def _last_voicing(frames: Frames, held: slice) -> int:
         # A voice that loses its pitch is still heard. A breath is far quieter than either side.
         level_db = max(np.median(before.level_db), np.median(after.level_db))
         is_quiet = gap_db < level_db - _LEVEL_DB
-        if is_quiet.sum() <= frame_count(_LONGEST_BREAK_S) and _is_same_vowel(before, after):
+        has_stopped = is_quiet.sum() >= frame_count(_SILENT_BREAK_S)
+        if is_quiet.sum() > frame_count(_LONGEST_BREAK_S):
+            continue
+        if _is_same_vowel(before, after, has_stopped):
             voiced = np.r_[voiced, start:stop]
+        elif has_stopped and stop - start >= frame_count(_SHORTEST_WORD_S):
+            break
     return int(voiced[-1]) + 1
 
 
-def _is_same_vowel(before: Frames, after: Frames) -> bool:
-    """Not a word, nor a stray pitch in the background. A fading end keeps its pitch."""
+def _is_same_vowel(before: Frames, after: Frames, has_stopped: bool) -> bool:
+    """Not a word, nor a stray pitch in the background. After a silence, it must be a steady one."""
     semitones = 12 * np.log2(np.median(after.f0_hz) / np.median(before.f0_hz))
     keeps_pitch = abs((semitones + 6) % 12 - 6) < _PITCH_ST
     is_loud = np.median(after.level_db) > np.median(before.level_db) - _LEVEL_DB
     keeps_timbre = np.median(timbre_distance_db(after.timbre_db, before.timbre_db)) < _TIMBRE_DB
+    if has_stopped:
+        is_steady = np.median(timbre_distance_db(after.timbre_db, after.timbre_db)) < _STEADY_DB
+        return bool(keeps_timbre and keeps_pitch and is_steady)
     return bool(keeps_timbre and (keeps_pitch or is_loud))

@@ -12,7 +12,8 @@ from phonara.cohort.cohort import Cohort
 from phonara.cohort.day_keys import check_one_person
 from phonara.cohort.indices import occasions, vowel_items
 from phonara.cohort.protocol import recorded_tasks
-from phonara.core.errors import PhonaraError, Rejection
+from phonara.core.errors import Finding, PhonaraError, Rejection
+from phonara.core.prose import count
 from phonara.core.workers import Workers
 from phonara.tasks.indices import AVQI, AVQI_REASON, TASKS_OF_INDEX
 from phonara.tasks.speech import SpeechTask
@@ -61,6 +62,13 @@ def avqi_columns(
     values = pd.Series(found).groupby([row for row, _ in pairs]).mean()
     reasons[values.index[values.isna()]] = _UNMEASURED
     return {AVQI.name: values.reindex(tasks.index), AVQI_REASON: reasons}
+
+
+def avqi_findings(table: pd.DataFrame) -> list[Finding]:
+    if (reasons := table[AVQI_REASON].dropna()).empty:
+        return []
+    message = f"No AVQI for {count(len(reasons), 'recording')}. The first: {reasons.iloc[0]}"
+    return [Finding("no-avqi", message, "note")]
 
 
 def _why_unfit(cohort: Cohort, slots: list[pd.Series]) -> pd.Series:

@@ -69,11 +69,14 @@ def _files(
     in_sessions = session_sheet([Path(each.path).absolute() for each in found], names, not sheets)
     sheets = [*sheets, *as_sheets(in_sessions)]
     ours = {os.path.realpath(each) for each in (*_sheet_files(sheets), output, journal) if each}
+    grids = [Path(each.path) for each in others if each.path.lower().endswith(".textgrid")]
     if corrections is not None:  # which has a finding of its own for any that is unused
-        grids = (Path(each.path) for each in others if each.path.lower().endswith(".textgrid"))
         top = Path(corrections).resolve()
         ours |= {os.path.realpath(each) for each in grids if top in each.resolve().parents}
     notes = skipped_findings([each for each in others if os.path.realpath(each.path) not in ours])
+    if grids and corrections is None:
+        message = f"TextGrids are used only if their folder is given as {option('corrections')}."
+        notes.append(Finding("unused-textgrids", message, "note"))
     places: list[PurePath] = [Path(each.path).absolute() for each in found]
     return Given(found, places, names, sheets, notes, journal)
 

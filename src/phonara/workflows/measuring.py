@@ -24,7 +24,7 @@ from phonara.core.workers import Progress, Workers
 from phonara.tables.dates import DateOrder
 from phonara.tasks import default_task, find_measure, find_task
 from phonara.tasks.task import Options
-from phonara.workflows.avqi import avqi_columns
+from phonara.workflows.avqi import avqi_columns, avqi_findings
 from phonara.workflows.batch import long_recordings, measure_takes
 from phonara.workflows.given import Given, Inputs, gather
 from phonara.workflows.measurements import Measurements
@@ -164,6 +164,7 @@ def measure(
     cohort = rows = measured_cohort(table, kinds, joined)
     if of_pairs := avqi_columns(cohort, takes, workers, given.journal):
         table = table.assign(**of_pairs)
+        notes += avqi_findings(table)
         cohort = rows = measured_cohort(table, kinds, joined)
     shown = table
     if per != "recording":

@@ -10,16 +10,17 @@ from typing import Any
 from phonara.cohort.names.tasks import Stated
 from phonara.core.collection import Found
 from phonara.core.errors import Rejection
-from phonara.core.prose import listing, quoted
+from phonara.core.prose import listing, quoted, quoted_list
+from phonara.core.spelling import option
 from phonara.tasks import Task, find_task, speech_tasks
 from phonara.tasks.corrections import bad_textgrid
-from phonara.tasks.segments import Correction
+from phonara.tasks.segments import SPAN, Correction
 from phonara.tasks.speech import SpeechTask
 from phonara.voice import BRIEF_S, stamp, textgrid
 from phonara.voice.decode import check_duration, is_longer
 from phonara.voice.recording import Span
 from phonara.voice.textgrid import Mark
-from phonara.workflows.task_tier import MarkedTasks, marked_tasks, read_label
+from phonara.workflows.task_tier import MarkedTasks, mark_tiers, marked_tasks, read_label
 from phonara.workflows.textgrid_folders import printable, read_grid
 
 
@@ -56,10 +57,12 @@ def takes_of_file(listed: Sequence[Take], path: Path | None) -> list[Take]:
     try:
         grid = textgrid.parse(content)
         marked = marked_tasks(grid, is_stated=first.stated is not None)
-        if not marked and len(listed) > 1 and not stamp.is_unedited(grid):
-            raise Rejection(
-                "it marks one task, and the sheet several. Mark them all, or delete it."
-            )
+        if not marked and not stamp.is_unedited(grid):
+            if len(listed) > 1:
+                raise Rejection(
+                    "it marks one task, and the sheet several. Mark them all, or delete it."
+                )
+            _check_task(grid, first.task)
     except Rejection as fault:
         return [replace(first, refusal=str(bad_textgrid(name, fault)))]
     correction = Correction(name, hashlib.sha256(content).hexdigest(), grid)
@@ -69,6 +72,18 @@ def takes_of_file(listed: Sequence[Take], path: Path | None) -> list[Take]:
     if takes[0].task.options.part and stamp.is_unedited(grid):
         return takes
     return [replace(first, task=_with_options(first.task, correction=correction))]
+
+
+def _check_task(grid: textgrid.TextGrid, task: Task) -> None:
+    """Marks given by hand pass the rules that would tell the wrong task."""
+    assert isinstance(task, SpeechTask)
+    foreign = set(mark_tiers()) - {each.name for each in (SPAN, *task.tiers)}
+    is_ours = any(tier.name == stamp.TIER for tier in grid.tiers)
+    if is_ours and (tiers := [tier.name for tier in grid.tiers if tier.key in foreign]):
+        raise Rejection(
+            f"it has {quoted_list(tiers)} of another task, and the file is taken for the task "
+            f"{task.name}. If that is wrong, give {option('task', 'NAME')}; or else remove them."
+        )
 
 
 def _as_listed(listed: Sequence[Take]) -> list[Take]:

@@ -212,7 +212,8 @@ def _voiced_stretches(recording: Recording) -> list[tuple[float, float, str]]:
         for start, end in runs(frames.voiced, frame_count(_LONGEST_BREAK_S))
         if end - start >= frame_count(_SHORTEST_VOICE_S)
     ]
-    return [
-        (each.times_s[0], each.times_s[-1], f"{np.nanmedian(each.f0_hz):.0f} Hz")
-        for each in stretches
-    ]
+    marks = []
+    for each in stretches:  # frames reach a little beyond the sound
+        start_s, end_s = each.times_s[[0, -1]].clip(0, recording.duration_s)
+        marks.append((start_s, end_s, f"{np.nanmedian(each.f0_hz):.0f} Hz"))
+    return marks

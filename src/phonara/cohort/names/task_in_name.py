@@ -17,7 +17,7 @@ from phonara.cohort.names.tasks import NAMESAKE, Stated, bare_word, read_task
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LONGEST_RUN = 4
 # Letters, initials, and names such as Papa and Takata.
-_SHORT = re.compile(r"a+h*|[eiou]|(?!pataka|pakata|puhtuhkuh|(.a)\1\1)(?:[ptk](?:a|uh))+")
+_SHORT = re.compile(r"a+h*|[eiou]|ee|oo|(?!pataka|pakata|puhtuhkuh|(.a)\1\1)(?:[ptk](?:a|uh))+")
 _NAME = re.compile(f"{NAMESAKE.pattern}|grandfather|rainbow")
 # The vowels among a, b, c and i, ii, iii only count takes.
 _COUNTING = re.compile(r"(?<![^\W\d_])(b|ii)(?![^\W_])")
@@ -108,7 +108,7 @@ def _words(stem: str, written: str) -> Iterator[_Word]:
 
 def _may_count(word: _Word, counts_takes: bool) -> bool:
     is_letter = word.task.task == "vowel" and not word.is_plain
-    return not (is_letter and counts_takes) and not re.fullmatch("ee+|ii+|oo+|uu+", word.text)
+    return not (is_letter and counts_takes) and not re.fullmatch("eee+|ii+|ooo+|uu+", word.text)
 
 
 def _chosen(words: Sequence[_Word]) -> _Word | None:

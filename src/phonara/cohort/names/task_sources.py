@@ -58,9 +58,12 @@ def stated_tasks(
 
     in_names = tasks_in_names(names, people, sites, [own[0] if own else None for own in sources])
     every = (each for own, named in zip(sources, in_names, strict=True) for each in (*own, named))
-    # A study of vowels alone keeps a row for each file, whatever letters its names have.
+    # A letter in the names of a study of vowels counts only if they have several.
     reads_names = by_day or any(each and each.is_known and each.task != "vowel" for each in every)
-    reads_names |= isinstance(chosen, UnlessStated) and chosen.reads_names
+    if isinstance(chosen, UnlessStated):
+        reads_names |= chosen.reads_names
+    else:
+        reads_names |= len({each.item for each in in_names if each and each.item}) > 1
     given = [] if chosen is None or isinstance(chosen, UnlessStated) else [Stated(chosen)]
     found = []
     for own, named, cell in zip(sources, in_names, cells, strict=True):
