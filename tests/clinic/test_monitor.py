@@ -50,8 +50,10 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
     monitor.statuses()
     add(store, table.loc[[27]], None)
     with store.writing() as connection:
-        patients.save_patient(connection, "no data", is_simulated=True)
-        unrecorded = patients.save_patient(connection, "no voice", is_simulated=True)
+        patients.add_patient(connection, patients.Details("no data"), "nurse", is_simulated=True)
+        unrecorded = patients.add_patient(
+            connection, patients.Details("no voice"), "nurse", is_simulated=True
+        )
         for patient_id in (2, unrecorded):
             for state, score in (("on", 20), ("off", 31)):
                 visit = visits.Visit(date(2020, 8, 3), SCORE, score, state)

@@ -12,7 +12,7 @@ from alembic.script import ScriptDirectory
 
 import phonara
 from phonara import PhonaraError
-from phonara.clinic import access, migrations, patients, recordings, schema
+from phonara.clinic import access, links, migrations, patients, recordings, schema
 from phonara.clinic.database import FILE_NAME, Store, restore
 from phonara.clinic.importing import import_table
 from phonara.clinic.monitor import Monitor
@@ -32,8 +32,8 @@ def test_a_store_of_every_version_opens_whole(version, tmp_path):
             now = pd.read_csv(io.StringIO("".join(export(store, kind))))
             pd.testing.assert_frame_equal(now[list(then)], then)
         assert access.is_password(connection, "nurse", "three plain words")
-        assert patients.has_consented(
-            connection, patients.patient_with_link(connection, "simulated-link")
+        assert links.has_consented(
+            connection, links.patient_with_link(connection, "simulated-link")
         )
         last = recordings.recordings_of(connection, 1, 0, 1)[0]
         assert recordings.digest_of(recordings.sound_of(connection, last.id)) == last.digest
@@ -50,7 +50,7 @@ def test_a_backup_restores_everything_but_sign_ins_and_never_replaces_a_store(tm
     with closing(Store(tmp_path / "a")) as store:
         with store.writing() as connection:
             access.start_session(connection, "nurse")
-            patients.save_patient(connection, "late")
+            patients.add_patient(connection, patients.Details("late"), "nurse")
         store.back_up(tmp_path / "backup")
         with pytest.raises(PhonaraError, match="also an input"):
             store.back_up(store.file)

@@ -9,6 +9,7 @@ import pandas as pd
 from sqlalchemy import Connection, insert
 
 from phonara.clinic import patients, visits
+from phonara.clinic.changes import changing
 from phonara.clinic.recordings import Take, digest_of
 from phonara.clinic.schema import recordings
 from phonara.cohort.checks import check_table
@@ -104,8 +105,8 @@ def _patient_ids(
             ids[code] = known.id
             continue
         year, sex = None if np.isnan(born) else round(born), sex if sex in patients.SEXES else None
-        ids[code] = patients.save_patient(
-            connection, code, "", year, sex, is_simulated=True in kinds[code]
+        ids[code] = patients.add_patient(
+            connection, patients.Details(code, "", year, sex), "", is_simulated=True in kinds[code]
         )
         summary.patients += 1
     return ids
@@ -160,7 +161,8 @@ def _add_recordings(
             insert(recordings).prefix_with("OR IGNORE"), rows
         ).rowcount
     for patient_id in ids.values():
-        patients.mark_changed(connection, patient_id)
+        with changing(connection, patient_id, "", "Imported"):
+            pass
 
 
 def _add_visits(

@@ -1,127 +1,97 @@
-"""Patients, their private links, and their answers to the consent text."""
+"""Patients and their details."""
 
-from datetime import date, datetime
+from dataclasses import asdict, dataclass
+from datetime import date
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from phonara.clinic.access import new_token, token_hash
-from phonara.clinic.schema import consents, patients, settings
+from phonara.clinic import audit
+from phonara.clinic.changes import changing
+from phonara.clinic.schema import imports, patients, recordings, visits
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
 
 SEXES = ("female", "male")
-DEFAULT_CONSENT = """This page records your voice for a research study of Parkinson's disease.
 
-The study's staff can listen to your recordings and measure them. They are kept with the study's \
-other records of you. Nobody checks them as they arrive, so contact your doctor if you feel unwell.
-
-Taking part is your choice. You can stop at any time, and ask the staff to erase your records."""
+_YOUNGEST, _OLDEST = 10, 120
 
 
-def save_patient(
+@dataclass(frozen=True)
+class Details:
+    code: str
+    name: str = ""
+    birth_year: int | None = None
+    sex: str | None = None
+    group: str = ""
+    arm: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("code", "name", "group", "arm"):
+            object.__setattr__(self, name, getattr(self, name).strip())
+        if not (0 < len(self.code) <= 64 and self.code.isprintable()):
+            raise PhonaraError("A patient needs a study code of up to 64 letters.")
+        if len(self.name) > 200 or max(len(self.group), len(self.arm)) > 64:
+            raise PhonaraError("A name may have 200 letters, and a group or an arm 64.")
+        first, last = date.today().year - _OLDEST, date.today().year - _YOUNGEST
+        if self.birth_year is not None and not first <= self.birth_year <= last:
+            raise PhonaraError(
+                f"{self.birth_year} cannot be a year of birth. Give one from {first} to {last}."
+            )
+        if self.sex is not None and self.sex not in SEXES:
+            raise PhonaraError("Sex is female, male, or left out.")
+
+
+def add_patient(
     connection: Connection,
-    code: str,
-    name: str = "",
-    birth_year: int | None = None,
-    sex: str | None = None,
+    details: Details,
+    by: str,
     *,
-    patient_id: int | None = None,
     is_simulated: bool = False,
+    import_id: int | None = None,
 ) -> int:
-    """Add a patient, or with `patient_id` correct one."""
-    code, name = code.strip(), name.strip()
-    if not (0 < len(code) <= 64 and len(name) <= 200 and code.isprintable()):
-        raise PhonaraError("A patient needs a study code of up to 64 letters; a name may have 200.")
-    if birth_year is not None and not 1880 <= birth_year <= date.today().year:
-        raise PhonaraError(f"{birth_year} is not a year of birth. Give four digits, as in 1952.")
-    if sex is not None and sex not in SEXES:
-        raise PhonaraError("Sex is female, male, or left out.")
-    if (same := patient_with_code(connection, code)) and same.id != patient_id:
+    row = _row(connection, details, None) | {"is_simulated": is_simulated, "import_id": import_id}
+    added = insert(patients).values(**row, revision=0).returning(patients.c.id)
+    patient_id = int(connection.execute(added).scalar_one())
+    audit.log(connection, by, "Added a patient", details.code, patient_id)
+    return patient_id
+
+
+def edit_patient(connection: Connection, patient_id: int, details: Details, by: str) -> None:
+    old = find_patient(connection, patient_id)
+    differences = [
+        # The trail is exported, and exports hold no names.
+        "name" if field == "name" else f"{field} from {was or 'none'} to {new or 'none'}"
+        for field, new in asdict(details).items()
+        if (was := getattr(old, field, None)) != new
+    ]
+    if differences:
+        with changing(connection, patient_id, by, "Corrected the details", "; ".join(differences)):
+            row = _row(connection, details, patient_id)
+            connection.execute(update(patients).filter_by(id=patient_id).values(row))
+
+
+def _row(connection: Connection, details: Details, patient_id: int | None) -> dict[str, Any]:
+    if (same := patient_with_code(connection, details.code)) and same.id != patient_id:
         raise PhonaraError(f"There is already a patient {quoted(same.code)}. Choose another code.")
-    about = {
-        "code": code,
-        "code_key": label_key(code),
-        "name": name,
-        "birth_year": birth_year,
-        "sex": sex,
-    }
-    if patient_id is not None:
-        mark_changed(connection, patient_id, **about)
-        return patient_id
-    added = insert(patients).values(**about, is_simulated=is_simulated, revision=0)
-    return int(connection.execute(added.returning(patients.c.id)).scalar_one())
-
-
-def mark_changed(connection: Connection, patient_id: int, **changes: Any) -> None:
-    """Raise the patient's revision, which invalidates their cached timeline."""
-    changed = update(patients).where(patients.c.id == patient_id)
-    if not connection.execute(changed.values(revision=patients.c.revision + 1, **changes)).rowcount:
-        raise PhonaraError("That patient has been erased.")
+    return asdict(details) | {"code_key": label_key(details.code)}
 
 
 def find_patient(connection: Connection, patient_id: int) -> Any:
-    return connection.execute(select(patients).where(patients.c.id == patient_id)).first()
+    return connection.execute(select(patients).filter_by(id=patient_id)).first()
 
 
 def patient_with_code(connection: Connection, code: str) -> Any:
-    return connection.execute(
-        select(patients).where(patients.c.code_key == label_key(code.strip()))
-    ).first()
+    return connection.execute(select(patients).filter_by(code_key=label_key(code.strip()))).first()
 
 
-def erase_patient(connection: Connection, patient_id: int) -> None:
-    """Their visits, consents, recordings and sounds go with them. Then call `Store.purge_log`."""
-    connection.execute(delete(patients).where(patients.c.id == patient_id))
-
-
-def make_link(connection: Connection, patient_id: int) -> str:
-    """A new secret, which ends any earlier link. It cannot be looked up again."""
-    token = new_token()
-    mark_changed(connection, patient_id, link_hash=token_hash(token), link_made_at=datetime.now())
-    return token
-
-
-def revoke_link(connection: Connection, patient_id: int) -> None:
-    mark_changed(connection, patient_id, link_hash=None, link_made_at=None)
-
-
-def patient_with_link(connection: Connection, token: str) -> int | None:
-    return connection.scalar(select(patients.c.id).where(patients.c.link_hash == token_hash(token)))
-
-
-def consent_wording(connection: Connection) -> str:
-    return (
-        connection.scalar(select(settings.c.value).where(settings.c.name == "consent"))
-        or DEFAULT_CONSENT
-    )
-
-
-def set_consent_wording(connection: Connection, wording: str) -> None:
-    wording = "\n".join(wording.strip().splitlines())
-    if not 0 < len(wording) <= 20_000:
-        raise PhonaraError("The consent text needs 1 to 20,000 letters.")
-    connection.execute(
-        insert(settings).prefix_with("OR REPLACE").values(name="consent", value=wording)
-    )
-
-
-def answer_consent(connection: Connection, patient_id: int, agreed: bool) -> None:
-    """Each answer is kept with the words that it was given to."""
-    wording, last = consent_wording(connection), last_consent(connection, patient_id)
-    if not (last and (last.wording, last.agreed) == (wording, agreed)):
-        mark_changed(connection, patient_id)
-        answer = {"wording": wording, "agreed": agreed, "answered_at": datetime.now()}
-        connection.execute(insert(consents).values(patient_id=patient_id, **answer))
-
-
-def last_consent(connection: Connection, patient_id: int) -> Any:
-    own = select(consents).where(consents.c.patient_id == patient_id)
-    return connection.execute(own.order_by(consents.c.id.desc()).limit(1)).first()
-
-
-def has_consented(connection: Connection, patient_id: int) -> bool:
-    """To the text as it now stands."""
-    last = last_consent(connection, patient_id)
-    return bool(last and last.agreed and last.wording == consent_wording(connection))
+def erase_patient(connection: Connection, patient_id: int, by: str) -> None:
+    """All their rows go with them. Then call `Store.purge_log`."""
+    for owner in (patients.c.id, visits.c.patient_id, recordings.c.patient_id):
+        theirs = select(owner.table.c.import_id).where(owner == patient_id)
+        # A sheet may be named for its patient.
+        connection.execute(update(imports).where(imports.c.id.in_(theirs)).values(file_name=""))
+    if connection.execute(delete(patients).filter_by(id=patient_id)).rowcount:
+        audit.forget(connection, patient_id)
+        audit.log(connection, by, "Erased a patient", patient_id=patient_id)

@@ -8,8 +8,9 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from phonara.clinic.patients import mark_changed
-from phonara.clinic.schema import recordings, sounds
+from phonara.clinic.alerts import recording_fact, supersede
+from phonara.clinic.changes import changing
+from phonara.clinic.schema import recordings, removed_recordings, sounds
 from phonara.cohort.scales import MEDICATION
 from phonara.core.errors import PhonaraError
 
@@ -23,6 +24,10 @@ class Take:
     """'link', 'staff' or 'import'."""
     device: str
     medication: str
+    task: str = "vowel"
+    item: str = ""
+    file_name: str = ""
+    time_zone: str = ""
 
     def __post_init__(self) -> None:
         if self.medication not in MEDICATION:
@@ -40,6 +45,10 @@ class Take:
             "source": self.source,
             "device": "".join(filter(str.isprintable, self.device)).strip()[:200],
             "medication": self.medication,
+            "task": self.task,
+            "item": self.item,
+            "file_name": self.file_name,
+            "time_zone": self.time_zone,
             "is_good": known.pop("quality") == "ok",
             "reason": known.pop("reason", ""),
             "measures": {name: value for name, value in known.items() if name != "recorded_at"},
@@ -57,15 +66,20 @@ def find_same_recording(connection: Connection, patient_id: int, content: bytes)
 
 
 def add_recording(
-    connection: Connection, patient_id: int, take: Take, content: bytes, measured: Mapping[str, Any]
+    connection: Connection,
+    patient_id: int,
+    take: Take,
+    content: bytes,
+    measured: Mapping[str, Any],
+    by: str,
 ) -> Any:
     """The same sound is the same recording, however often it is sent."""
     if same := find_same_recording(connection, patient_id, content):
         return same
-    mark_changed(connection, patient_id)
-    added = insert(recordings).values(take.row(patient_id, digest_of(content), measured))
-    stored = connection.execute(added.returning(recordings)).one()
-    connection.execute(insert(sounds).values(recording_id=stored.id, content=content))
+    with changing(connection, patient_id, by, "Added a recording", _described(take)):
+        added = insert(recordings).values(take.row(patient_id, digest_of(content), measured))
+        stored = connection.execute(added.returning(recordings)).one()
+        connection.execute(insert(sounds).values(recording_id=stored.id, content=content))
     return stored
 
 
@@ -77,9 +91,22 @@ def sound_of(connection: Connection, recording_id: int) -> bytes | None:
     return connection.scalar(select(sounds.c.content).where(sounds.c.recording_id == recording_id))
 
 
-def delete_recording(connection: Connection, recording: Any) -> None:
-    connection.execute(delete(recordings).where(recordings.c.id == recording.id))
-    mark_changed(connection, recording.patient_id)
+def delete_recording(connection: Connection, recording: Any, by: str) -> None:
+    patient_id = recording.patient_id
+    with changing(connection, patient_id, by, "Deleted a recording", _described(recording)):
+        _vacate(connection, recording, by)
+        connection.execute(delete(recordings).filter_by(id=recording.id))
+
+
+def _vacate(connection: Connection, recording: Any, by: str) -> None:
+    """Before a recording is deleted, or leaves its patient, time, task or state."""
+    place = {c.name: getattr(recording, c.name) for c in removed_recordings.c if not c.primary_key}
+    connection.execute(insert(removed_recordings), place)
+    supersede(connection, recording.patient_id, [recording_fact(recording.id)], by)
+
+
+def _described(take: Any) -> str:
+    return f"{take.task} of {take.recorded_at:%Y-%m-%d %H:%M} ({take.medication})"
 
 
 def recordings_of(connection: Connection, patient_id: int, start: int, most: int) -> list[Any]:

@@ -1,12 +1,13 @@
 """Scores from visits. A correction withdraws the old entry and keeps it."""
 
 from dataclasses import asdict, dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
-from phonara.clinic.patients import mark_changed
+from phonara.clinic.alerts import supersede, visit_fact
+from phonara.clinic.changes import changing
 from phonara.clinic.schema import visits
 from phonara.cohort.scales import MEDICATION, SCALES
 from phonara.core.errors import PhonaraError
@@ -31,7 +32,7 @@ class Visit:
             raise PhonaraError(
                 f"{scale.title} runs from 0 to {scale.highest}, so {self.score:g} cannot be right."
             )
-        if not EARLIEST_DAY <= self.day <= date.today() + timedelta(days=1):
+        if not EARLIEST_DAY <= self.day <= date.today():
             raise PhonaraError(f"A visit cannot have been on {self.day}. Check the date.")
 
 
@@ -44,27 +45,40 @@ def find_same_visit(connection: Connection, patient_id: int, visit: Visit) -> An
 
 
 def add_visit(connection: Connection, patient_id: int, visit: Visit, by: str) -> None:
+    with changing(connection, patient_id, by, "Entered a score", _described(visit)):
+        _insert(connection, patient_id, visit, by)
+
+
+def correct_visit(
+    connection: Connection, patient_id: int, visit_id: int, visit: Visit | None, by: str
+) -> None:
+    """Withdraw an entry, and put `visit` in its place if there is one."""
+    own = select(visits).filter_by(id=visit_id, patient_id=patient_id).where(NOT_WITHDRAWN)
+    if not (entry := connection.execute(own).first()):
+        raise PhonaraError("That entry has already been corrected. Go back to the patient.")
+    if visit and visit_fact(visit) == visit_fact(entry):
+        return
+    action = "Corrected a score" if visit else "Withdrew a score"
+    detail = f"{_described(entry)}, now {_described(visit)}" if visit else _described(entry)
+    with changing(connection, patient_id, by, action, detail):
+        withdrawn = update(visits).values(withdrawn_by=by, withdrawn_at=datetime.now())
+        connection.execute(withdrawn.filter_by(id=visit_id))
+        supersede(connection, patient_id, [visit_fact(entry)], by)
+        if visit:
+            _insert(connection, patient_id, visit, by)
+
+
+def _insert(connection: Connection, patient_id: int, visit: Visit, by: str) -> None:
     if same := find_same_visit(connection, patient_id, visit):
         raise PhonaraError(
             f"{visit.day} already has a score of {same.score:g} on that scale. Correct that entry."
         )
-    mark_changed(connection, patient_id)
-    connection.execute(
-        insert(visits).values(
-            patient_id=patient_id, entered_by=by, entered_at=datetime.now(), **asdict(visit)
-        )
-    )
+    entry = {"patient_id": patient_id, "entered_by": by, "entered_at": datetime.now()}
+    connection.execute(insert(visits), entry | asdict(visit))
 
 
-def withdraw_visit(connection: Connection, patient_id: int, visit_id: int, by: str) -> None:
-    own = update(visits).where(
-        visits.c.id == visit_id, visits.c.patient_id == patient_id, NOT_WITHDRAWN
-    )
-    if not connection.execute(own.values(withdrawn_by=by, withdrawn_at=datetime.now())).rowcount:
-        raise PhonaraError(
-            "That entry has already been corrected. Go back to the patient, and reload."
-        )
-    mark_changed(connection, patient_id)
+def _described(visit: Any) -> str:
+    return f"{SCALES[visit.scale].title} {visit.score:g} on {visit.day} ({visit.medication})"
 
 
 def visits_of(connection: Connection, patient_id: int) -> list[Any]:

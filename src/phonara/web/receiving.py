@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from phonara.clinic import audit
 from phonara.clinic.recordings import Take, add_recording, find_same_recording
 from phonara.core.errors import WorkerLost
 from phonara.web import background
@@ -18,7 +19,12 @@ _MAX_UPLOAD_DELAY = timedelta(days=30)
 
 
 async def receive(
-    site: Site, patient_id: int, take: Take, content: bytes, check: Callable[[Connection], object]
+    site: Site,
+    patient_id: int,
+    take: Take,
+    content: bytes,
+    by: str,
+    check: Callable[[Connection], object],
 ) -> Any:
     """`check` raises if the recording may not be added. It runs in the storing transaction."""
 
@@ -29,7 +35,7 @@ async def receive(
     def keep(measured: dict[str, Any]) -> Any:
         with site.store.writing() as connection:
             check(connection)
-            return add_recording(connection, patient_id, take, content, measured)
+            return add_recording(connection, patient_id, take, content, measured, by)
 
     if stored := await run_in_threadpool(known):
         return stored
@@ -59,7 +65,8 @@ async def receive_from_recorder(
         content = await request.body()
     except ClientDisconnect:
         raise HTTPException(400, "The recording did not arrive whole. Send it again.") from None
-    stored = await receive(site, patient_id, take, content, check)
+    by = audit.PATIENT if source == "link" else request.state.session.staff_name
+    stored = await receive(site, patient_id, take, content, by, check)
     return {"good": stored.is_good, "advice": stored.reason}
 
 

@@ -18,6 +18,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
+from phonara.clinic.access import new_token
 from phonara.clinic.database import Store
 from phonara.clinic.monitor import Monitor
 from phonara.clinic.patients import find_patient
@@ -56,6 +57,10 @@ class Site:
     model: TrainedModel | None
     public_url: str | None
     failed_sign_ins: dict[str, list[float]] = field(default_factory=dict)
+    replies: dict[int, asyncio.Future[Response]] = field(default_factory=dict)
+    """To recent forms."""
+    notices: dict[str, str] = field(default_factory=dict)
+    """By session, for its next page."""
 
     def patient(self, patient_id: int) -> Any:
         with self.store.reading() as connection:
@@ -78,7 +83,12 @@ async def _form(request: Request) -> dict[str, str]:
     return defaultdict(str, {name: text for name, text in fields if isinstance(text, str)})
 
 
+async def _staff_name(request: Request) -> str:
+    return request.state.session.staff_name
+
+
 CurrentSite = Annotated[Site, Depends(_site)]
+By = Annotated[str, Depends(_staff_name)]
 FormText = Annotated[str, fastapi.Form()]
 Form = Annotated[dict[str, str], Depends(_form)]
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**63)]
@@ -98,8 +108,11 @@ class TemporaryFileResponse(Response):
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    session = getattr(request.state, "session", None)
     usual: dict[str, Any] = {
-        "session": getattr(request.state, "session", None),
+        "session": session,
+        "notice": session and request.app.state.site.notices.pop(session.token_hash, ""),
+        "form_key": new_token(),
         "path": request.url.path,
         "error": "",
         "typed": {},

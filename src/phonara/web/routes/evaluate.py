@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Any
 
-from fastapi import APIRouter, File, Request, Response, UploadFile
+from fastapi import File, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
 from phonara.core.errors import PhonaraError
@@ -11,9 +11,10 @@ from phonara.core.spelling import spelled
 from phonara.models.catalogue import CATALOGUE
 from phonara.validate.inputs import parse_input_sets
 from phonara.web.evaluations import PREDICTIONS, REPORT, Job
+from phonara.web.forms import staff_router
 from phonara.web.site import CurrentSite, Form, Site, found, number, page, redirect, save_upload
 
-router = APIRouter(prefix="/evaluate")
+router = staff_router("/evaluate")
 
 # The pages' labels, by the keyword that each field gives. Errors name the fields by these.
 FIELDS = {

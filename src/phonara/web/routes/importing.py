@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import Request, Response, UploadFile
 
 import phonara
 from phonara.clinic.importing import import_table
 from phonara.core.errors import PhonaraError
 from phonara.core.spelling import spelled
+from phonara.web.forms import staff_router
 from phonara.web.site import CurrentSite, Form, day, page, save_upload
 
-router = APIRouter()
+router = staff_router()
 
 # The page's labels, by the keyword that each field gives. Errors name the fields by these.
 FIELDS = {

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, HTTPException, Request, Response
 from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 
-from phonara.clinic import patients
+from phonara.clinic import links, study
 from phonara.clinic.access import token_hash
 from phonara.clinic.recordings import sent_by_link
 from phonara.web.receiving import receive_from_recorder
@@ -19,7 +19,7 @@ DAILY_LIMIT = 50
 
 
 def _owner(connection: Connection, token: str) -> int:
-    if (patient_id := patients.patient_with_link(connection, token)) is None:
+    if (patient_id := links.patient_with_link(connection, token)) is None:
         raise HTTPException(404, "This link no longer works. Ask the study's staff for a new one.")
     return patient_id
 
@@ -28,11 +28,11 @@ def _owner(connection: Connection, token: str) -> int:
 def open_link(request: Request, site: CurrentSite, token: str, consent: bool = False) -> Response:
     with site.store.reading() as connection:
         patient_id = _owner(connection, token)
-        if patients.has_consented(connection, patient_id) and not consent:
+        if links.has_consented(connection, patient_id) and not consent:
             return page(request, "link_record.html", upload_to=f"/r/{token}/recordings")
         wording, last = (
-            patients.consent_wording(connection),
-            patients.last_consent(connection, patient_id),
+            study.consent_wording(connection),
+            links.last_consent(connection, patient_id),
         )
     has_refused = bool(last and not last.agreed) and not consent
     return page(
@@ -51,8 +51,8 @@ def answer(
     with site.store.writing() as connection:
         patient_id = _owner(connection, token)
         # A yes counts only for the words that were on the screen.
-        if not agreed or version == token_hash(patients.consent_wording(connection)):
-            patients.answer_consent(connection, patient_id, agreed)
+        if not agreed or version == token_hash(study.consent_wording(connection)):
+            links.answer_consent(connection, patient_id, agreed)
     return redirect(f"/r/{token}")
 
 
@@ -60,7 +60,7 @@ def answer(
 async def add(request: Request, site: CurrentSite, token: str) -> dict[str, Any]:
     def check(connection: Connection) -> int:
         patient_id = _owner(connection, token)
-        if not patients.has_consented(connection, patient_id):
+        if not links.has_consented(connection, patient_id):
             raise HTTPException(403, "Reload this page, and answer the question about taking part.")
         if sent_by_link(connection, patient_id, datetime.now() - timedelta(days=1)) >= DAILY_LIMIT:
             raise HTTPException(429, "That is enough recordings for one day. Thank you.")

@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from phonara.clinic import patients
+from phonara.clinic import links, patients
 from phonara.clinic.recordings import recordings_of
 from phonara.clinic.visits import visits_of
 from phonara.cohort.columns import label_key
@@ -17,9 +17,21 @@ from phonara.tracking.reliable_change import (
     WITHIN_DAYS,
 )
 from phonara.tracking.state_space import MIN_TRAINING_PEOPLE
-from phonara.web.site import CurrentSite, Form, FormText, Id, Site, found, number, page, redirect
+from phonara.web.forms import Done, staff_router
+from phonara.web.site import (
+    By,
+    CurrentSite,
+    Form,
+    FormText,
+    Id,
+    Site,
+    found,
+    number,
+    page,
+    redirect,
+)
 
-router = APIRouter()
+router = staff_router()
 
 PAGE_SIZE = 50
 
@@ -85,20 +97,20 @@ def _save(request: Request, site: Site, patient: Any, typed: dict[str, str]) -> 
             if typed["birth_year"].strip()
             else None
         )
+        details = patients.Details(
+            typed["code"], typed["name"], year, typed["sex"] or None, typed["group"], typed["arm"]
+        )
+        by = request.state.session.staff_name
         with site.store.writing() as connection:
-            patient_id = patients.save_patient(
-                connection,
-                typed["code"],
-                typed["name"],
-                year,
-                typed["sex"] or None,
-                patient_id=patient and patient.id,
-            )
+            if patient:
+                patients.edit_patient(connection, patient_id := patient.id, details, by)
+            else:
+                patient_id = patients.add_patient(connection, details, by)
     except PhonaraError as error:
         return page(
             request, "patient_form.html", 400, patient=patient, typed=typed, error=str(error)
         )
-    return redirect(f"/patients/{patient_id}")
+    return Done(f"/patients/{patient_id}", "The details are saved.")
 
 
 @router.get("/patients/{patient_id}")
@@ -119,8 +131,8 @@ def one_patient(
             recordings=recordings_of(
                 connection, patient_id, (page_number - 1) * PAGE_SIZE, PAGE_SIZE
             ),
-            consent=patients.last_consent(connection, patient_id),
-            has_consented=patients.has_consented(connection, patient_id),
+            consent=links.last_consent(connection, patient_id),
+            has_consented=links.has_consented(connection, patient_id),
             number=page_number,
             has_more=page_number * PAGE_SIZE < len(status.recordings),
             min_training_people=MIN_TRAINING_PEOPLE,
@@ -135,14 +147,17 @@ def one_patient(
 @router.post("/patients/{patient_id}/seen")
 def mark_seen(site: CurrentSite, patient_id: Id) -> Response:
     with site.store.writing() as connection:
-        patients.mark_changed(connection, patient_id, reviewed_at=datetime.now())
+        connection.exec_driver_sql(
+            "UPDATE patients SET revision = revision + 1, reviewed_at = ? WHERE id = ?",
+            (str(datetime.now()), patient_id),
+        )
     return redirect(f"/patients/{patient_id}")
 
 
 @router.post("/patients/{patient_id}/link")
-def make_link(request: Request, site: CurrentSite, patient_id: Id) -> Response:
+def make_link(request: Request, site: CurrentSite, by: By, patient_id: Id) -> Response:
     with site.store.writing() as connection:
-        token = patients.make_link(connection, patient_id)
+        token = links.make_link(connection, patient_id, by)
     address = f"{site.public_url or str(request.base_url).rstrip('/')}/r/{token}"
     return page(
         request,
@@ -154,9 +169,9 @@ def make_link(request: Request, site: CurrentSite, patient_id: Id) -> Response:
 
 
 @router.post("/patients/{patient_id}/revoke")
-def revoke_link(site: CurrentSite, patient_id: Id) -> Response:
+def revoke_link(site: CurrentSite, by: By, patient_id: Id) -> Response:
     with site.store.writing() as connection:
-        patients.revoke_link(connection, patient_id)
+        links.revoke_link(connection, patient_id, by)
     return redirect(f"/patients/{patient_id}")
 
 
@@ -166,7 +181,9 @@ def erase_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
 
 
 @router.post("/patients/{patient_id}/erase")
-def erase(request: Request, site: CurrentSite, patient_id: Id, code: FormText = "") -> Response:
+def erase(
+    request: Request, site: CurrentSite, by: By, patient_id: Id, code: FormText = ""
+) -> Response:
     patient = site.patient(patient_id)
     if label_key(code.strip()) != patient.code_key:
         return page(
@@ -177,7 +194,7 @@ def erase(request: Request, site: CurrentSite, patient_id: Id, code: FormText = 
             error="That is not this patient's code. Nothing was erased.",
         )
     with site.store.writing() as connection:
-        patients.erase_patient(connection, patient_id)
+        patients.erase_patient(connection, patient_id, by)
     site.monitor.statuses()
     for key in list(site.evaluations.jobs):  # any of them may be an export with this patient in it
         site.evaluations.delete(key)
@@ -186,4 +203,4 @@ def erase(request: Request, site: CurrentSite, patient_id: Id, code: FormText = 
             "The patient is erased, but a backup in progress keeps traces on the disk until the "
             "server stops."
         )
-    return redirect("/")
+    return Done("/", "The patient is erased.")

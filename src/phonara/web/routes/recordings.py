@@ -3,7 +3,7 @@
 from datetime import date, datetime, time
 from typing import Any
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import Request, Response, UploadFile
 from starlette.concurrency import run_in_threadpool
 
 from phonara.clinic import recordings, schema
@@ -13,8 +13,10 @@ from phonara.core.errors import PhonaraError
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tracking.timelines import is_own_recipe, without_ambiguous_unit
 from phonara.web import background
+from phonara.web.forms import staff_router
 from phonara.web.receiving import receive, receive_from_recorder
 from phonara.web.site import (
+    By,
     CurrentSite,
     FormText,
     Id,
@@ -27,7 +29,7 @@ from phonara.web.site import (
 )
 from phonara.workflows.clinic import estimate
 
-router = APIRouter()
+router = staff_router()
 
 
 @router.get("/patients/{patient_id}/record")
@@ -58,6 +60,7 @@ async def upload(
     request: Request,
     site: CurrentSite,
     patient_id: Id,
+    by: By,
     files: list[UploadFile],
     made_on: FormText = "",
     device: FormText = "",
@@ -74,7 +77,8 @@ async def upload(
         typed = {"made_on": made_on, "device": device, "medication": medication}
         return page(request, "upload.html", 400, patient=patient, typed=typed, error=str(error))
     stored = [
-        await receive(site, patient_id, take, await each.read(), lambda _: None) for each in files
+        await receive(site, patient_id, take, await each.read(), by, lambda _: None)
+        for each in files
     ]
     return redirect(
         f"/recordings/{stored[0].id}" if len(stored) == 1 else f"/patients/{patient_id}#recordings"
@@ -139,11 +143,11 @@ async def picture(site: CurrentSite, recording_id: Id) -> Response:
 
 
 @router.post("/recordings/{recording_id}/delete")
-def delete(site: CurrentSite, recording_id: Id, is_sure: FormText = "") -> Response:
+def delete(site: CurrentSite, by: By, recording_id: Id, is_sure: FormText = "") -> Response:
     if not is_sure:
         raise PhonaraError("Tick the box to delete the recording. Nothing was deleted.")
     with site.store.writing() as connection:
         recording = found(recordings.find_recording(connection, recording_id))
-        recordings.delete_recording(connection, recording)
+        recordings.delete_recording(connection, recording, by)
     site.store.purge_log()
     return redirect(f"/patients/{recording.patient_id}")

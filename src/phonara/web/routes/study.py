@@ -2,29 +2,30 @@
 
 from datetime import date
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
-from phonara.clinic import patients
+from phonara.clinic import study
 from phonara.core.files import write_atomically
-from phonara.web.site import CurrentSite, FormText, TemporaryFileResponse, found, page, redirect
+from phonara.web.forms import Done, staff_router
+from phonara.web.site import By, CurrentSite, FormText, TemporaryFileResponse, found, page
 from phonara.workflows.clinic import EXPORTS, export
 
-router = APIRouter()
+router = staff_router()
 
 
 @router.get("/study")
 def study_page(request: Request, site: CurrentSite) -> Response:
     with site.store.reading() as connection:
         return page(
-            request, "study.html", wording=patients.consent_wording(connection), model=site.model
+            request, "study.html", wording=study.consent_wording(connection), model=site.model
         )
 
 
 @router.post("/study/consent")
-def set_consent(site: CurrentSite, wording: FormText = "") -> Response:
+def set_consent(site: CurrentSite, by: By, wording: FormText = "") -> Response:
     with site.store.writing() as connection:
-        patients.set_consent_wording(connection, wording)
-    return redirect("/study")
+        study.set_consent_wording(connection, wording, by)
+    return Done("/study", "The consent text is saved.")
 
 
 # Posted, so that another site cannot make a signed-in browser save the study's data.

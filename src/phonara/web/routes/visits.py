@@ -3,13 +3,14 @@
 from datetime import date
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from phonara.clinic import visits
 from phonara.core.errors import PhonaraError
-from phonara.web.site import CurrentSite, Form, Id, Site, day, found, number, page, redirect
+from phonara.web.forms import Done, staff_router
+from phonara.web.site import By, CurrentSite, Form, Id, Site, day, found, number, page
 
-router = APIRouter(prefix="/patients/{patient_id}/visits")
+router = staff_router("/patients/{patient_id}/visits")
 
 
 def _entries(site: Site, patient_id: int) -> list[Any]:
@@ -48,10 +49,10 @@ def correct(
 
 
 @router.post("/{visit_id}/withdraw")
-def withdraw(request: Request, site: CurrentSite, patient_id: Id, visit_id: Id) -> Response:
+def withdraw(site: CurrentSite, by: By, patient_id: Id, visit_id: Id) -> Response:
     with site.store.writing() as connection:
-        visits.withdraw_visit(connection, patient_id, visit_id, request.state.session.staff_name)
-    return redirect(f"/patients/{patient_id}")
+        visits.correct_visit(connection, patient_id, visit_id, None, by)
+    return Done(f"/patients/{patient_id}", "The score is withdrawn.")
 
 
 def _save(
@@ -66,9 +67,10 @@ def _save(
             typed["medication"],
         )
         with site.store.writing() as connection:
-            if visit_id is not None:
-                visits.withdraw_visit(connection, patient_id, visit_id, by)
-            visits.add_visit(connection, patient_id, visit, by)
+            if visit_id is None:
+                visits.add_visit(connection, patient_id, visit, by)
+            else:
+                visits.correct_visit(connection, patient_id, visit_id, visit, by)
     except PhonaraError as error:
         return page(
             request,
@@ -79,4 +81,4 @@ def _save(
             typed=typed,
             error=str(error),
         )
-    return redirect(f"/patients/{patient_id}")
+    return Done(f"/patients/{patient_id}", "The score is saved.")

@@ -1,0 +1,69 @@
+"""What staff set for the whole study."""
+
+from sqlalchemy import Connection, insert, select
+
+from phonara.clinic import audit
+from phonara.clinic.schema import settings
+from phonara.cohort.scales import SCALES
+from phonara.core.errors import PhonaraError
+
+DEFAULT_CONSENT = """This page records your voice for a research study of Parkinson's disease.
+
+The study's staff can listen to your recordings and measure them. They are kept with the study's \
+other records of you. Nobody checks them as they arrive, so contact your doctor if you feel unwell.
+
+Taking part is your choice. You can stop at any time, and ask the staff to erase your records."""
+
+
+def _get(connection: Connection, name: str, default: str = "") -> str:
+    return connection.scalar(select(settings.c.value).filter_by(name=name)) or default
+
+
+def _set(connection: Connection, name: str, value: str, by: str, action: str) -> None:
+    if value != _get(connection, name):
+        connection.execute(
+            insert(settings).prefix_with("OR REPLACE").values(name=name, value=value)
+        )
+        audit.log(connection, by, action, value)
+
+
+def study_id(connection: Connection) -> str:
+    """32 hexadecimal digits, drawn as the store was made, that tell it from any other study."""
+    return _get(connection, "study_id")
+
+
+def consent_wording(connection: Connection) -> str:
+    return _get(connection, "consent", DEFAULT_CONSENT)
+
+
+def set_consent_wording(connection: Connection, wording: str, by: str) -> None:
+    wording = "\n".join(wording.strip().splitlines())
+    if not 0 < len(wording) <= 20_000:
+        raise PhonaraError("The consent text needs 1 to 20,000 letters.")
+    _set(connection, "consent", wording, by, "Set the consent text")
+
+
+def days_between_recordings(connection: Connection) -> int:
+    """How often patients are asked to record."""
+    return int(_get(connection, "days_between_recordings", "7"))
+
+
+def set_days_between_recordings(connection: Connection, days: int, by: str) -> None:
+    if not 1 <= days <= 366:
+        raise PhonaraError("Patients can be asked to record every 1 to 366 days.")
+    _set(connection, "days_between_recordings", str(days), by, "Set the days between recordings")
+
+
+def threshold(connection: Connection, scale: str) -> float | None:
+    """The rise that raises an alert: the study's own, or else the published one."""
+    own = _get(connection, f"threshold {scale}")
+    return float(own) if own else SCALES[scale].important_difference
+
+
+def set_threshold(connection: Connection, scale: str, rise: float | None, by: str) -> None:
+    """None goes back to the published one."""
+    title, highest = SCALES[scale].title, SCALES[scale].highest
+    if rise is not None and not 0 < rise <= highest:
+        raise PhonaraError(f"The threshold of {title} must be above 0, and at most {highest}.")
+    value = "" if rise is None else f"{rise:g}"
+    _set(connection, f"threshold {scale}", value, by, f"Set the threshold of {title}")
