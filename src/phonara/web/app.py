@@ -31,6 +31,7 @@ from phonara.web.routes import (
     evaluate,
     importing,
     link,
+    patient_link,
     patients,
     recordings,
     sign_in,
@@ -77,7 +78,7 @@ def create_app(
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     app.include_router(sign_in.open_router)
     app.include_router(link.router)
-    for module in (sign_in, patients, visits, recordings, importing, evaluate, study):
+    for module in (sign_in, patients, patient_link, visits, recordings, importing, evaluate, study):
         app.include_router(module.router, dependencies=[Depends(check_form_token)])
     styles = "".join(TEMPLATES.get_template(name).render() for name in ("app.css", "timeline.css"))
     app.add_api_route("/static/app.css", lambda: Response(styles, media_type="text/css"))

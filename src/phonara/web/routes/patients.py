@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from phonara.clinic import links, patients
-from phonara.clinic.recordings import recordings_of
+from phonara.clinic import patients
 from phonara.clinic.visits import visits_of
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
@@ -18,6 +17,8 @@ from phonara.tracking.reliable_change import (
 )
 from phonara.tracking.state_space import MIN_TRAINING_PEOPLE
 from phonara.web.forms import Done, staff_router
+from phonara.web.routes.patient_link import link_section
+from phonara.web.routes.patient_recordings import recordings_section
 from phonara.web.site import (
     By,
     CurrentSite,
@@ -123,18 +124,12 @@ def one_patient(
             request,
             "patient.html",
             patient=status.patient,
-            recording_count=len(status.recordings),
             alerts=status.open_alerts(datetime.now()),
             voice=voice,
             by_scale=by_scale,
             visits=visits_of(connection, patient_id),
-            recordings=recordings_of(
-                connection, patient_id, (page_number - 1) * PAGE_SIZE, PAGE_SIZE
-            ),
-            consent=links.last_consent(connection, patient_id),
-            has_consented=links.has_consented(connection, patient_id),
-            number=page_number,
-            has_more=page_number * PAGE_SIZE < len(status.recordings),
+            **link_section(connection, patient_id),
+            **recordings_section(connection, patient_id, page_number),
             min_training_people=MIN_TRAINING_PEOPLE,
             rule={
                 "days": BASELINE_DAYS + CONSECUTIVE_DAYS,
@@ -151,27 +146,6 @@ def mark_seen(site: CurrentSite, patient_id: Id) -> Response:
             "UPDATE patients SET revision = revision + 1, reviewed_at = ? WHERE id = ?",
             (str(datetime.now()), patient_id),
         )
-    return redirect(f"/patients/{patient_id}")
-
-
-@router.post("/patients/{patient_id}/link")
-def make_link(request: Request, site: CurrentSite, by: By, patient_id: Id) -> Response:
-    with site.store.writing() as connection:
-        token = links.make_link(connection, patient_id, by)
-    address = f"{site.public_url or str(request.base_url).rstrip('/')}/r/{token}"
-    return page(
-        request,
-        "link_made.html",
-        patient=site.patient(patient_id),
-        address=address,
-        is_public=bool(site.public_url),
-    )
-
-
-@router.post("/patients/{patient_id}/revoke")
-def revoke_link(site: CurrentSite, by: By, patient_id: Id) -> Response:
-    with site.store.writing() as connection:
-        links.revoke_link(connection, patient_id, by)
     return redirect(f"/patients/{patient_id}")
 
 

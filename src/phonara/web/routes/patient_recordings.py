@@ -1,0 +1,22 @@
+"""The list of recordings on a patient's page."""
+
+from typing import Any
+
+from sqlalchemy import Connection, func, select
+
+from phonara.clinic.recordings import recordings_of
+from phonara.clinic.schema import recordings
+
+_PAGE_SIZE = 50
+
+
+def recordings_section(connection: Connection, patient_id: int, number: int) -> dict[str, Any]:
+    """What patient_recordings.html shows on page `number`."""
+    own = select(func.count()).select_from(recordings).filter_by(patient_id=patient_id)
+    count = connection.scalar(own) or 0
+    return {
+        "recording_count": count,
+        "recordings": recordings_of(connection, patient_id, (number - 1) * _PAGE_SIZE, _PAGE_SIZE),
+        "number": number,
+        "has_more": number * _PAGE_SIZE < count,
+    }
