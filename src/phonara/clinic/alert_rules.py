@@ -1,4 +1,7 @@
-"""The alerts that one patient's own record shows. Changes of voice need the cohort: see monitor."""
+"""The alerts that a patient's own record shows. Changes of voice need the cohort: see monitor.
+
+Each rule takes conditions on the table of patients, and without any looks at everyone.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -17,19 +20,43 @@ CONSECUTIVE_REJECTIONS, _FEWEST_SILENT_DAYS = 3, 14
 
 _STATES = {"on": "on", "off": "off", "none": "unmedicated", "unknown": "state not known"}
 
+LAST_RECORDED = (
+    select(func.max(recordings.c.recorded_at))
+    .where(recordings.c.patient_id == patients.c.id)
+    .scalar_subquery()
+)
+LAST_ANSWER = (
+    select(consents.c.agreed)
+    .where(consents.c.patient_id == patients.c.id)
+    .order_by(consents.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
 
-def record_alerts(connection: Connection, patient_id: int) -> Iterator[Alert]:
-    for rule in (_rises, _rejections, _refusals, silence):
-        yield from rule(connection, patient_id)
+
+class _Rise(Alert):
+    def repeats(self, earlier: Any) -> bool:
+        """A visit entered late can show that a score rose by more than was known."""
+        return super().repeats(earlier) and earlier.evidence["rise"] >= self.evidence["rise"]
 
 
-def _rises(connection: Connection, patient_id: int) -> Iterator[Alert]:
-    scored = select(visits).filter_by(
-        patient_id=patient_id, withdrawn_at=None, is_approximate=False
-    )
-    entries = connection.execute(scored.order_by(*visits.c["scale", "day", "medication"])).all()
-    for scale, own in groupby(entries, attrgetter("scale")):
-        if threshold := study.threshold(connection, scale):
+class _Rejections(Alert):
+    def repeats(self, earlier: Any) -> bool:
+        return not set(self.evidence["run"]).isdisjoint(earlier.evidence["recordings"])
+
+
+def record_alerts(connection: Connection, *where: Any) -> Iterator[Alert]:
+    for rule in (rises, _rejections, _refusals, silences):
+        yield from rule(connection, *where)
+
+
+def rises(connection: Connection, *where: Any) -> Iterator[Alert]:
+    exact = select(visits).filter_by(withdrawn_at=None, is_approximate=False).join(patients)
+    order = visits.c["patient_id", "scale", "day", "medication"]
+    entries = connection.execute(exact.where(*where).order_by(*order)).all()
+    thresholds = {name: study.threshold(connection, name) for name in {e.scale for e in entries}}
+    for (_, scale), own in groupby(entries, attrgetter("patient_id", "scale")):
+        if threshold := thresholds[scale]:
             for before, after in _worsenings(list(own), threshold):
                 yield _rise(before, after, threshold)
 
@@ -38,6 +65,7 @@ def _worsenings(entries: list[Any], threshold: float) -> Iterator[tuple[Any, Any
     """Each score that is worse than the one before in its state, or than that state's reference.
 
     The reference is the first score, or the last that raised an alert, so small rises add up.
+    A state's first score is compared with the latest one of another state.
     """
     last: dict[str, Any] = {}
     reference: dict[str, Any] = {}
@@ -46,14 +74,18 @@ def _worsenings(entries: list[Any], threshold: float) -> Iterator[tuple[Any, Any
         if state in last:
             earlier = [last[state], reference[state]]
         else:
-            others = [each for each in last.values() if _is_comparable(each, visit)]
-            earlier = sorted(others, key=attrgetter("day"))[-1:]
-        worse = [each for each in earlier if round(visit.score - each.score, 6) >= threshold]
+            others = [each for each in entries if _is_comparable(each, visit)]
+            earlier = [each for each in others if each.day == others[-1].day]
+        worse = [each for each in earlier if _difference(each, visit) >= threshold]
         if worse:
             yield worse[0], visit
         if worse or state not in last:
             reference[state] = visit
         last[state] = visit
+
+
+def _difference(before: Any, after: Any) -> float:
+    return float(round(after.score - before.score, 6))
 
 
 def _is_comparable(before: Any, after: Any) -> bool:
@@ -64,37 +96,44 @@ def _is_comparable(before: Any, after: Any) -> bool:
 
 def _rise(before: Any, after: Any, threshold: float) -> Alert:
     was = "" if before.medication == after.medication else f" ({_STATES[before.medication]})"
+    rise = _difference(before, after)
     message = (
-        f"{SCALES[after.scale].title} ({_STATES[after.medication]}) rose by "
-        f"{after.score - before.score:.3g} (worse): from {before.score:g}{was} on {before.day} "
-        f"to {after.score:g} on {after.day}"
+        f"{SCALES[after.scale].title} ({_STATES[after.medication]}) rose by {rise:.4g} (worse): "
+        f"from {before.score:g}{was} on {before.day} to {after.score:g} on {after.day}"
     )
-    evidence = {"visits": [before.id, after.id], "threshold": threshold}
+    evidence = {"visits": [before.id, after.id], "rise": rise, "threshold": threshold}
     known_at = max(before.entered_at, after.entered_at)
     facts = [visit_fact(before), visit_fact(after)]
-    return Alert("score", facts[1], after.day, message, known_at, evidence, facts)
+    return _Rise(after.patient_id, "score", facts[1], after.day, message, known_at, evidence, facts)
 
 
-def _rejections(connection: Connection, patient_id: int) -> Iterator[Alert]:
-    columns = recordings.c["id", "task", "is_good", "recorded_at", "received_at"]
-    made = select(*columns).filter_by(patient_id=patient_id).where(recordings.c.source != "import")
-    takes = connection.execute(made.order_by(*recordings.c["task", "recorded_at", "id"]))
-    for (task, is_good), run in groupby(takes, attrgetter("task", "is_good")):
-        if (
-            not is_good
-            and len(first := list(run)[:CONSECUTIVE_REJECTIONS]) == CONSECUTIVE_REJECTIONS
-        ):
-            ids, day = [each.id for each in first], first[-1].recorded_at.date()
-            message = f"{len(ids)} recordings in a row ({task}) could not be measured, on {day}"
-            known_at, facts = max(each.received_at for each in first), [*map(recording_fact, ids)]
-            yield Alert("rejections", facts[0], day, message, known_at, {"recordings": ids}, facts)
+def _rejections(connection: Connection, *where: Any) -> Iterator[Alert]:
+    """Imported rows are left out, because nobody can be helped to record them again."""
+    columns = recordings.c["patient_id", "id", "task", "is_good", "recorded_at", "received_at"]
+    made = select(*columns).join(patients).where(recordings.c.source != "import", *where)
+    order = recordings.c["patient_id", "task", "recorded_at", "id"]
+    takes = connection.execute(made.order_by(*order))
+    for (patient_id, task, is_good), own in groupby(
+        takes, attrgetter("patient_id", "task", "is_good")
+    ):
+        if is_good or len(run := list(own)) < CONSECUTIVE_REJECTIONS:
+            continue
+        first = run[:CONSECUTIVE_REJECTIONS]
+        ids, day = [each.id for each in first], first[-1].recorded_at.date()
+        message = f"{len(ids)} recordings in a row ({task}) could not be measured, up to {day}"
+        known_at, facts = max(each.received_at for each in first), [*map(recording_fact, ids)]
+        evidence = {"recordings": ids, "run": [each.id for each in run]}
+        yield _Rejections(
+            patient_id, "rejections", facts[0], day, message, known_at, evidence, facts
+        )
 
 
-def _refusals(connection: Connection, patient_id: int) -> Iterator[Alert]:
-    for each in connection.execute(select(consents).filter_by(patient_id=patient_id, agreed=False)):
+def _refusals(connection: Connection, *where: Any) -> Iterator[Alert]:
+    refused = select(consents).filter_by(agreed=False).join(patients).where(*where)
+    for each in connection.execute(refused):
         day = each.answered_at.date()
         message = f"Said no to the consent text on {day}"
-        yield Alert("consent", str(each.id), day, message, each.answered_at)
+        yield Alert(each.patient_id, "consent", str(each.id), day, message, each.answered_at)
 
 
 def silent_days(connection: Connection) -> int:
@@ -102,14 +141,14 @@ def silent_days(connection: Connection) -> int:
     return max(2 * study.days_between_recordings(connection), _FEWEST_SILENT_DAYS)
 
 
-def silence(connection: Connection, patient_id: int) -> Iterator[Alert]:
-    """Time alone raises it, so it is also sought before whatever could end the silence."""
-    linked_at = connection.scalar(select(patients.c.link_made_at).filter_by(id=patient_id))
-    answers = select(consents.c.agreed).filter_by(patient_id=patient_id)
-    if not linked_at or connection.scalar(answers.order_by(consents.c.id.desc())) is False:
-        return
-    latest = select(func.max(recordings.c.recorded_at)).filter_by(patient_id=patient_id)
-    since, days = max(linked_at, connection.scalar(latest) or linked_at), silent_days(connection)
-    if (due := since + timedelta(days=days)) < datetime.now():
-        message = f"No recording in the {days} days after {since.date()}"
-        yield Alert("silence", str(since.date()), due.date(), message, due)
+def silences(connection: Connection, *where: Any) -> Iterator[Alert]:
+    """Of patients who have a link, and have not said no."""
+    asked = select(patients.c.id, patients.c.link_made_at, LAST_RECORDED).where(
+        patients.c.link_made_at.is_not(None), LAST_ANSWER.is_not(False), *where
+    )
+    days, now = silent_days(connection), datetime.now()
+    for patient_id, linked_at, recorded_at in connection.execute(asked):
+        since = max(linked_at, recorded_at or linked_at)
+        if (due := since + timedelta(days=days)) < now:
+            message = f"No recording in the {days} days after {since.date()}"
+            yield Alert(patient_id, "silence", str(since.date()), due.date(), message, due)

@@ -1,11 +1,12 @@
 """Alerts as stored events. Each is raised once, and is deleted only with its patient."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from phonara.clinic import audit
 from phonara.clinic.schema import alerts, patients
@@ -19,9 +20,10 @@ _LONGEST_NOTE = 2000
 
 @dataclass(frozen=True)
 class Alert:
+    patient_id: int
     kind: str
     key: str
-    """Names the event within its kind, so that it is raised only once."""
+    """Names the event within its kind."""
     day: date
     message: str
     known_at: datetime
@@ -29,6 +31,10 @@ class Alert:
     evidence: Mapping[str, Any] = field(default_factory=dict)
     rests_on: Sequence[str] = ()
     """The entries whose correction supersedes it, by `visit_fact` and `recording_fact`."""
+
+    def repeats(self, earlier: Any) -> bool:
+        """Whether an earlier alert of this patient and kind already tells of this event."""
+        return bool(earlier.key == self.key)
 
 
 def visit_fact(visit: Any) -> str:
@@ -39,21 +45,39 @@ def recording_fact(recording_id: int) -> str:
     return f"recording {recording_id}"
 
 
-def raise_alerts(connection: Connection, patient_id: int, found: Iterable[Alert]) -> None:
-    """Store those that are new."""
-    if not (new := {(each.kind, each.key): each for each in found}):
-        return
-    standing = select(alerts.c.kind, alerts.c.key).filter_by(patient_id=patient_id).where(STANDS)
-    for kind, key in connection.execute(standing):
-        new.pop((kind, key), None)
-    seen_at = connection.scalar(select(patients.c.reviewed_at).filter_by(id=patient_id))
-    for each in new.values():
-        row = vars(each) | {"patient_id": patient_id, "raised_at": datetime.now()}
-        del row["known_at"]
-        # Store version 1 kept only the time of the last "mark as seen", and no name.
-        if seen_at and each.known_at <= seen_at:
-            row |= {"resolved_at": seen_at, "resolved_by": ""}
-        connection.execute(insert(alerts), row)
+def new_alerts(connection: Connection, found: Iterable[Alert]) -> list[Alert]:
+    """Those that repeat no alert that stands, whether open or resolved."""
+    if not (found := list(found)):
+        return []
+    columns = alerts.c["patient_id", "kind", "key", "evidence", "rests_on"]
+    standing = select(*columns).where(
+        STANDS,
+        columns.patient_id.in_({each.patient_id for each in found}),
+        columns.kind.in_({each.kind for each in found}),
+    )
+    known, new = defaultdict[tuple[int, str], list[Any]](list), []
+    for row in connection.execute(standing):
+        known[row.patient_id, row.kind].append(row)
+    for each in found:
+        if not any(map(each.repeats, alike := known[each.patient_id, each.kind])):
+            alike.append(each)
+            new.append(each)
+    return new
+
+
+def raise_alerts(
+    connection: Connection, found: Iterable[Alert], seen_at: Mapping[int, datetime] | None = None
+) -> None:
+    """Store those that are new. One that was known by its patient's `seen_at` is resolved then."""
+    rows = []
+    for each in new_alerts(connection, found):
+        row = vars(each) | {"raised_at": datetime.now(), "resolved_at": None, "resolved_by": None}
+        seen = (seen_at or {}).get(each.patient_id)
+        if row.pop("known_at") <= (seen or datetime.min):
+            row |= {"raised_at": each.known_at, "resolved_at": seen, "resolved_by": ""}
+        rows.append(row)
+    if rows:
+        connection.execute(insert(alerts), rows)
 
 
 def supersede(connection: Connection, patient_id: int, facts: Iterable[str], by: str) -> None:
@@ -61,23 +85,32 @@ def supersede(connection: Connection, patient_id: int, facts: Iterable[str], by:
     gone = set(facts)
     standing = select(alerts.c.id, alerts.c.rests_on).filter_by(patient_id=patient_id).where(STANDS)
     ids = [each.id for each in connection.execute(standing) if gone.intersection(each.rests_on)]
-    marked = update(alerts).values(superseded_by=by, superseded_at=datetime.now())
-    connection.execute(marked.where(alerts.c.id.in_(ids)))
+    if ids:
+        marked = update(alerts).values(superseded_by=by, superseded_at=datetime.now())
+        connection.execute(marked.where(alerts.c.id.in_(ids)))
 
 
-def resolve(connection: Connection, patient_id: int, alert_id: int, by: str, note: str = "") -> Any:
-    """Returns the alert. If someone else has resolved it meanwhile, their name and note stay."""
+def resolve(connection: Connection, ids: Collection[int], by: str, note: str = "") -> int:
+    """Returns how many it resolved. One that was resolved meanwhile keeps that name and note."""
     if len(note) > _LONGEST_NOTE:
-        raise PhonaraError(f"A note may have {_LONGEST_NOTE:,} letters.")
-    own = {"id": alert_id, "patient_id": patient_id}
-    unresolved = update(alerts).filter_by(**own, resolved_at=None)
+        raise PhonaraError(f"A note may have {_LONGEST_NOTE:,} letters. Shorten it.")
+    unresolved = update(alerts).filter_by(resolved_at=None).where(alerts.c.id.in_(ids))
     done = unresolved.values(resolved_by=by, resolved_at=datetime.now(), note=note.strip())
-    if message := connection.scalar(done.returning(alerts.c.message)):
-        audit.log(connection, by, "Resolved an alert", message, patient_id)
-    return connection.execute(select(alerts).filter_by(**own)).first()
+    resolved = connection.execute(done.returning(alerts.c.patient_id, alerts.c.message)).all()
+    for each in resolved:
+        # Without the note, which may name someone: the trail is exported.
+        audit.log(connection, by, "Resolved an alert", each.message, each.patient_id)
+    return len(resolved)
 
 
-def find_alerts(connection: Connection, *where: Any) -> list[Any]:
-    """Latest first."""
-    latest = select(alerts).order_by(alerts.c.day.desc(), alerts.c.id.desc())
-    return list(connection.execute(latest.where(*where)))
+def find_alerts(
+    connection: Connection, *where: Any, start: int = 0, most: int | None = None
+) -> list[Any]:
+    """Latest first, each with its patient's `code`."""
+    coded = select(alerts, patients.c.code).join(patients).where(*where)
+    latest = coded.order_by(alerts.c.day.desc(), alerts.c.id.desc())
+    return list(connection.execute(latest.offset(start).limit(most)))
+
+
+def count_alerts(connection: Connection, *where: Any) -> int:
+    return connection.scalar(select(func.count()).select_from(alerts).where(*where)) or 0

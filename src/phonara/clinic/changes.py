@@ -1,12 +1,13 @@
-"""Every change to a patient's record goes through here, within its own transaction."""
+"""Every change that can raise an alert goes through here, within its own transaction."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from sqlalchemy import Connection, update
 
-from phonara.clinic import audit
-from phonara.clinic.alert_rules import record_alerts, silence
+from phonara.clinic import audit, study
+from phonara.clinic.alert_rules import record_alerts, rises, silences
 from phonara.clinic.alerts import raise_alerts
 from phonara.clinic.schema import patients
 from phonara.core.errors import PhonaraError
@@ -17,10 +18,28 @@ def changing(
     connection: Connection, patient_id: int, by: str, action: str, detail: str = ""
 ) -> Iterator[None]:
     """Audit the change, raise the alerts that follow from it, and outdate the cached timeline."""
-    revised = update(patients).filter_by(id=patient_id).values(revision=patients.c.revision + 1)
-    if not connection.execute(revised).rowcount:
+    own = patients.c.id == patient_id
+    revised = update(patients).where(own).values(revision=patients.c.revision + 1)
+    if not (patient := connection.execute(revised.returning(patients.c.reviewed_at)).first()):
         raise PhonaraError("That patient has been erased.")
-    raise_alerts(connection, patient_id, silence(connection, patient_id))
+    if patient.reviewed_at and study.marked_as_seen(connection, own):
+        raise_missing(connection, own)
+    else:
+        # Time alone raises this one, and the change may end the silence.
+        raise_alerts(connection, silences(connection, own))
     yield
     audit.log(connection, by, action, detail, patient_id)
-    raise_alerts(connection, patient_id, record_alerts(connection, patient_id))
+    raise_alerts(connection, record_alerts(connection, own))
+
+
+def raise_missing(connection: Connection, *where: Any) -> None:
+    """Raise what the records already show, as those of a store of version 1 do."""
+    seen_at = study.marked_as_seen(connection, *where)
+    raise_alerts(connection, record_alerts(connection, *where), seen_at)
+
+
+def change_threshold(connection: Connection, scale: str, rise: float | None, by: str) -> None:
+    """Raises the alerts that the new threshold implies. Those of the old one stay."""
+    raise_alerts(connection, rises(connection), study.marked_as_seen(connection))
+    study.set_threshold(connection, scale, rise, by)
+    raise_alerts(connection, rises(connection))

@@ -51,13 +51,13 @@ def add_visit(connection: Connection, patient_id: int, visit: Visit, by: str) ->
 
 def correct_visit(
     connection: Connection, patient_id: int, visit_id: int, visit: Visit | None, by: str
-) -> None:
-    """Withdraw an entry, and put `visit` in its place if there is one."""
+) -> bool:
+    """Withdraw an entry, and put `visit` in its place if there is one. False if it is the same."""
     own = select(visits).filter_by(id=visit_id, patient_id=patient_id).where(NOT_WITHDRAWN)
     if not (entry := connection.execute(own).first()):
         raise PhonaraError("That entry has already been corrected. Go back to the patient.")
     if visit and visit_fact(visit) == visit_fact(entry):
-        return
+        return False
     action = "Corrected a score" if visit else "Withdrew a score"
     detail = f"{_described(entry)}, now {_described(visit)}" if visit else _described(entry)
     with changing(connection, patient_id, by, action, detail):
@@ -66,12 +66,14 @@ def correct_visit(
         supersede(connection, patient_id, [visit_fact(entry)], by)
         if visit:
             _insert(connection, patient_id, visit, by)
+    return True
 
 
 def _insert(connection: Connection, patient_id: int, visit: Visit, by: str) -> None:
     if same := find_same_visit(connection, patient_id, visit):
         raise PhonaraError(
-            f"{visit.day} already has a score of {same.score:g} on that scale. Correct that entry."
+            f"{visit.day} already has a score of {same.score:g} on that scale and in that state. "
+            "Correct that entry on the patient's page."
         )
     entry = {"patient_id": patient_id, "entered_by": by, "entered_at": datetime.now()}
     connection.execute(insert(visits), entry | asdict(visit))
