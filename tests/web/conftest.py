@@ -1,20 +1,25 @@
 """A real server on loopback, and a member of staff signed in to it."""
 
 import re
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import closing
 
 import httpx
+import numpy as np
 import pytest
 
 from phonara.clinic.access import set_password
 from phonara.clinic.database import Store
 from phonara.voice.encode import encode
+from phonara.voice.recording import Recording
 from phonara.voice.synthesis import synthesise
 
 PASSWORD = "three plain words"
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 
 
 class Staff(httpx.Client):
@@ -108,3 +113,58 @@ def vowel():
     return lambda seed=0, **more: encode(
         synthesise(**{"duration_s": 1.6, "rate_hz": 16_000, "seed": seed} | more)
     )
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Chromium, with a vowel of 173 Hz for a microphone.
+
+    For one module only: while Playwright runs, no other event loop can in this thread.
+    """
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    voice = synthesise(f0_hz=173, duration_s=6.5, rate_hz=48_000).samples
+    microphone = tmp_path_factory.mktemp("microphone") / "vowel.wav"
+    microphone.write_bytes(encode(Recording(np.r_[np.zeros(3 * 48_000), voice], 48_000)))
+    flags = [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={microphone}",
+    ]
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=CHROMIUM, args=flags)) as chromium,
+    ):
+        yield chromium
+
+
+@pytest.fixture
+def staff_page(browser, server):
+    """A tab of a member of staff who is signed in. `goto` takes a path."""
+    with closing(browser.new_context(base_url=server.url, viewport=DESKTOP)) as context:
+        cookies = server.staff.cookies.items()
+        context.add_cookies([{"name": k, "value": v, "url": server.url} for k, v in cookies])
+        yield context.new_page()
+
+
+@pytest.fixture(scope="session")
+def check():
+    from axe_playwright_python.sync_playwright import Axe
+
+    def check(page):
+        """No serious finding and no sideways scrolling, at either width."""
+        size = page.viewport_size
+        for each in (PHONE, DESKTOP):
+            page.set_viewport_size(each)
+            found = Axe().run(page).response["violations"]
+            assert [
+                (v["id"], v["nodes"][0]["html"])
+                for v in found
+                if v["impact"] in ("serious", "critical")
+            ] == []
+            assert page.evaluate("document.documentElement.scrollWidth") <= each["width"], page.url
+        page.set_viewport_size(size)
+
+    return check

@@ -1,26 +1,16 @@
 """In Chromium, with a WAV for a microphone, by keyboard alone."""
 
 import re
-import shutil
 from contextlib import closing
 
-import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import phonara
 from phonara.clinic.database import Store
 from phonara.clinic.recordings import find_recording
-from phonara.voice.encode import encode
-from phonara.voice.recording import Recording
-from phonara.voice.synthesis import synthesise
 
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = [
-    pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"),
-    pytest.mark.xdist_group("browser"),
-]
+pytestmark = pytest.mark.xdist_group("browser")
 
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 WATCH_THE_MICROPHONE = """
@@ -30,23 +20,6 @@ navigator.mediaDevices.getUserMedia = async (wanted) => {
   window.microphone = stream.getAudioTracks()[0].getSettings();
   return stream;
 };"""
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    voice = synthesise(f0_hz=173, duration_s=6.5, rate_hz=48_000).samples
-    microphone = tmp_path_factory.mktemp("microphone") / "vowel.wav"
-    microphone.write_bytes(encode(Recording(np.r_[np.zeros(3 * 48_000), voice], 48_000)))
-    flags = [
-        "--use-fake-ui-for-media-stream",
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-audio-capture={microphone}",
-    ]
-    with (
-        sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=CHROMIUM, args=flags)) as chromium,
-    ):
-        yield chromium
 
 
 @pytest.fixture(scope="module")
@@ -74,22 +47,7 @@ def fill(page, words, text):
     page.keyboard.type(text)
 
 
-def check(page):
-    """No serious finding and no sideways scrolling, at either width."""
-    size = page.viewport_size
-    for each in (PHONE, DESKTOP):
-        page.set_viewport_size(each)
-        found = Axe().run(page).response["violations"]
-        assert [
-            (v["id"], v["nodes"][0]["html"])
-            for v in found
-            if v["impact"] in ("serious", "critical")
-        ] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= each["width"], page.url
-    page.set_viewport_size(size)
-
-
-def signed_in(browser, server, problems):
+def signed_in(browser, server, check, problems):
     page = browser.new_page(viewport=DESKTOP)
     page.on(
         "request",
@@ -106,8 +64,10 @@ def signed_in(browser, server, problems):
     return page
 
 
-def test_a_patient_records_through_the_link_and_staff_see_it_on_the_timeline(browser, server):
-    staff = signed_in(browser, server, problems := [])
+def test_a_patient_records_through_the_link_and_staff_see_it_on_the_timeline(
+    browser, server, check
+):
+    staff = signed_in(browser, server, check, problems := [])
     press(staff, "Add a patient")
     fill(staff, "Study code", "B1")
     press(staff, "Save")
@@ -164,12 +124,12 @@ def test_a_patient_records_through_the_link_and_staff_see_it_on_the_timeline(bro
     assert problems == []
 
 
-def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser, server):
+def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser, server, check):
     server.staff.import_table(
         phonara.simulate_course(people=7, new_device=1), target="motor_UPDRS", scale="motor_UPDRS"
     )
     patient = re.search(r"/patients/\d+", server.staff.submit("/", words="SIM001").text)[0]
-    page = signed_in(browser, server, problems := [])
+    page = signed_in(browser, server, check, problems := [])
     for path in (
         "/",
         "/import",
@@ -189,11 +149,11 @@ def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser,
     assert problems == []
 
 
-def test_a_table_is_evaluated_in_stages_by_keyboard(browser, server, tmp_path):
+def test_a_table_is_evaluated_in_stages_by_keyboard(browser, server, check, tmp_path):
     table = phonara.simulate(people=30, recordings=1).table
     table["grade"] = table["motor_UPDRS"].rank(method="first") // 10.1
     table.to_csv(tmp_path / "study.csv", index=False)
-    page = signed_in(browser, server, problems := [])
+    page = signed_in(browser, server, check, problems := [])
     page.goto(f"{server.url}/evaluate")
     page.locator("[name=table]").set_input_files(tmp_path / "study.csv")
     press(page, "Read it")
