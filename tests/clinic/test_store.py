@@ -30,6 +30,10 @@ def test_a_store_of_every_version_opens_whole(version, tmp_path):
         for kind in ("recordings", "visits"):
             then = pd.read_csv(STORED / f"v{version}-{kind}.csv")
             now = pd.read_csv(io.StringIO("".join(export(store, kind))))
+            if "device" in then:  # its label tells the same devices apart
+                then["device"], now["device"] = (
+                    each["device"].factorize()[0] for each in (then, now)
+                )
             pd.testing.assert_frame_equal(now[list(then)], then)
         assert access.is_password(connection, "nurse", "three plain words")
         assert links.has_consented(

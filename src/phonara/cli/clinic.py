@@ -1,5 +1,6 @@
 """Commands about the web app, its staff and its store."""
 
+import getpass
 import os
 import sys
 from collections.abc import Iterator
@@ -38,6 +39,14 @@ ModelFile = Annotated[
 Name = Annotated[str, Argument(metavar="NAME")]
 
 
+def command_line_user() -> str:
+    """Who acts, for the audit trail."""
+    try:
+        return f"{getpass.getuser()} (command line)"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "(command line)"
+
+
 def _folder(given: Path | None) -> Path:
     require_extra("web")
     from platformdirs import user_data_path
@@ -46,7 +55,7 @@ def _folder(given: Path | None) -> Path:
 
 
 @contextmanager
-def _opened(given: Path | None, create: bool = False) -> Iterator["Store"]:
+def opened_store(given: Path | None, create: bool = False) -> Iterator["Store"]:
     folder = _folder(given)
     from phonara.clinic.database import Store
 
@@ -76,7 +85,7 @@ def serve(
     trained = phonara.open_model(model, trusted=trusted or ()) if model else None
     with (
         listen(host, port, public_url) as listening,
-        _opened(folder, create=True) as opened,
+        opened_store(folder, create=True) as opened,
         opened.serving(),
     ):
         app = create_app(opened, model=trained, public_url=public_url, jobs=processes)
@@ -102,7 +111,7 @@ def serve(
 @staff.command()
 def add(name: Name, folder: Folder = None) -> None:
     """Add someone, or give them a new password. It is asked for, or read from standard input."""
-    with _opened(folder, create=True) as opened:
+    with opened_store(folder, create=True) as opened:
         from phonara.clinic.access import set_password
 
         if sys.stdin.isatty():
@@ -119,7 +128,7 @@ def add(name: Name, folder: Folder = None) -> None:
 @staff.command()
 def remove(name: Name, folder: Folder = None) -> None:
     """Take away someone's access at once."""
-    with _opened(folder) as opened, opened.writing() as connection:
+    with opened_store(folder) as opened, opened.writing() as connection:
         from phonara.clinic.access import remove_staff
 
         remove_staff(connection, name)
@@ -128,7 +137,7 @@ def remove(name: Name, folder: Folder = None) -> None:
 @staff.command("list")
 def list_staff(folder: Folder = None) -> None:
     """Name everyone who can sign in."""
-    with _opened(folder) as opened, opened.reading() as connection:
+    with opened_store(folder) as opened, opened.reading() as connection:
         from phonara.clinic.access import staff_names
 
         show("\n".join(staff_names(connection)))
@@ -145,7 +154,7 @@ def export(
     trusted: Trusted = None,
 ) -> None:
     """Write the recordings' measures, the visits, or everything as FHIR. Names are left out."""
-    with _opened(folder) as opened:
+    with opened_store(folder) as opened:
         from phonara.workflows.clinic import export as export_text
 
         check_outputs([output], [*opened.folder.iterdir(), model])
@@ -162,7 +171,7 @@ def export(
 @store.command()
 def backup(file: Annotated[Path, Argument(metavar="FILE")], folder: Folder = None) -> None:
     """Copy the whole store to one file, even while the server runs."""
-    with _opened(folder) as opened:
+    with opened_store(folder) as opened:
         opened.back_up(file)
     tell(f"Wrote {file}. It holds names and voices, unencrypted.")
 

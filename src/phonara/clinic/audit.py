@@ -9,6 +9,12 @@ from phonara.clinic.schema import audit_trail, patients
 
 PATIENT = "(the patient)"
 """Who acts through a private link."""
+RECODED = "Changed the study code"
+"""Its detail is never exported: the old code may have been a name."""
+
+WITH_CODES = select(audit_trail, patients.c.code).outerjoin(
+    patients, patients.c.id == audit_trail.c.patient_id
+)
 
 
 def log(
@@ -27,8 +33,5 @@ def entries(
     connection: Connection, *where: Any, start: int = 0, most: int | None = None
 ) -> list[Any]:
     """Latest first, each with its patient's `code`, which is None once they are erased."""
-    query = select(audit_trail, patients.c.code).outerjoin(
-        patients, patients.c.id == audit_trail.c.patient_id
-    )
-    latest = query.where(*where).order_by(audit_trail.c.id.desc())
+    latest = WITH_CODES.where(*where).order_by(audit_trail.c.id.desc())
     return list(connection.execute(latest.offset(start).limit(most)))

@@ -1,23 +1,32 @@
-"""The store as tables that `evaluate` and `track` read. They hold study codes, and no names."""
+"""The store as tables. Each `*_export` holds study codes, and no text that may be a name."""
 
+import hmac
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from phonara.clinic.schema import patients, recordings, visits
+from phonara.clinic import audit, study
+from phonara.clinic.schema import (
+    alerts,
+    audit_trail,
+    consents,
+    earlier_measures,
+    patients,
+    recordings,
+    visits,
+)
 from phonara.clinic.visits import NOT_WITHDRAWN
 from phonara.cohort.scales import SCALES
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.tasks import find_task
 
 VISIT_WINDOW_DAYS = 14
 
-_MEASURED = (
-    "flags",
-    *VOWEL.details,
-    *(each.name for each in VOWEL.known_measures),
-)
+_WHO = patients.c["code", "is_simulated", "group", "arm"]
+_DEVICE_LABEL = re.compile("device-[0-9a-f]{8}")
 
 
 def _frame(connection: Connection, query: Any) -> pd.DataFrame:
@@ -25,12 +34,42 @@ def _frame(connection: Connection, query: Any) -> pd.DataFrame:
     return pd.DataFrame(result.all(), columns=list(result.keys()))
 
 
+def _yes_no(answers: pd.Series) -> pd.Series:
+    return answers.map({True: "yes", False: "no"})
+
+
+def _seconds(times: pd.Series) -> pd.Series:
+    return pd.to_datetime(times).dt.as_unit("s")
+
+
+def _who(rows: pd.DataFrame) -> pd.DataFrame:
+    """The columns that every table starts with."""
+    simulated = {"simulated": _yes_no(rows["is_simulated"])} if rows["is_simulated"].any() else {}
+    return pd.DataFrame({"person": rows["code"], **simulated, **rows[["group", "arm"]]})
+
+
+def device_label(study_id: str, device: str) -> str:
+    """The same in every export. It is keyed, so that nobody can try names against it."""
+    if not (name := device.strip().casefold()) or _DEVICE_LABEL.fullmatch(name):
+        return name
+    return f"device-{hmac.digest(study_id.encode(), name.encode(), 'sha256').hex()[:8]}"
+
+
 def patient_table(connection: Connection) -> pd.DataFrame:
-    return _frame(
-        connection,
-        select(*patients.c["id", "code", "birth_year", "sex", "is_simulated"]).order_by(
-            patients.c.id
-        ),
+    query = select(*patients.c["id", "birth_year", "sex", "link_made_at"], *_WHO)
+    return _frame(connection, query.order_by(patients.c.id))
+
+
+def patient_export(connection: Connection) -> pd.DataFrame:
+    stored = patient_table(connection).set_index("id")
+    answers = _frame(connection, select(consents).order_by(consents.c.id))
+    last = answers.groupby("patient_id").last().reindex(stored.index)
+    return _who(stored).assign(
+        birth_year=stored["birth_year"].astype(float),
+        sex=stored["sex"],
+        link_made_at=_seconds(stored["link_made_at"]),
+        consent=_yes_no(last["agreed"]),
+        consent_answered_at=_seconds(last["answered_at"]),
     )
 
 
@@ -38,69 +77,158 @@ def visit_entries(connection: Connection, *where: Any) -> pd.DataFrame:
     columns = visits.c["id", "patient_id", "day", "scale", "score", "medication", "is_approximate"]
     return _frame(
         connection,
-        select(*columns, visits.c.entered_at, patients.c.code)
+        select(*columns, visits.c.entered_at, *_WHO)
         .join(patients)
         .where(NOT_WITHDRAWN, *where)
         .order_by(visits.c.patient_id, visits.c.day, visits.c.id),
     )
 
 
-def visit_table(connection: Connection) -> pd.DataFrame:
+def visit_export(connection: Connection) -> pd.DataFrame:
     """A row for each person, day and state of medication, with a column for each scale."""
-    entries = visit_entries(connection).rename(columns={"code": "person", "day": "date"})
-    wide = entries.pivot(index=["person", "date", "medication"], columns="scale", values="score")
-    return wide.reset_index().rename_axis(columns=None)
+    entries = visit_entries(connection)
+    entries["row"] = entries.groupby(["code", "day", "medication"]).ngroup()
+    rows = entries.groupby("row").first()
+    table = _who(rows).assign(date=_seconds(rows["day"]), medication=rows["medication"])
+    return table.join(_scores(entries))
+
+
+def _scores(entries: pd.DataFrame) -> pd.DataFrame:
+    """By `row`, each scale's score, and whether they are approximate: yes, no, or which are."""
+    wide = entries.pivot(index="row", columns="scale", values="score").rename_axis(columns=None)
+    marks = entries.groupby("row")["is_approximate"]
+    is_mixed = marks.transform("nunique") > 1
+    named = entries[is_mixed & entries["is_approximate"]].sort_values("scale").groupby("row")
+    approximate = _yes_no(marks.all()).astype(object)
+    approximate.update(named["scale"].agg(" ".join))
+    return wide.assign(approximate=approximate)
 
 
 def recording_table(connection: Connection, *where: Any) -> pd.DataFrame:
-    """A row a recording, indexed by its id.
+    """A row a recording, of any task, indexed by its id. `device` is as typed: not for export."""
+    stored = _stored_recordings(connection, *where)
+    return _details(stored).join(_measured(stored))
 
-    Without conditions it is the export, and has the scores of visits within two weeks too.
-    """
-    columns = recordings.c[
-        "id", "patient_id", "recorded_at", "device", "medication", "is_good", "reason", "measures"
-    ]
-    query = select(*columns, *patients.c["code", "birth_year", "sex", "is_simulated"]).join(
-        patients
+
+def recording_export(connection: Connection, *where: Any) -> pd.DataFrame:
+    """As `recording_table`, with the scores of visits within two weeks."""
+    stored = _stored_recordings(connection, *where)
+    scores = _nearby_scores(stored, visit_entries(connection))
+    return _without_names(connection, stored).join(scores).join(_measured(stored))
+
+
+def earlier_export(connection: Connection) -> pd.DataFrame:
+    """A row for each recording and recipe that measuring again has replaced."""
+    earlier = _frame(connection, select(earlier_measures)).set_index("recording_id")
+    current = _stored_recordings(
+        connection, recordings.c.id.in_(select(earlier_measures.c.recording_id))
     )
-    stored = _frame(
-        connection, query.where(*where).order_by(*recordings.c["patient_id", "recorded_at", "id"])
-    ).set_index("id")
-    when = pd.to_datetime(stored["recorded_at"]).dt.as_unit("s")
-    table = pd.DataFrame(
+    stored = current.drop(columns=earlier.columns, errors="ignore").join(earlier)
+    stored = stored.reset_index(drop=True)
+    table = _without_names(connection, stored).assign(replaced_at=_seconds(stored["replaced_at"]))
+    return table.join(_measured(stored))
+
+
+def _stored_recordings(connection: Connection, *where: Any) -> pd.DataFrame:
+    columns = recordings.c[
+        *("id", "patient_id", "recorded_at", "time_zone", "task", "item", "source", "device"),
+        *("medication", "is_good", "reason", "measures"),
+    ]
+    query = select(*columns, *patients.c["birth_year", "sex"], *_WHO).join(patients).where(*where)
+    in_order = query.order_by(*recordings.c["patient_id", "recorded_at", "id"])
+    return _frame(connection, in_order).set_index("id")
+
+
+def _details(stored: pd.DataFrame) -> pd.DataFrame:
+    when = _seconds(stored["recorded_at"])
+    return _who(stored).assign(
+        recorded_at=when,
+        **stored[["time_zone", "task", "item"]],
+        age=when.dt.year - stored["birth_year"].astype(float),
+        **stored[["sex", "medication", "device"]],
+        quality=np.where(stored["is_good"], "ok", "rejected"),
+        reason=stored["reason"],
+    )
+
+
+def _without_names(connection: Connection, stored: pd.DataFrame) -> pd.DataFrame:
+    """Phonara's own reasons tell only of the sound. An imported table's may say anything."""
+    study_id = study.study_id(connection)
+    labels = {each: device_label(study_id, each) for each in stored["device"].unique()}
+    is_foreign = (stored["source"] == "import") & (stored["reason"] != "")
+    return _details(stored).assign(
+        device=stored["device"].map(labels),
+        reason=stored["reason"].mask(is_foreign, "Rejected in the table that was imported."),
+    )
+
+
+def _measured(stored: pd.DataFrame) -> pd.DataFrame:
+    measured = pd.DataFrame(stored["measures"].tolist(), stored.index)
+    return measured[[name for name in _columns(stored["task"].unique()) if name in measured]]
+
+
+def _columns(names: Iterable[str]) -> Iterable[str]:
+    tasks = [find_task(name) for name in sorted(names, key=lambda name: (name != "vowel", name))]
+    details = (name for task in tasks for name in task.details)
+    return dict.fromkeys(("flags", *details, *(m.name for t in tasks for m in t.known_measures)))
+
+
+def _nearby_scores(stored: pd.DataFrame, entries: pd.DataFrame) -> pd.DataFrame:
+    """The nearest visit's, in the same state if there is one that day.
+
+    A recording made on medication never gets a score taken off it, nor the other way round, and
+    one that two states' scores fit equally gets neither.
+    """
+    pairs = stored[["patient_id", "medication"]].assign(
+        row=stored.index, day=_seconds(stored["recorded_at"]).dt.normalize()
+    )
+    seen = entries[["patient_id", "scale", "score", "medication", "is_approximate"]]
+    pairs = pairs.merge(
+        seen.assign(day=_seconds(entries["day"])), on="patient_id", suffixes=("", "_seen")
+    )
+    pairs["apart"] = (pairs["day"] - pairs["day_seen"]).dt.days.abs()
+    pairs = pairs[pairs["apart"] <= VISIT_WINDOW_DAYS]
+    states = pairs[["medication", "medication_seen"]]
+    pairs["differs"] = states["medication"] != states["medication_seen"]
+    pairs = pairs[~(states.eq("on").any(axis=1) & states.eq("off").any(axis=1))]
+    order = ["row", "scale", "apart", "differs", "day_seen"]
+    pairs = pairs.assign(is_tied=pairs.duplicated(order, keep=False)).sort_values(order)
+    nearest = pairs.drop_duplicates(["row", "scale"])
+    scales = [scale for scale in SCALES if (entries["scale"] == scale).any()]
+    scores = _scores(nearest[~nearest["is_tied"]])
+    return scores.reindex(columns=[*scales, "approximate"] if scales else [])
+
+
+def alert_export(connection: Connection) -> pd.DataFrame:
+    """Every alert ever raised. A note is free text, so only the pages show it."""
+    query = select(alerts, *_WHO).join(patients).order_by(*alerts.c["patient_id", "day", "id"])
+    stored = _frame(connection, query)
+    ended = [stored["superseded_at"].notna(), stored["resolved_at"].notna()]
+    return _who(stored).assign(
+        alert=stored["id"],
+        date=_seconds(stored["day"]),
+        **stored[["kind", "message"]],
+        status=np.select(ended, ["superseded", "resolved"], "open"),
+        raised_at=_seconds(stored["raised_at"]),
+        resolved_at=_seconds(stored["resolved_at"]),
+        resolved_by=stored["resolved_by"],
+        has_note=_yes_no(stored["note"] != ""),
+        superseded_at=_seconds(stored["superseded_at"]),
+        superseded_by=stored["superseded_by"],
+    )
+
+
+def audit_export(connection: Connection, patient_id: int | None = None) -> pd.DataFrame:
+    """The earliest first. `patient_number` still tells an erased patient's entries apart."""
+    own = [audit_trail.c.patient_id == patient_id] if patient_id else []
+    stored = _frame(connection, audit.WITH_CODES.where(*own).order_by(audit_trail.c.id))
+    return pd.DataFrame(
         {
+            "entry": stored["id"],
+            "at": _seconds(stored["at"]),
+            **stored[["by", "action"]],
             "person": stored["code"],
-            "recorded_at": when,
-            "age": when.dt.year - stored["birth_year"].astype(float),
-            "sex": stored["sex"],
-            "medication": stored["medication"],
-            "device": stored["device"],
-            "quality": np.where(stored["is_good"], "ok", "rejected"),
-            "reason": stored["reason"],
+            "patient_number": stored["patient_id"].astype(float),
+            "detail": stored["detail"].mask(stored["action"] == audit.RECODED, ""),
         }
     )
-    if stored["is_simulated"].any():
-        table.insert(1, "simulated", np.where(stored["is_simulated"], "yes", "no"))
-    if not where:
-        table = table.assign(
-            **_nearby_scores(stored.assign(day=when.dt.normalize()), visit_entries(connection))
-        )
-    measured = pd.DataFrame(stored["measures"].tolist(), stored.index)
-    return table.join(measured[[name for name in _MEASURED if name in measured]])
-
-
-def _nearby_scores(stored: pd.DataFrame, entries: pd.DataFrame) -> dict[str, pd.Series]:
-    """A recording made on medication never gets a score taken off it, nor the other way round."""
-    pairs = stored[["patient_id", "day", "medication"]].reset_index()
-    pairs = pairs.merge(entries.drop(columns="id"), on="patient_id", suffixes=("", "_seen"))
-    pairs["apart"] = (pairs["day"] - pd.to_datetime(pairs["day_seen"])).dt.days.abs()
-    states = pairs[["medication", "medication_seen"]]
-    differ = states.eq("on").any(axis=1) & states.eq("off").any(axis=1)
-    pairs = pairs[(pairs["apart"] <= VISIT_WINDOW_DAYS) & ~differ].sort_values(
-        "apart", kind="stable"
-    )
-    return {
-        scale: pairs[pairs["scale"] == scale].groupby("id")["score"].first()
-        for scale in SCALES
-        if (entries["scale"] == scale).any()
-    }

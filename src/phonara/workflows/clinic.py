@@ -24,8 +24,8 @@ def export(store: Store, kind: str, model: TrainedModel | None = None) -> Iterat
     """The text of one of `EXPORTS`, in pieces. With a model, the bundle has its estimates too."""
     with store.reading() as connection:
         if kind == "visits":
-            return iter([csv_text(exporting.visit_table(connection))])
-        recordings = exporting.recording_table(connection)
+            return iter([csv_text(exporting.visit_export(connection))])
+        recordings = exporting.recording_export(connection)
         patients, visits = exporting.patient_table(connection), exporting.visit_entries(connection)
     if kind == "recordings":
         return iter([csv_text(recordings)])
