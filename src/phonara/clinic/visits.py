@@ -27,11 +27,7 @@ class Visit:
     def __post_init__(self) -> None:
         if self.scale not in SCALES or self.medication not in MEDICATION:
             raise PhonaraError("Choose the scale and the state of medication from their lists.")
-        scale = SCALES[self.scale]
-        if not 0 <= self.score <= scale.highest:
-            raise PhonaraError(
-                f"{scale.title} runs from 0 to {scale.highest}, so {self.score:g} cannot be right."
-            )
+        SCALES[self.scale].check(self.score)
         if not EARLIEST_DAY <= self.day <= date.today():
             raise PhonaraError(f"A visit cannot have been on {self.day}. Check the date.")
 

@@ -66,7 +66,7 @@ def _kind(cohort: Cohort, column: str) -> str | None:
     if role != Role.OUTCOME:
         return None
     scale = find_scale(column)
-    if scale and scale.name in (*SCALES, "Hoehn_Yahr"):
+    if scale and scale.name in SCALES:
         return scale.name
     return "diagnosis" if names_classes(column) else None
 

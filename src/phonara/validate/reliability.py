@@ -1,7 +1,7 @@
-"""Intraclass correlations, with their 95% intervals (Shrout and Fleiss 1979)."""
+"""Reliability: intraclass correlations (Shrout and Fleiss 1979), the SEM and the MDC95."""
 
 import numpy as np
-from scipy import stats
+from scipy import special, stats
 
 from phonara.validate.scoring import Estimate
 
@@ -45,3 +45,31 @@ def one_way_icc(values: np.ndarray, person: np.ndarray) -> Estimate:
     typical = (len(values) - (sizes**2).sum() / len(values)) / between_df
     f = between / within / np.array([1, *stats.f.isf([0.025, 0.975], between_df, within_df)])
     return Estimate.of(*(f - 1) / (f + typical - 1))
+
+
+def sem(values: np.ndarray, person: np.ndarray) -> float:
+    """The standard error of measurement: the pooled SD of a person's repeated values.
+
+    For test and retest, it is the root mean square of the differences, over √2.
+
+    >>> sem(np.array([10.0, 12, 14, 30, 32, 34]), np.array([1, 1, 1, 2, 2, 2]))
+    2.0
+    """
+    known = ~np.isnan(values)
+    values = values[known]
+    _, who, sizes = np.unique(person[known], return_inverse=True, return_counts=True)
+    if len(values) == len(sizes):
+        return np.nan
+    residuals = values - (np.bincount(who, values) / sizes)[who]
+    return float(np.sqrt(residuals @ residuals / (len(values) - len(sizes))))
+
+
+def mdc95(sem: float) -> float:
+    """The minimal detectable change: two values of a stable person differ by less, 95% of the time.
+
+    No smaller change is called reliable. For two means, give the SEM of such a mean.
+
+    >>> round(mdc95(1), 2)
+    2.77
+    """
+    return float(special.ndtri(0.975) * np.sqrt(2) * sem)
