@@ -37,10 +37,14 @@ class Staff(httpx.Client):
         return self.submit("/patients/new", code=code, **more).headers["location"]
 
     def link_for(self, patient, agree=True):
-        link = re.search(r"/r/[\w-]+", self.submit(f"{patient}/link").text)[0]
+        """Makes the link, or replaces it."""
+        made = re.search(r'name="replaces" value="(.*?)"', self.get(f"{patient}/replace").text)
+        shown = self.submit(f"{patient}/link", replaces=made[1] if made else "").headers["location"]
+        link, secret = re.search(r"/r/#(\w+)", self.get(shown).text).group(0, 1)
         if agree:
-            version = re.search(r'name="version" value="(.+?)"', self.get(link).text)[1]
-            self.post(f"{link}/consent", data={"agreed": "yes", "version": version})
+            asked = self.post("/r/page?consent=1", data={"secret": secret}).text
+            version = re.search(r'name="version" value="(.+?)"', asked)[1]
+            self.post("/r/consent", data={"secret": secret, "agreed": "yes", "version": version})
         return link
 
     def import_table(self, table, **fields):
@@ -81,9 +85,13 @@ class Server:
         self.stranger = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         self.staff = Staff(base_url=self.url, timeout=120, trust_env=False).sign_in()
 
+    def open(self, link):
+        return self.stranger.post("/r/page", data={"secret": link.partition("#")[2]})
+
     def send(self, link, sound, **headers):
+        body = f"{link.partition('#')[2]}\n".encode() + sound
         return self.stranger.post(
-            f"{link}/recordings", content=sound, headers={"x-medication": "on", **headers}
+            "/r/recordings", content=body, headers={"x-medication": "on", **headers}
         )
 
     def stop(self):

@@ -32,7 +32,7 @@ def test_no_page_but_signing_in_and_the_link_answers_a_stranger(server, tmp_path
     with closing(Store(tmp_path / "s")) as store:
         paths = create_app(store).openapi()["paths"]
     guarded = [(method, re.sub(r"{\w+}", "1", path)) for path in paths for method in paths[path]]
-    guarded = [each for each in guarded if not each[1].startswith(("/sign-in", "/r/", "/static/"))]
+    guarded = [each for each in guarded if not re.match(r"/(sign-in|r|static)\b", each[1])]
     assert len(guarded) > 35
     for method, path in guarded:
         answer = server.stranger.request(method, path)
@@ -83,8 +83,8 @@ def test_a_link_needs_consent_only_adds_never_counts_twice_and_can_be_revoked(se
     link = server.staff.link_for(patient, agree=False)
     assert server.send(link, vowel()).status_code == 403
     old, link = link, server.staff.link_for(patient)
-    assert server.stranger.get(old).status_code == 404
-    assert not re.search("L1|Secret|/patients", server.stranger.get(link).text.replace(link, ""))
+    assert server.open(old).status_code == 404
+    assert not re.search("L1|Secret|/patients", server.open(link).text)
     assert [server.send(link, vowel()).json() for _ in range(2)] == [
         {"good": True, "advice": ""}
     ] * 2
@@ -98,13 +98,13 @@ def test_a_link_needs_consent_only_adds_never_counts_twice_and_can_be_revoked(se
     assert own["hnr"].iloc[0] == pytest.approx(VOWEL.measure_file(save(vowel(), "a.wav"))["hnr"])
     server.staff.submit("/study/consent", wording="New <words>.")
     assert server.send(link, vowel(1)).status_code == 403
-    assert "New &lt;words&gt;." in server.stranger.get(link).text
+    assert "New &lt;words&gt;." in server.open(link).text
     server.staff.submit(f"{patient}/revoke")
     assert server.send(link, vowel(1)).status_code == 404
     assert not re.search(
-        f"{link[3:]}|{old[3:]}|Secret|L1|nurse|{server.password}", server.log.read_text()
+        f"{link[4:]}|{old[4:]}|Secret|L1|nurse|{server.password}", server.log.read_text()
     )
-    assert "POST /r/{token}/recordings 200" in server.log.read_text()
+    assert "POST /r/recordings 200" in server.log.read_text()
 
 
 def test_a_take_that_meets_a_bug_is_not_stored_as_rejected(serve, vowel, tmp_path, monkeypatch):
@@ -228,7 +228,7 @@ def answer(server, job, **question):
     return state
 
 
-def test_a_dropped_table_is_evaluated_with_progress(server):
+def test_a_dropped_table_is_evaluated_and_a_failed_question_keeps_the_report(server):
     job = drop(server, phonara.simulate(people=20, recordings=3).table, "../my study.csv")
     assert "60 rows, 20 people" in server.staff.get(job).text
     failed = answer(server, job, target="nothing")
@@ -236,6 +236,10 @@ def test_a_dropped_table_is_evaluated_with_progress(server):
     assert failed["words"].startswith("_my_study.csv has no column")
     done = answer(server, job, target="motor_UPDRS", model="mlr")
     assert done["words"] in server.staff.get(f"{job}/report").text
+    assert answer(server, job, target="nothing")["stage"] == "failed"
+    assert done["words"] in server.staff.get(f"{job}/report").text
+    for page in (server.staff.get(job), server.staff.submit(job, target="hnr", above="x")):
+        assert "The earlier answer" in page.text and f"{job}/predictions" in page.text
     server.staff.submit(f"{job}/delete")
     assert not list(server.store.rglob("*.csv"))
 
@@ -314,7 +318,7 @@ def test_every_acknowledged_upload_outlives_a_kill_and_gets_the_models_estimate(
         socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as half_sent,
         ThreadPoolExecutor(20) as threads,
     ):
-        head = f"POST {link}/recordings HTTP/1.1\r\nHost: localhost\r\nX-Medication: on\r\n"
+        head = "POST /r/recordings HTTP/1.1\r\nHost: localhost\r\nX-Medication: on\r\n"
         head += "Content-Length: 99999\r\n\r\n"
         half_sent.sendall(head.encode() + sounds[0][:9000])
         sending = {

@@ -5,26 +5,37 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from alembic import command
-from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import DatabaseError
 
+from phonara.clinic import migrations
+from phonara.clinic.locks import StoreBusy, locked
 from phonara.core.errors import PhonaraError
 from phonara.core.files import PathLike, check_outputs, make_folder, replacing
 from phonara.core.spelling import option
 
 FILE_NAME = "phonara.sqlite"
 
-_SCRATCH, _LOCK = "phonara-scratch", "phonara-server.lock"
+_SCRATCH, _SERVER_LOCK, _WRITER_LOCK = (
+    "phonara-scratch",
+    "phonara-server.lock",
+    "phonara-write.lock",
+)
 _BUSY_TIMEOUT_S = 60
-# A commit is on the disk before it is acknowledged, and what is deleted is overwritten.
-_PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON")
+# A commit is on the disk before it is acknowledged, which on macOS takes fullfsync. What is deleted
+# is overwritten.
+_PRAGMAS = (
+    "synchronous=FULL",
+    "fullfsync=ON",
+    "journal_mode=WAL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
 
 
 class Store:
@@ -48,16 +59,61 @@ class Store:
         else:
             with suppress(PermissionError):  # only its owner can
                 self.file.chmod(0o600)
-        self._engine = _open(self._address, str(self.file))
+        self._cleanup = ExitStack()
+        self._engine = self._cleanup.enter_context(_engine(self._address))
+        with ExitStack() as on_failure, _opening(self.file):
+            on_failure.callback(self.close)
+            if migrations.is_behind(self._engine) and not self.is_read_only:
+                self._upgrade()
+            on_failure.pop_all()
+
+    def _upgrade(self) -> None:
+        with self._sole_writer():
+            if migrations.is_behind(self._engine):  # unless another process just did it
+                refusal = (
+                    f"An earlier Phonara is serving {self.folder}, so it cannot be upgraded. Stop "
+                    "that server first."
+                )
+                with locked(self.folder / _SERVER_LOCK, refusal):
+                    migrations.upgrade(self._engine)
+
+    @cached_property
+    def _readable(self) -> Engine:
+        """An older store that is read-only is read through an upgraded copy."""
+        if not (self.is_read_only and migrations.is_behind(self._engine)):
+            return self._engine
+        copy = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory())) / FILE_NAME
+        engine = self._cleanup.enter_context(_engine(copy.as_uri()))
+        try:
+            with closing(_connect(self._address)) as old, closing(sqlite3.connect(copy)) as new:
+                old.backup(new)
+        except sqlite3.OperationalError as error:
+            raise PhonaraError(
+                f"{self.folder} is read-only and of an earlier version, and copying it to "
+                f"{tempfile.gettempdir()} failed: {error}. Back it up, and restore that elsewhere."
+            ) from None
+        migrations.upgrade(engine)
+        return engine
 
     def reading(self) -> AbstractContextManager[Connection]:
         """One consistent view."""
-        return self._engine.begin()
+        return self._readable.begin()
 
-    def writing(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
         """All or nothing, and one writer at a time."""
+        with self._sole_writer(), self._engine.execution_options(writes=True).begin() as connection:
+            yield connection
+
+    def _sole_writer(self) -> AbstractContextManager[None]:
+        """Held for every commit and checkpoint, in any process.
+
+        SQLite's own lock ends before the checkpoint that follows a commit. Before 3.51.3, another
+        commit just then can corrupt the file: https://sqlite.org/wal.html#walresetbug
+        """
         self._check_writable()
-        return self._engine.execution_options(writes=True).begin()
+        refusal = "The store is busy with a long change, such as an import. Try again in a minute."
+        return locked(self.folder / _WRITER_LOCK, refusal, _BUSY_TIMEOUT_S)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -72,16 +128,10 @@ class Store:
     def serving(self) -> Iterator[None]:
         """Held by the one server, which may then clear away what a killed one left."""
         self._check_writable()
-        (self.folder / _LOCK).touch(0o600)
-        # SQLite's lock works on every system, and ends with its process.
-        with closing(sqlite3.connect(self.folder / _LOCK, timeout=0, isolation_level=None)) as lock:
-            try:
-                lock.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
-            except sqlite3.OperationalError:
-                raise PhonaraError(
-                    f"Another server is using {self.folder}. Stop it, or give another "
-                    f"{option('store')}."
-                ) from None
+        refusal = (
+            f"Another server is using {self.folder}. Stop it, or give another {option('store')}."
+        )
+        with locked(self.folder / _SERVER_LOCK, refusal):
             shutil.rmtree(self.folder / _SCRATCH, ignore_errors=True)
             yield
 
@@ -93,9 +143,10 @@ class Store:
             )
 
     def purge_log(self) -> bool:
-        """Empty the write-ahead log of deleted rows. False if a long read was in the way."""
-        with closing(sqlite3.connect(self.file, timeout=_BUSY_TIMEOUT_S)) as database:
+        """Empty the write-ahead log of deleted rows. False if long work was in the way."""
+        with suppress(StoreBusy), self._sole_writer(), closing(_connect(self._address)) as database:
             return not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        return False
 
     def back_up(self, path: PathLike) -> None:
         """One file with everything but the sign-ins, consistent even while the server runs."""
@@ -114,7 +165,7 @@ class Store:
                 raise PhonaraError(f"Cannot write {path}: {error}. Choose another place.") from None
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._cleanup.close()
 
 
 def restore(backup: PathLike, folder: PathLike) -> None:
@@ -141,7 +192,8 @@ def restore(backup: PathLike, folder: PathLike) -> None:
             is_whole = False
         if not is_whole:
             raise PhonaraError(f"{backup} is damaged, or is not a Phonara backup. Copy it again.")
-        _open(draft.as_uri(), str(backup)).dispose()
+        with _opening(backup), _engine(draft.as_uri()) as engine:
+            migrations.upgrade(engine)
 
 
 def _make_private_folder(folder: Path) -> None:
@@ -150,41 +202,43 @@ def _make_private_folder(folder: Path) -> None:
         folder.chmod(0o700)
 
 
-def _open(address: str, source: str) -> Engine:
+def _connect(address: str) -> sqlite3.Connection:
+    database = sqlite3.connect(
+        address, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False, uri=True
+    )
+    for pragma in _PRAGMAS:
+        database.execute(f"PRAGMA {pragma}")
+    return database
+
+
+@contextmanager
+def _engine(address: str) -> Iterator[Engine]:
     # Errors must not repeat the values of a statement: they are patients' data.
     engine = create_engine(
         "sqlite://",
-        creator=lambda: sqlite3.connect(
-            address, timeout=_BUSY_TIMEOUT_S, check_same_thread=False, uri=True
-        ),
+        creator=lambda: _connect(address),
         poolclass=QueuePool,
         hide_parameters=True,
         max_overflow=-1,
     )
 
-    @event.listens_for(engine, "connect")
-    def prepare(database: sqlite3.Connection, _: Any) -> None:
-        database.isolation_level = None  # transactions begin below, and cover migrations too
-        for pragma in _PRAGMAS:
-            database.execute(f"PRAGMA {pragma}")
-
     @event.listens_for(engine, "begin")
-    def begin(connection: Connection) -> None:
+    def begin(connection: Connection) -> None:  # sqlite3's own transactions leave out migrations
         connection.exec_driver_sql(
             "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
         )
 
-    config = Config()
-    config.set_main_option("script_location", f"{__package__}:migrations")
     try:
-        with engine.execution_options(writes="?" not in address).begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-    except (CommandError, DatabaseError) as error:
+        yield engine
+    finally:
         engine.dispose()
-        if isinstance(error, CommandError):
-            raise PhonaraError(
-                f"{source} was written by a later Phonara. Upgrade Phonara."
-            ) from None
+
+
+@contextmanager
+def _opening(source: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except CommandError:
+        raise PhonaraError(f"{source} was written by a later Phonara. Upgrade Phonara.") from None
+    except DatabaseError as error:
         raise PhonaraError(f"{source} cannot be opened ({error.orig}). Restore a backup.") from None
-    return engine

@@ -1,12 +1,13 @@
 """Patients' private links, and their answers to the consent text."""
 
+import secrets
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
 from phonara.clinic import audit
-from phonara.clinic.access import new_token, token_hash
+from phonara.clinic.access import token_hash
 from phonara.clinic.changes import changing
 from phonara.clinic.schema import consents, patients
 from phonara.clinic.study import consent_wording
@@ -14,7 +15,7 @@ from phonara.clinic.study import consent_wording
 
 def make_link(connection: Connection, patient_id: int, by: str) -> str:
     """A new secret, which ends any earlier link. It cannot be looked up again."""
-    token = new_token()
+    token = secrets.token_hex(24)  # no - or _, which message apps cut from the end of an address
     with changing(connection, patient_id, by, "Made a link"):
         _set_link(connection, patient_id, token_hash(token), datetime.now())
     return token
@@ -32,8 +33,10 @@ def _set_link(
     connection.execute(own.values(link_hash=hashed, link_made_at=made_at, link_is_in_path=False))
 
 
-def patient_with_link(connection: Connection, token: str) -> int | None:
-    return connection.scalar(select(patients.c.id).filter_by(link_hash=token_hash(token)))
+def patient_with_link(connection: Connection, token: str, *, in_path: bool = False) -> int | None:
+    """Proxies log paths, so only a link that was handed out as a path works as one."""
+    own = select(patients.c.id).filter_by(link_hash=token_hash(token))
+    return connection.scalar(own.filter_by(link_is_in_path=True) if in_path else own)
 
 
 def answer_consent(connection: Connection, patient_id: int, agreed: bool) -> None:

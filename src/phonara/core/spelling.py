@@ -17,7 +17,7 @@ _PLACEHOLDERS = ("COLUMN", "ROLE", "LABEL", "NAME", "N", "X", "PATTERN", "REGEX"
 class Spelling:
     interface: Literal["python", "command line", "page"] = "python"
     labels: Mapping[str, str] = field(default_factory=dict)
-    """A page's fields, by the keyword that each stands for."""
+    """A page's fields, by the keyword that each stands for, and choices by `keyword=value`."""
     reader: str = "read"
     """The Python function that takes the options for reading a table."""
 
@@ -55,10 +55,11 @@ def option(keyword: str, value: object = None) -> str:
             return f"`{keyword}`"
         text = f"{keyword}={'...' if value is None else _as_python(value)}"
         return f"{now.reader}(..., {text})" if keyword in _READING else text
-    if keyword in now.labels:
-        return f"“{now.labels[keyword]}”{' a tick' * (value is True)}"
-    text = _as_flag(keyword, value)
-    return f"{text} (on the command line)" if now.interface == "page" else text
+    if label := now.labels.get(f"{keyword}={value}") or now.labels.get(keyword):
+        return f"“{label}”{' a tick' * (value is True)}"
+    if now.interface == "page":
+        return "a setting that only the command line has"
+    return _as_flag(keyword, value)
 
 
 def command(name: str) -> str:

@@ -20,6 +20,7 @@ from starlette.responses import Response
 from threadpoolctl import threadpool_limits
 
 from phonara.clinic.database import Store
+from phonara.clinic.locks import StoreBusy
 from phonara.clinic.monitor import Monitor
 from phonara.core.errors import PhonaraError
 from phonara.core.spelling import option
@@ -65,7 +66,7 @@ def create_app(
                 model,
                 origin,
             )
-            catching_up = asyncio.create_task(_catch_up(site.monitor))
+            catching_up = asyncio.create_task(_catch_up(site))
             try:
                 site.pool.submit(background.warm_up)
                 await run_in_threadpool(site.monitor.statuses)
@@ -91,24 +92,27 @@ def create_app(
     return app
 
 
-async def _catch_up(monitor: Monitor) -> None:
+async def _catch_up(site: Site) -> None:
     while True:
         await asyncio.sleep(_CATCH_UP_S)
+        site.replies.expire()
         try:
-            await run_in_threadpool(monitor.catch_up)
+            await run_in_threadpool(site.monitor.catch_up)
         except Exception as error:
             log_error(error)
 
 
 def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return problem(request, error.status_code, error.detail)
+        is_unknown = error.detail in ("Not Found", "Method Not Allowed")
+        words = "There is no page at this address." if is_unknown else error.detail
+        return problem(request, error.status_code, words)
     words = (
         str(error)
         if isinstance(error, PhonaraError)
         else "The address or the form is incomplete. Go back, and try again."
     )
-    return problem(request, 400, words)
+    return problem(request, 503 if isinstance(error, StoreBusy) else 400, words)
 
 
 def _origin(public_url: str) -> str:
@@ -151,7 +155,7 @@ def run(app: FastAPI, listening: socket.socket) -> None:
     os.umask(0o077)
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("phonara.web").setLevel(logging.INFO)
-    # uvicorn's own log would hold each path, and so the patients' links.
+    # uvicorn's own log would hold each path, and so the older links.
     config = uvicorn.Config(
         app,
         access_log=False,

@@ -3,6 +3,7 @@
 import json
 import secrets
 import shutil
+import tempfile
 from concurrent.futures import Future
 from contextlib import chdir
 from dataclasses import dataclass, field
@@ -21,6 +22,13 @@ MAX_JOBS = 20
 REPORT, PREDICTIONS, _PROGRESS = "report.html", "predictions.csv", "progress.json"
 
 
+@dataclass(frozen=True)
+class Answer:
+    verdict: str
+    files: Path
+    """The folder of its report and predictions."""
+
+
 @dataclass(eq=False)
 class Job:
     folder: Path
@@ -32,7 +40,9 @@ class Job:
     """The columns whose values could be left out in turn."""
     typed: dict[str, str] = field(default_factory=dict)
     """The form of the latest run."""
-    run: "Future[str] | None" = None
+    run: "Future[Answer] | None" = None
+    earlier: Answer | None = None
+    """It stands until a later run succeeds."""
 
     @property
     def key(self) -> str:
@@ -66,14 +76,19 @@ class Job:
                 return {"stage": "running", **json.loads(progress.read_bytes())}
             return {"stage": "running", "words": "Waiting", "done": 0, "total": 1}
         if (error := self.run.exception()) is None:
-            return {"stage": "done", "words": self.run.result()}
+            return {"stage": "done", "words": self.run.result().verdict}
         words = (
             str(error) if isinstance(error, PhonaraError) else "It stopped unexpectedly. Try again."
         )
         return {"stage": "failed", "words": words}
 
+    def answer(self) -> Answer | None:
+        if self.run and self.run.done() and self.run.exception() is None:
+            return self.run.result()
+        return self.earlier
+
     def output(self, name: str) -> bytes | None:
-        return (self.folder / name).read_bytes() if self.state()["stage"] == "done" else None
+        return (answer.files / name).read_bytes() if (answer := self.answer()) else None
 
 
 class Evaluations:
@@ -90,10 +105,13 @@ class Evaluations:
         return job
 
     def start(self, job: Job, question: dict[str, Any], typed: dict[str, str]) -> None:
-        if job.state()["stage"] != "running":
-            (job.folder / _PROGRESS).unlink(missing_ok=True)
-            job.typed = typed
-            job.run = self._pool.submit(_evaluate, job.tables, job.reading, question, job.folder)
+        if job.state()["stage"] == "running":
+            raise PhonaraError("Another question is being answered. Ask yours when it is done.")
+        (job.folder / _PROGRESS).unlink(missing_ok=True)
+        if job.earlier and job.earlier != job.answer():
+            shutil.rmtree(job.earlier.files, ignore_errors=True)
+        job.typed, job.earlier = typed, job.answer()
+        job.run = self._pool.submit(_evaluate, job.tables, job.reading, question, job.folder)
 
     def delete(self, key: str) -> None:
         """A running job stops at its next step, when it finds its folder gone."""
@@ -108,7 +126,7 @@ class Evaluations:
 
 def _evaluate(
     tables: list[Path], reading: dict[str, Any], question: dict[str, Any], folder: Path
-) -> str:
+) -> Answer:
     def progress(words: str, done: int, total: int) -> None:
         state = {"words": words, "done": done, "total": total}
         write_atomically(folder / _PROGRESS, json.dumps(state))
@@ -118,6 +136,7 @@ def _evaluate(
         cohort = phonara.read([each.name for each in tables], **reading)
     result = phonara.evaluate(cohort, progress=progress, **question)
     progress("Drawing the report", 0, 1)
-    phonara.write_report(result, folder / REPORT)
-    write_atomically(folder / PREDICTIONS, csv_text(result.predictions))
-    return result.verdict
+    files = Path(tempfile.mkdtemp(dir=folder))
+    phonara.write_report(result, files / REPORT)
+    write_atomically(files / PREDICTIONS, csv_text(result.predictions))
+    return Answer(result.verdict, files)

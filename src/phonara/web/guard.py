@@ -5,22 +5,23 @@ import secrets
 import time
 import traceback
 from pathlib import Path
+from urllib.parse import urlencode
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from phonara.clinic.access import find_session
 from phonara.core.spelling import spelled
-from phonara.web.site import Site, page, redirect
+from phonara.web.site import STAFF_MB, Site, is_link, own_origins, page, previous_page, redirect
 
 COOKIE = "phonara_session"
-FORM_BYTES, LINK_BYTES, STAFF_BYTES = 2**18, 10 * 2**20, 100 * 2**20
+FORM_BYTES, LINK_BYTES, STAFF_BYTES = 2**18, 10 * 2**20, STAFF_MB * 2**20
 
-_UPLOADS = ("/upload", "/recordings", "/import", "/evaluate")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src "
     "'self' data:; media-src 'self'; connect-src 'self'; form-action 'self'; frame-ancestors "
@@ -56,16 +57,18 @@ class Guard:
             await send(message)
 
         try:
-            app = await _refusal(request) or RequestBodyLimitMiddleware(
-                self._app, _body_limit(scope["path"])
-            )
+            if refusal := await _refusal(request) or _too_large(request):
+                await _discard_body(Request(scope, receive))
+            app = refusal or RequestBodyLimitMiddleware(self._app, _body_limit(scope["path"]))
             with spelled(interface="page"):
                 await app(scope, receive, send_with_headers)
+        except ClientDisconnect:
+            pass  # as when a second click cancels the first
         except Exception as error:
             log_error(error)
             if not status:
                 await problem(request, 500, _INTERNAL_ERROR)(scope, receive, send_with_headers)
-        # The route's pattern, never the path: that may hold a link's secret.
+        # The route's pattern, never the path: that of an older link holds its secret.
         route = getattr(scope.get("route"), "path", "-")
         _log.info(
             "%s %s %d %.0f ms",
@@ -85,27 +88,54 @@ def log_error(error: Exception) -> None:
 
 
 def problem(request: Request, status: int, message: str) -> Response:
-    if request.headers.get("accept") == "application/json":
+    if _is_from_script(request):
         return JSONResponse({"problem": message}, status)
-    return page(request, "problem.html", status, message=message)
+    return page(request, "problem.html", status, message=message, back=previous_page(request))
+
+
+def _is_from_script(request: Request) -> bool:
+    return request.headers.get("accept") == "application/json"
+
+
+def _is_open(path: str) -> bool:
+    return path == "/sign-in" or path.startswith("/static/") or is_link(path)
 
 
 def _body_limit(path: str) -> int:
-    if not path.endswith(_UPLOADS):
-        return FORM_BYTES
-    return LINK_BYTES if path.startswith(("/r/", "/static/")) else STAFF_BYTES
+    if not _is_open(path):
+        return STAFF_BYTES
+    return LINK_BYTES if path.endswith("/recordings") else FORM_BYTES
+
+
+def _too_large(request: Request) -> Response | None:
+    limit = _body_limit(request.scope["path"])
+    if int(request.headers.get("content-length", 0)) <= limit:
+        return None
+    return problem(
+        request,
+        413,
+        f"That is over the limit of {limit / 2**20:g} MB at a time, so nothing was saved. Send "
+        "fewer or smaller files.",
+    )
+
+
+async def _discard_body(request: Request) -> None:
+    """A proxy that is still sending when the answer comes shows its own error instead."""
+    left = 2 * _body_limit(request.scope["path"])
+    async for chunk in request.stream():
+        if (left := left - len(chunk)) < 0:
+            return
 
 
 async def _refusal(request: Request) -> Response | None:
     site: Site = request.app.state.site
-    path, headers = request.scope["path"], request.headers
-    if request.method not in ("GET", "HEAD"):
-        own = (f"{request.url.scheme}://{headers['host']}", site.public_url)
-        if headers.get("origin", own[0]) not in own or headers.get(
-            "sec-fetch-site", "none"
-        ) not in ("same-origin", "none"):
-            return problem(request, 403, "That was sent by another site, so it was refused.")
-    if path == "/sign-in" or path.startswith(("/r/", "/static/")):
+    headers, own = request.headers, own_origins(request)
+    if request.method not in ("GET", "HEAD") and (
+        headers.get("origin", own[0]) not in own
+        or headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+    ):
+        return problem(request, 403, "That was sent by another site, so it was refused.")
+    if _is_open(request.scope["path"]):
         return None
 
     def look_up() -> object:
@@ -113,13 +143,23 @@ async def _refusal(request: Request) -> Response | None:
             return find_session(connection, request.cookies.get(COOKIE, ""))
 
     request.state.session = await run_in_threadpool(look_up)
-    if request.state.session:
-        return None
-    return (
-        redirect("/sign-in")
-        if request.method == "GET"
-        else problem(request, 401, "You are signed out. Sign in, and try again.")
-    )
+    return None if request.state.session else _ask_to_sign_in(request)
+
+
+def _ask_to_sign_in(request: Request) -> Response:
+    """Signing in leads back to the page that was wanted, or to the form that was sent."""
+    path, query = request.url.path, request.url.query
+    if request.method == "GET":
+        is_page = path != "/" and "text/html" in request.headers.get("accept", "")
+        then = urlencode({"then": f"{path}?{query}" if query else path})
+        return redirect(f"/sign-in?{then}" if is_page else "/sign-in")
+    if _is_from_script(request):
+        return problem(request, 401, "You are signed out. Reload this page, and sign in.")
+    if path == "/sign-out":
+        return redirect("/sign-in")
+    error = "Your sign-in has ended, so that was not done. Sign in to go back to the form."
+    then = previous_page(request)
+    return page(request, "sign_in.html", 401, has_staff=True, error=error, then=then)
 
 
 async def check_form_token(request: Request) -> None:
@@ -130,5 +170,5 @@ async def check_form_token(request: Request) -> None:
             str(given).encode(errors="replace"), request.state.session.form_token.encode()
         ):
             raise HTTPException(
-                403, "That form is out of date. Go back, reload the page, and try again."
+                403, "That form is from an earlier sign-in. Go back to it, and send it again."
             )

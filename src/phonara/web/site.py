@@ -30,8 +30,12 @@ from phonara.report.page import make_environment
 from phonara.report.timeline import score_chart, trend_charts
 from phonara.web.background import Pool
 from phonara.web.evaluations import Evaluations
+from phonara.web.replies import Replies
 
 Result = TypeVar("Result")
+
+STAFF_MB = 100
+"""The most that staff can send at once."""
 
 TEMPLATES = make_environment(
     ChoiceLoader([PackageLoader("phonara.web"), PackageLoader("phonara.report")])
@@ -42,6 +46,7 @@ TEMPLATES.globals |= {
     "scales": SCALES,
     "scale_options": [(name, scale.title) for name, scale in SCALES.items()],
     "medication_words": MEDICATION,
+    "upload_limit_mb": STAFF_MB,
     "zip": zip,
     "today": date.today,
 }
@@ -57,10 +62,7 @@ class Site:
     model: TrainedModel | None
     public_url: str | None
     failed_sign_ins: dict[str, list[float]] = field(default_factory=dict)
-    replies: dict[int, asyncio.Future[Response]] = field(default_factory=dict)
-    """To recent forms."""
-    notices: dict[str, str] = field(default_factory=dict)
-    """By session, for its next page."""
+    replies: Replies = field(default_factory=Replies)
 
     def patient(self, patient_id: int) -> Any:
         with self.store.reading() as connection:
@@ -108,16 +110,40 @@ class TemporaryFileResponse(Response):
 
 
 def page(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    session = getattr(request.state, "session", None)
+    session, is_post = getattr(request.state, "session", None), request.method == "POST"
+    replies, path = request.app.state.site.replies, request.url.path
     usual: dict[str, Any] = {
         "session": session,
-        "notice": session and request.app.state.site.notices.pop(session.token_hash, ""),
+        "notice": session and not is_post and replies.read_notice(session.token_hash, path),
         "form_key": new_token(),
-        "path": request.url.path,
+        "path": path,
+        "sent_from": previous_page(request) if is_post else "",
+        "is_link": is_link(path),
+        "is_detour": status >= 400,
         "error": "",
         "typed": {},
     }
     return HTMLResponse(TEMPLATES.get_template(template).render(usual | context), status)
+
+
+def is_link(path: str) -> bool:
+    """Whether it is a patient's page, and not the staff's."""
+    return path == "/r" or path.startswith("/r/")
+
+
+def previous_page(request: Request) -> str:
+    """The page of this site that the request came from, or ""."""
+    came = re.fullmatch(r"(\w+://[^/]+)(/.*)", request.headers.get("referer", ""))
+    return local_path(came[2]) if came and came[1] in own_origins(request) else ""
+
+
+def own_origins(request: Request) -> tuple[str, str | None]:
+    return f"{request.url.scheme}://{request.headers['host']}", request.app.state.site.public_url
+
+
+def local_path(address: str) -> str:
+    """`address`, or "" if a browser could take it for another site's."""
+    return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else ""
 
 
 def redirect(path: str) -> RedirectResponse:

@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Any
 
-from fastapi import File, Request, Response, UploadFile
+from fastapi import File, HTTPException, Request, Response, UploadFile
 from fastapi.responses import HTMLResponse
 
 from phonara.core.errors import PhonaraError
@@ -11,8 +11,8 @@ from phonara.core.spelling import spelled
 from phonara.models.catalogue import CATALOGUE
 from phonara.validate.inputs import parse_input_sets
 from phonara.web.evaluations import PREDICTIONS, REPORT, Job
-from phonara.web.forms import staff_router
-from phonara.web.site import CurrentSite, Form, Site, found, number, page, redirect, save_upload
+from phonara.web.forms import Done, staff_router
+from phonara.web.site import CurrentSite, Form, Site, found, number, page, save_upload
 
 router = staff_router("/evaluate")
 
@@ -21,11 +21,23 @@ FIELDS = {
     "person": "Column of people",
     "one_row_per_person": "Every row is someone else",
     "ids_differ": "An id found in two tables is two people",
+    "person_pattern": "Pattern of the id",
+    "sheet": "Sheet",
+    "decimal": "Decimal mark",
+    "decimal=point": "Decimal mark: Point",
+    "decimal=comma": "Decimal mark: Comma",
+    "dates": "Dates",
+    "dates=dmy": "Dates: Day first",
+    "dates=mdy": "Dates: Month first",
+    "roles": "Roles of columns",
+    "ignore": "Columns to leave out",
+    "missing": "Cells that mean no value",
     "features": "Tables of your own features",
     "target": "Outcome",
     "kind": "Kind of outcome",
     "split": "Test on",
     "inputs": "Inputs",
+    "with_": "Also use",
     "order": "Stages, lowest first",
     "above": "Predict whether the score is above",
     "positive": "The class that counts as positive",
@@ -54,16 +66,14 @@ def upload(
     table: list[UploadFile],
     features: Annotated[list[UploadFile | str] | None, File()] = None,
 ) -> Response:
-    job = site.evaluations.add()
     # A file field that was left empty arrives as a file without a name, or as empty text.
     chosen = [each for each in features or () if not isinstance(each, str) and each.filename]
+    try:
+        reading, job = _reading(typed), site.evaluations.add()
+    except PhonaraError as error:
+        return _upload_page(request, site, 400, typed=typed, error=str(error))
     job.tables = [save_upload(each, job.uploads) for each in table]
-    job.reading = {
-        "person": typed["person"].strip() or None,
-        "one_row_per_person": bool(typed["one_row_per_person"]),
-        "ids_differ": bool(typed["ids_differ"]),
-        "features": [save_upload(each, job.uploads) for each in chosen],
-    }
+    job.reading = reading | {"features": [save_upload(each, job.uploads) for each in chosen]}
     try:
         with spelled(labels=FIELDS):
             job.inspect()
@@ -71,11 +81,32 @@ def upload(
         site.evaluations.delete(job.key)
         message = str(error).replace(f"{job.uploads}{os.sep}", "")
         return _upload_page(request, site, 400, typed=typed, error=message)
-    return redirect(f"/evaluate/{job.key}")
+    return Done(f"/evaluate/{job.key}", "The table is read.")
+
+
+def _reading(typed: dict[str, str]) -> dict[str, Any]:
+    roles = [line.rpartition("=") for line in _lines(typed["roles"])]
+    if not all(column for column, _, _ in roles):
+        raise PhonaraError(f"Each line of “{FIELDS['roles']}” must be like Alter=age.")
+    words = ("person", "person_pattern", "sheet", "decimal", "dates")
+    return {
+        "roles": {column.strip(): role.strip() for column, _, role in roles},
+        **{name: typed[name].strip() or None for name in words},
+        **{name: _lines(typed[name]) for name in ("ignore", "missing")},
+        **{name: bool(typed[name]) for name in ("one_row_per_person", "ids_differ")},
+    }
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def _job(site: Site, key: str) -> Job:
-    return found(site.evaluations.jobs.get(key))
+    if key not in site.evaluations.jobs:
+        raise HTTPException(
+            404, "That table was deleted, or the server was restarted. Upload it under Evaluate."
+        )
+    return site.evaluations.jobs[key]
 
 
 @router.get("/{key}")
@@ -87,7 +118,13 @@ def job_page(request: Request, site: CurrentSite, key: str) -> Response:
 def _question_page(
     request: Request, job: Job, status: int, state: dict[str, Any], typed: dict[str, str]
 ) -> Response:
-    context = {"job": job, "state": state, "typed": typed, "models": list(CATALOGUE)}
+    context = {
+        "job": job,
+        "state": state,
+        "answer": job.answer(),
+        "typed": typed,
+        "models": list(CATALOGUE),
+    }
     return page(request, "job.html", status, fields=FIELDS, **context)
 
 
@@ -99,15 +136,16 @@ def start(request: Request, site: CurrentSite, key: str, typed: Form) -> Respons
             site.evaluations.start(job, _question(typed), typed)
     except PhonaraError as error:
         return _question_page(request, job, 400, {"stage": "failed", "words": str(error)}, typed)
-    return redirect(f"/evaluate/{key}")
+    return Done(f"/evaluate/{key}", "The evaluation has started.")
 
 
 def _question(typed: dict[str, str]) -> dict[str, Any]:
-    above, lines = typed["above"].strip(), map(str.strip, typed["inputs"].splitlines())
+    above = typed["above"].strip()
     return {
         "target": typed["target"],
         "split": typed["split"] or "person",
-        "inputs": parse_input_sets(list(filter(None, lines))),
+        "inputs": parse_input_sets(_lines(typed["inputs"])),
+        "with_": typed["with_"].split(",") if typed["with_"] else (),
         "above": number(above, f"The field “{FIELDS['above']}”") if above else None,
         "models": [typed["model"]] if typed["model"] else None,
         **{name: typed[name].strip() or None for name in ("kind", "order", "positive")},
@@ -138,4 +176,4 @@ def _saving(name: str) -> dict[str, str]:
 @router.post("/{key}/delete")
 def delete(site: CurrentSite, key: str) -> Response:
     site.evaluations.delete(key)
-    return redirect("/evaluate")
+    return Done("/evaluate", "The table is deleted.")

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from phonara.clinic import access
 from phonara.web.guard import COOKIE
-from phonara.web.site import CurrentSite, page, redirect
+from phonara.web.site import CurrentSite, local_path, page, redirect
 
 open_router, router = APIRouter(), APIRouter()
 
@@ -18,9 +18,10 @@ _PASSWORD_LOCK = threading.Lock()  # a check takes much memory, and must be coun
 
 
 @open_router.get("/sign-in")
-def sign_in_page(request: Request, site: CurrentSite) -> Response:
+def sign_in_page(request: Request, site: CurrentSite, then: str = "") -> Response:
     with site.store.reading() as connection:
-        return page(request, "sign_in.html", has_staff=bool(access.staff_names(connection)))
+        has_staff = bool(access.staff_names(connection))
+    return page(request, "sign_in.html", has_staff=has_staff, then=then, is_detour=True)
 
 
 @open_router.post("/sign-in")
@@ -29,11 +30,11 @@ def sign_in(
     site: CurrentSite,
     name: Annotated[str, Form()] = "",
     password: Annotated[str, Form()] = "",
+    then: Annotated[str, Form()] = "",
 ) -> Response:
     def refuse(status: int, error: str) -> Response:
-        return page(
-            request, "sign_in.html", status, has_staff=True, error=error, typed={"name": name}
-        )
+        shown = {"error": error, "typed": {"name": name}, "then": then}
+        return page(request, "sign_in.html", status, has_staff=True, **shown)
 
     with _PASSWORD_LOCK, site.store.reading() as connection:
         since = time.monotonic() - WITHIN_S
@@ -49,7 +50,7 @@ def sign_in(
             return refuse(401, "That name and password do not match.")
     with site.store.writing() as connection:
         token = access.start_session(connection, name)
-    response = redirect("/")
+    response = redirect(local_path(then) or "/")
     is_secure = request.url.scheme == "https" or request.headers.get("origin", "").startswith(
         "https:"
     )

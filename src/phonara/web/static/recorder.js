@@ -9,6 +9,9 @@ const GONE_FOR_GOOD = [400, 404, 413];
 
 const part = (id) => document.getElementById(id);
 const { uploadTo, formToken } = part("recorder").dataset;
+// Only a patient's link has a fragment, which is its secret. With it, each link has its own unsent take.
+const fragment = uploadTo === "/r/recordings" ? location.hash : "";
+const slot = uploadTo + fragment;
 let unsent, isBusy = false;
 
 function say(headline, advice, mood = "") {
@@ -37,7 +40,7 @@ async function take(medication) {
   say("One moment", "If you are asked, allow the microphone.");
   try {
     unsent = { ...(await record(QUIET_S + VOWEL_S, showSound)), medication, madeAt: Date.now() };
-    await keep(uploadTo, unsent);
+    await keep(slot, unsent);
   } catch (error) {
     const advice = !isSecureContext ? "This address must start with https. Ask the study's staff."
       : error.name === "NotAllowedError" ? "Allow the microphone in your browser's settings, then try again."
@@ -62,7 +65,8 @@ async function send() {
   };
   let status, answer = {};
   try {
-    const response = await fetch(uploadTo, { method: "POST", headers, body: unsent.sound, signal: AbortSignal.timeout(PATIENCE_MS) });
+    const body = await new Blob([fragment && `${fragment.slice(1)}\n`, unsent.sound]).arrayBuffer();
+    const response = await fetch(uploadTo, { method: "POST", headers, body, signal: AbortSignal.timeout(PATIENCE_MS) });
     answer = await response.json();
     status = response.status;
   } catch {
@@ -73,7 +77,7 @@ async function send() {
     return offer("Send again", true);
   }
   unsent = undefined;
-  await forget(uploadTo);
+  await forget(slot);
   if (answer.good) {
     say("Good", "Your recording is saved. You can close this page.", "good");
     // The next may be hours later, on a page that was left open.
@@ -103,7 +107,7 @@ part("go").addEventListener("click", async () => {
   await press().finally(() => { isBusy = false; });
 });
 
-unsent = await recall(uploadTo);
+unsent = await recall(slot);
 if (unsent) {
   part("medication").hidden = true;
   say("Not sent yet", "Your last recording is kept. Send it now.", "trouble");

@@ -3,6 +3,9 @@
 It only adds. Rebuilding a table would fire the foreign keys' cascades.
 """
 
+import hashlib
+import secrets
+
 from alembic import op
 
 revision, down_revision = "2", "1"
@@ -52,11 +55,15 @@ CREATE INDEX ix_recordings_digest ON recordings (digest);
 CREATE INDEX ix_removed_recordings_patient_id ON removed_recordings (patient_id);
 CREATE INDEX ix_alerts_patient_id ON alerts (patient_id);
 CREATE INDEX ix_audit_trail_patient_id ON audit_trail (patient_id);
-UPDATE patients SET link_is_in_path = link_hash IS NOT NULL;
-INSERT INTO settings VALUES ('study_id', lower(hex(randomblob(16))))
+UPDATE patients SET link_is_in_path = link_hash IS NOT NULL
 """
 
 
 def upgrade() -> None:
     for statement in _STATEMENTS.split(";"):
         op.execute(statement)
+    # A read-only store is upgraded anew for each export, whose ids must stay the same. So the id
+    # comes from what is random and already stored: the salts of the passwords.
+    salted = op.get_bind().exec_driver_sql("SELECT min(password_hash) FROM staff").scalar()
+    study_id = hashlib.sha256((salted or secrets.token_hex()).encode()).hexdigest()[:32]
+    op.execute(f"INSERT INTO settings VALUES ('study_id', '{study_id}')")
