@@ -13,15 +13,18 @@ from typer import Argument, Option
 
 import phonara
 from phonara.cli.options import Jobs, Trusted
-from phonara.cli.terminal import show, tell
+from phonara.cli.terminal import progress_bar, show, tell
+from phonara.core.errors import PhonaraError
 from phonara.core.extras import require_extra
-from phonara.core.files import check_outputs, write_atomically
+from phonara.core.files import check_outputs
 
 if TYPE_CHECKING:
     from phonara.clinic.database import Store
 
 staff = typer.Typer(help="Who may sign in to the web app.", no_args_is_help=True)
-store = typer.Typer(help="Export, back up or restore the web app's store.", no_args_is_help=True)
+store = typer.Typer(
+    help="Export, measure again, back up or restore the web app's store.", no_args_is_help=True
+)
 
 Folder = Annotated[
     Path | None,
@@ -112,7 +115,8 @@ def serve(
 def add(name: Name, folder: Folder = None) -> None:
     """Add someone, or give them a new password. It is asked for, or read from standard input."""
     with opened_store(folder, create=True) as opened:
-        from phonara.clinic.access import set_password
+        from phonara.clinic import audit
+        from phonara.clinic.access import set_password, staff_key, staff_names
 
         if sys.stdin.isatty():
             password = typer.prompt(
@@ -121,7 +125,10 @@ def add(name: Name, folder: Folder = None) -> None:
         else:
             password = sys.stdin.readline().rstrip("\r\n")
         with opened.writing() as connection:
+            is_known = staff_key(name) in staff_names(connection)
             set_password(connection, name, password)
+            action = "Set a new password" if is_known else "Added a member of staff"
+            audit.log(connection, command_line_user(), action, staff_key(name))
     tell("They can now sign in.")
 
 
@@ -129,9 +136,11 @@ def add(name: Name, folder: Folder = None) -> None:
 def remove(name: Name, folder: Folder = None) -> None:
     """Take away someone's access at once."""
     with opened_store(folder) as opened, opened.writing() as connection:
-        from phonara.clinic.access import remove_staff
+        from phonara.clinic import audit
+        from phonara.clinic.access import remove_staff, staff_key
 
         remove_staff(connection, name)
+        audit.log(connection, command_line_user(), "Removed a member of staff", staff_key(name))
 
 
 @staff.command("list")
@@ -146,41 +155,94 @@ def list_staff(folder: Folder = None) -> None:
 @store.command()
 def export(
     kind: Annotated[
-        Literal["recordings", "visits", "fhir"], Argument(help="Two CSVs, or a FHIR bundle.")
+        Literal[
+            "recordings",
+            "visits",
+            "patients",
+            "alerts",
+            "earlier-measures",
+            "audit",
+            "workbook",
+            "fhir",
+            "sounds",
+        ],
+        Argument(
+            metavar="WHAT",
+            help="A table: recordings, visits, patients, alerts, earlier-measures or audit. Or "
+            "workbook, which has them all; fhir; or sounds.",
+        ),
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE")],
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="PATH", help="A file; for sounds, a folder or a .zip."),
+    ],
     folder: Folder = None,
     model: ModelFile = None,
     trusted: Trusted = None,
+    jobs: Jobs = -1,
 ) -> None:
-    """Write the recordings' measures, the visits, or everything as FHIR. Names are left out."""
-    with opened_store(folder) as opened:
-        from phonara.workflows.clinic import export as export_text
+    """Write a table as CSV or .xlsx, the study as a workbook or FHIR, or its sounds. No names."""
+    ending = output.suffix.lower()
+    if (kind, ending) in (("workbook", ".csv"), ("fhir", ".xlsx"), ("sounds", ".xlsx")):
+        raise PhonaraError(f"{kind} cannot be written as {ending}. Give {output} another ending.")
+    with opened_store(folder) as opened, progress_bar() as progress:
+        from phonara.core.workers import Workers
+        from phonara.workflows.clinic import save_export
+        from phonara.workflows.stored_sounds import runner_of
 
-        check_outputs([output], [*opened.folder.iterdir(), model])
-        write_atomically(
-            output,
-            export_text(
-                opened, kind, phonara.open_model(model, trusted=trusted or ()) if model else None
-            ),
-            private=True,
-        )
-    tell(f"Wrote {output}")
+        if kind != "sounds" or ending == ".zip":
+            check_outputs([output], [*opened.folder.iterdir(), model])
+        trained = phonara.open_model(model, trusted=trusted or ()) if model else None
+        run = runner_of(Workers(jobs, progress))
+        held = save_export(opened, kind, output, command_line_user(), run, trained)
+    tell(f"Wrote {output}" + (f": {held}. A voice can identify its speaker." if held else ""))
+    _tell_if_unaudited(opened)
+
+
+def _tell_if_unaudited(opened: "Store") -> None:
+    if opened.is_read_only:
+        tell("The store is read-only, so its audit trail does not show this.", "yellow")
+
+
+@store.command()
+def remeasure(
+    folder: Folder = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count what is out of date.")] = False,
+    jobs: Jobs = -1,
+) -> None:
+    """Measure the stored sounds by today's recipes, and keep the old values. It can be resumed."""
+    with opened_store(folder) as opened:
+        from phonara.core.workers import Workers
+        from phonara.workflows import remeasuring
+        from phonara.workflows.stored_sounds import runner_of
+
+        show(backlog := remeasuring.Backlog.of(opened))
+        if backlog.outdated and not dry_run:
+            with progress_bar() as progress:
+                run = runner_of(Workers(jobs, progress))
+                result = remeasuring.remeasure(opened, command_line_user(), run)
+            show(result)
 
 
 @store.command()
 def backup(file: Annotated[Path, Argument(metavar="FILE")], folder: Folder = None) -> None:
     """Copy the whole store to one file, even while the server runs."""
     with opened_store(folder) as opened:
-        opened.back_up(file)
+        from phonara.workflows.clinic import back_up
+
+        back_up(opened, file, command_line_user())
     tell(f"Wrote {file}. It holds names and voices, unencrypted.")
+    _tell_if_unaudited(opened)
 
 
 @store.command()
 def restore(file: Annotated[Path, Argument(metavar="FILE")], folder: Folder = None) -> None:
     """Make a new store from a backup."""
     target = _folder(folder)
+    from phonara.clinic import audit
     from phonara.clinic.database import restore as restore_store
 
     restore_store(file, target)
+    with opened_store(target) as opened, opened.writing() as connection:
+        audit.log(connection, command_line_user(), "Restored the store from a backup")
     tell(f"Restored into {target}. Patients erased and links revoked since the backup are back.")

@@ -110,11 +110,18 @@ def recording_table(connection: Connection, *where: Any) -> pd.DataFrame:
     return _details(stored).join(_measured(stored))
 
 
-def recording_export(connection: Connection, *where: Any) -> pd.DataFrame:
+def recording_export(connection: Connection) -> pd.DataFrame:
     """As `recording_table`, with the scores of visits within two weeks."""
-    stored = _stored_recordings(connection, *where)
+    stored = _stored_recordings(connection)
     scores = _nearby_scores(stored, visit_entries(connection))
     return _without_names(connection, stored).join(scores).join(_measured(stored))
+
+
+def sound_sheet(connection: Connection, *where: Any) -> pd.DataFrame:
+    """As `recording_export`, without what measuring the sounds gives."""
+    stored = _stored_recordings(connection, *where)
+    table = _without_names(connection, stored).drop(columns=["quality", "reason"])
+    return table.join(_nearby_scores(stored, visit_entries(connection)))
 
 
 def earlier_export(connection: Connection) -> pd.DataFrame:
@@ -218,10 +225,9 @@ def alert_export(connection: Connection) -> pd.DataFrame:
     )
 
 
-def audit_export(connection: Connection, patient_id: int | None = None) -> pd.DataFrame:
+def audit_export(connection: Connection) -> pd.DataFrame:
     """The earliest first. `patient_number` still tells an erased patient's entries apart."""
-    own = [audit_trail.c.patient_id == patient_id] if patient_id else []
-    stored = _frame(connection, audit.WITH_CODES.where(*own).order_by(audit_trail.c.id))
+    stored = _frame(connection, audit.WITH_CODES.order_by(audit_trail.c.id))
     return pd.DataFrame(
         {
             "entry": stored["id"],

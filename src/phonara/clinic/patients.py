@@ -8,9 +8,12 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from phonara.clinic import audit
 from phonara.clinic.changes import changing
-from phonara.clinic.schema import imports, patients, recordings, visits
+from phonara.clinic.exporting import device_label
+from phonara.clinic.schema import imports, patients, recordings, removed_recordings, visits
+from phonara.clinic.study import study_id
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
+from phonara.core.measure import plain_name
 from phonara.core.prose import quoted
 
 SEXES = ("female", "male")
@@ -54,22 +57,29 @@ def add_patient(
     row = _row(connection, details, None) | {"is_simulated": is_simulated, "import_id": import_id}
     added = insert(patients).values(**row, revision=0).returning(patients.c.id)
     patient_id = int(connection.execute(added).scalar_one())
-    audit.log(connection, by, "Added a patient", details.code, patient_id)
+    audit.log(connection, by, "Added a patient", patient_id=patient_id)
     return patient_id
 
 
 def edit_patient(connection: Connection, patient_id: int, details: Details, by: str) -> None:
     old = find_patient(connection, patient_id)
-    differences = [
-        # The trail is exported, and exports hold no names.
-        "name" if field == "name" else f"{field} from {was or 'none'} to {new or 'none'}"
+    # The trail is exported, and exports hold no names.
+    differences = {
+        field: "name"
+        if field == "name"
+        else f"{field.replace('_', ' ')} from {was or 'none'} to {new or 'none'}"
         for field, new in asdict(details).items()
         if (was := getattr(old, field, None)) != new
-    ]
+    }
     if differences:
-        with changing(connection, patient_id, by, "Corrected the details", "; ".join(differences)):
+        recoded = differences.pop("code", "")
+        detail = "; ".join(differences.values())
+        action = "Corrected the details" if detail else audit.RECODED
+        with changing(connection, patient_id, by, action, detail or recoded):
             row = _row(connection, details, patient_id)
             connection.execute(update(patients).filter_by(id=patient_id).values(row))
+            if recoded and detail:
+                audit.log(connection, by, audit.RECODED, recoded, patient_id)
 
 
 def _row(connection: Connection, details: Details, patient_id: int | None) -> dict[str, Any]:
@@ -88,10 +98,36 @@ def patient_with_code(connection: Connection, code: str) -> Any:
 
 def erase_patient(connection: Connection, patient_id: int, by: str) -> None:
     """All their rows go with them. Then call `Store.purge_log`."""
-    for owner in (patients.c.id, visits.c.patient_id, recordings.c.patient_id):
-        theirs = select(owner.table.c.import_id).where(owner == patient_id)
-        # A sheet may be named for its patient.
-        connection.execute(update(imports).where(imports.c.id.in_(theirs)).values(file_name=""))
-    if connection.execute(delete(patients).filter_by(id=patient_id)).rowcount:
+    if patient := find_patient(connection, patient_id):
+        _forget_sheets(connection, patient)
+        _forget_moved_recordings(connection, patient_id)
+        connection.execute(delete(patients).filter_by(id=patient_id))
         audit.forget(connection, patient_id)
         audit.log(connection, by, "Erased a patient", patient_id=patient_id)
+
+
+def _forget_sheets(connection: Connection, patient: Any) -> None:
+    """A sheet may be named for its patient, also one whose rows are gone."""
+    unnamed = update(imports).values(file_name="")
+    for owner in (patients.c.id, visits.c.patient_id, recordings.c.patient_id):
+        theirs = select(owner.table.c.import_id).where(owner == patient.id)
+        connection.execute(unnamed.where(imports.c.id.in_(theirs)))
+    words = {plain_name(each) for each in (patient.code, *patient.name.split())} - {""}
+    for sheet in connection.execute(select(*imports.c["id", "file_name"])).all():
+        if any(word in plain_name(sheet.file_name) for word in words):
+            connection.execute(unnamed.filter_by(id=sheet.id))
+
+
+def _forget_moved_recordings(connection: Connection, patient_id: int) -> None:
+    """What was typed while a recording was taken for theirs may name them."""
+    once_theirs = select(removed_recordings.c.recording_id).filter_by(patient_id=patient_id)
+    moved = recordings.c.id.in_(once_theirs) & (recordings.c.patient_id != patient_id)
+    for each in connection.execute(select(recordings).where(moved)).all():
+        owners = select(recordings.c.device).filter_by(patient_id=each.patient_id).where(~moved)
+        label = device_label(study_id(connection), each.device)
+        is_owners = any(
+            device_label(study_id(connection), device) == label
+            for device in connection.scalars(owners.distinct())
+        )
+        forgotten = {"file_name": "", "device": each.device if is_owners else label}
+        connection.execute(update(recordings).filter_by(id=each.id).values(forgotten))

@@ -183,6 +183,7 @@ removed_recordings = Table(
     Column("task", Text, nullable=False),
     Column("item", Text, nullable=False),
     Column("medication", Text, nullable=False),
+    Column("recording_id", Integer),
 )
 
 alerts = Table(

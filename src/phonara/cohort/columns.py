@@ -79,6 +79,8 @@ class ColumnReader:
             if cells.categories and cells.categories.ordered and not must_be_number:
                 return self.labels(cells, keep="none")
         known = list(islice(filter(self._is_known, _spread(cells)), _SAMPLE))
+        # A sparse column's few cells may all lie between those sampled.
+        known = known or list(islice(filter(self._is_known, cells), _SAMPLE))
         numbers = sum(map(is_number, known))
         dates = sum(map(looks_like_date, known))
         if dates * 2 > len(known) and not must_be_number and (role == Role.TIME or not numbers):

@@ -1,5 +1,6 @@
 """Finding the recordings and pictures in files and folders."""
 
+import io
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -44,7 +45,17 @@ class Samples:
     rate_hz: int
 
 
-Source = Path | Samples
+@dataclass(frozen=True)
+class InMemory:
+    """A sound file that is not on a disk."""
+
+    content: bytes
+
+    def open(self, mode: Literal["rb"]) -> io.BytesIO:
+        return io.BytesIO(self.content)
+
+
+Source = Path | Samples | InMemory
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -61,8 +62,7 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
     Only its owner can read a `private` one, and writing one clears its folder of abandoned drafts.
     """
     target = Path(path).resolve()
-    # Not hidden: a kill leaves it behind, and it may hold health data.
-    draft = target.with_name(f"{target.name[:40]}.{os.getpid()}-{secrets.token_hex(4)}{_DRAFT}")
+    draft = _draft_of(target)
     with _writing(path):
         if is_stream(path):
             yield Path(path)
@@ -81,6 +81,29 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def replacing_folder(path: PathLike) -> Iterator[Path]:
+    """A private folder to fill, which becomes `path` if all goes well. That must hold nothing."""
+    target = Path(path).resolve()
+    with _writing(path):
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise PhonaraError(f"{path} is in use. Give the name of a new or empty folder.")
+        _remove_abandoned(target.parent)
+        (draft := _draft_of(target)).mkdir(0o700)
+        try:
+            yield draft
+            if target.exists():
+                target.rmdir()
+            draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(target: Path) -> Path:
+    """Not hidden: a kill leaves it behind, and it may hold health data."""
+    return target.with_name(f"{target.name[:40]}.{os.getpid()}-{secrets.token_hex(4)}{_DRAFT}")
+
+
 def _remove_abandoned(folder: Path) -> None:
     """Drafts whose writer was killed, with the files that SQLite keeps beside them."""
     import psutil
@@ -89,7 +112,7 @@ def _remove_abandoned(folder: Path) -> None:
         writer = re.search(rf"\.(\d{{1,9}})-[0-9a-f]+{_DRAFT}(-journal|-wal|-shm)?$", path.name)
         if writer and not psutil.pid_exists(int(writer[1])):
             with suppress(OSError):  # another user's
-                path.unlink()
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
 
 def read_journal(path: Path) -> Iterator[bytes]:
@@ -113,12 +136,12 @@ def _writing(path: PathLike) -> Iterator[None]:
         raise PhonaraError(message) from None
 
 
-def csv_text(table: "pd.DataFrame") -> str:
+def csv_text(table: "pd.DataFrame", separator: str = ",") -> str:
     """The table as CSV, with a `'` before any text that a spreadsheet would run as a formula."""
     safe = table.rename(columns=_escape_formula)
     for name in safe.select_dtypes(exclude=["number", "datetime", "bool"]):
         safe[name] = safe[name].map(_escape_formula)
-    return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.15g"))
+    return str(safe.to_csv(sep=separator, index=False, lineterminator="\n", float_format="%.15g"))
 
 
 def as_typed(cell: str) -> str:

@@ -11,14 +11,24 @@ from typing import Any
 
 import pandas as pd
 
-from phonara.cohort.scales import SCALES
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.clinic.clock import with_offset
+from phonara.cohort.scales import SCALES, find_scale
+from phonara.core.measure import Measure
+from phonara.tasks import find_task
 from phonara.tracking.timelines import is_own_recipe
 
 Resource = dict[str, Any]
 
 _CODES = "urn:phonara:code"
-_UCUM = {"Hz": "Hz", "s": "s", "dB": "dB", "fraction": "1"}
+_UCUM = {unit: unit for unit in ("Hz", "s", "dB", "dB/s", "%")} | {"1/s": "/s", "1/min": "/min"}
+_UCUM |= dict.fromkeys(("fraction", "ratio", "0 to 1", "unitless", "probability"), "1")
+_UCUM |= {unit: f"{{{unit}}}" for unit in ("score", "count", "semitones")}
+_TASKS = {
+    "vowel": ("sustained-vowel", "Measures of a sustained vowel"),
+    "syllables": ("repeated-syllables", "Measures of repeated syllables"),
+    "reading": ("read-speech", "Measures of a passage read aloud"),
+    "monologue": ("monologue", "Measures of a monologue"),
+}
 _BY_CLASS = {"probability": "Probability of", "prevalence": "Prevalence assumed of"}
 _TEST_DATA = {
     "system": "http://terminology.hl7.org/CodeSystem/v3-ActReason",
@@ -28,13 +38,17 @@ _TEST_DATA = {
 
 
 def bundle_text(
+    study_id: str,
     patients: pd.DataFrame,
     visits: pd.DataFrame,
     recordings: pd.DataFrame,
     estimates: pd.DataFrame | None = None,
 ) -> Iterator[str]:
-    """The bundle's JSON, a piece at a time. `estimates` has a model's for each recording."""
-    namespace = uuid.uuid4()
+    """The bundle's JSON, a piece at a time. `estimates` has a model's for each recording.
+
+    A resource has the same id in every export, also once corrected, so a receiver can update it.
+    """
+    namespace, ids = uuid.UUID(study_id), dict(zip(patients["code"], patients["id"], strict=True))
 
     def full_url(key: str) -> str:
         return uuid.uuid5(namespace, key).urn
@@ -42,17 +56,21 @@ def bundle_text(
     simulated = set(patients.loc[patients["is_simulated"].astype(bool), "code"])
 
     def entry(key: str, code: str, resource: Resource) -> str:
+        url = full_url(key)
+        resource["id"] = url.removeprefix("urn:uuid:")
+        resource.setdefault("identifier", []).append({"system": "urn:ietf:rfc:3986", "value": url})
         if resource["resourceType"] != "Patient":
-            resource["subject"] = {"reference": full_url(f"patient {code}")}
+            resource["subject"] = {"reference": full_url(f"patient {ids[code]}")}
         if code in simulated:
-            resource["meta"] = {"security": [_TEST_DATA]}
-        return json.dumps({"fullUrl": full_url(key), "resource": resource}, allow_nan=False)
+            resource.setdefault("meta", {})["security"] = [_TEST_DATA]
+        return json.dumps({"fullUrl": url, "resource": resource}, allow_nan=False)
 
     def entries() -> Iterator[str]:
         for row in patients.itertuples():
-            yield entry(f"patient {row.code}", row.code, _patient(row))
+            yield entry(f"patient {row.id}", row.code, _patient(row))
         for row in visits.itertuples():
-            yield entry(f"visit {row.id}", row.code, _visit(row))
+            key = f"visit {row.patient_id} {row.day} {row.scale} {row.medication}"
+            yield entry(key, row.code, _visit(row))
         for number, cells in zip(
             recordings.index, recordings.itertuples(index=False, name=None), strict=True
         ):
@@ -67,7 +85,8 @@ def bundle_text(
                 (estimate := estimates.loc[number])["prediction"]
             ):
                 source = {"derivedFrom": [{"reference": full_url(f"recording {number}")}]}
-                yield entry(f"estimate {number}", own["person"], _estimate(own, estimate) | source)
+                key = f"estimate {number} {estimate['target']}"
+                yield entry(key, own["person"], _estimate(own, estimate) | source)
 
     head = {"resourceType": "Bundle", "type": "collection", "timestamp": _instant(datetime.now())}
     yield json.dumps(head)[:-1]
@@ -76,8 +95,12 @@ def bundle_text(
     yield "\n]}" if len(patients) else "}"
 
 
-def _instant(moment: datetime) -> str:
-    return moment.astimezone().isoformat(timespec="seconds")
+def _instant(shown: datetime, time_zone: str = "") -> str:
+    return with_offset(shown, time_zone).isoformat(timespec="seconds")
+
+
+def _recorded_at(row: dict[str, Any]) -> str:
+    return _instant(row["recorded_at"].to_pydatetime(), row["time_zone"])
 
 
 def _concept(code: str, text: str) -> Resource:
@@ -85,7 +108,8 @@ def _concept(code: str, text: str) -> Resource:
 
 
 def _quantity(value: float, unit: str) -> Resource:
-    return {"value": float(value), "system": "http://unitsofmeasure.org", "code": unit}
+    coded = {"system": "http://unitsofmeasure.org", "code": _UCUM[unit]} if unit in _UCUM else {}
+    return {"value": float(value), "unit": unit} | coded
 
 
 def _patient(row: Any) -> Resource:
@@ -97,7 +121,12 @@ def _patient(row: Any) -> Resource:
         patient["gender"] = row.sex
     if pd.notna(row.birth_year):
         patient["birthDate"] = str(int(row.birth_year))
-    return patient
+    tags = [
+        {"system": f"urn:phonara:{name}", "code": text, "display": text}
+        for name in ("group", "arm")
+        if (text := " ".join(getattr(row, name).split()))
+    ]
+    return patient | ({"meta": {"tag": tags}} if tags else {})
 
 
 def _observation(status: str, code: Resource, when: str, *components: Resource) -> Resource:
@@ -126,34 +155,35 @@ def _visit(row: Any) -> Resource:
         observation["note"] = [
             {"text": "Approximate: read from scores interpolated between visits."}
         ]
-    return observation | {"valueQuantity": _quantity(row.score, "{score}")}
+    return observation | {"valueQuantity": _quantity(row.score, "score")}
 
 
 def _recording(row: dict[str, Any]) -> Resource:
-    # Another recipe's units are not known: tables give jitter as a fraction or as percent.
-    is_ours = is_own_recipe(row.get("recipe"))
-    measures = [
+    is_ours = is_own_recipe(row.get("recipe")) or row.get("simulated") == "yes"
+    parts = [
         {
             "code": _concept(each.name, each.meaning),
-            "valueQuantity": _quantity(row[each.name], _UCUM[each.unit])
-            if is_ours and each.unit in _UCUM
-            else {"value": row[each.name]},
+            "valueQuantity": _quantity(row[each.name], _unit(each, is_ours)),
         }
-        for each in VOWEL.known_measures
+        for each in find_task(row["task"]).known_measures
         if each.name in row and not each.opt_in  # it would lack the flag that qualifies it
     ]
-    code, when = (
-        _concept("sustained-vowel", "Measures of a sustained vowel"),
-        _instant(row["recorded_at"].to_pydatetime()),
-    )
-    return _observation("final", code, when, _medication(row["medication"]), *measures) | {
-        "method": {"text": row.get("recipe", "imported")}
-    }
+    if row["item"]:
+        parts.append({"code": _concept("item", "What was said"), "valueString": row["item"]})
+    code = _concept(*_TASKS.get(row["task"], (row["task"], f"Measures of {row['task']}")))
+    return _observation(
+        "final", code, _recorded_at(row), _medication(row["medication"]), *parts
+    ) | {"method": {"text": row.get("recipe", "imported")}}
 
 
-def _value(value: str | float) -> Resource:
+def _unit(measure: Measure, is_ours: bool) -> str:
+    """Another recipe's is not known: tables give jitter as a fraction or as percent."""
+    return (measure.unit or "unitless") if is_ours else "not stated"
+
+
+def _value(value: str | float, unit: str) -> Resource:
     is_label = isinstance(value, str)
-    return {"valueString": value} if is_label else {"valueQuantity": {"value": float(value)}}
+    return {"valueString": value} if is_label else {"valueQuantity": _quantity(float(value), unit)}
 
 
 def _estimate(row: dict[str, Any], estimate: pd.Series) -> Resource:
@@ -170,12 +200,13 @@ def _estimate(row: dict[str, Any], estimate: pd.Series) -> Resource:
         what, _, label = name.partition("_")
         if label and what in _BY_CLASS:
             titles[name] = f"{_BY_CLASS[what]} {label}"
+    unit = "score" if find_scale(estimate["target"]) else estimate["target"]
     parts = [
-        {"code": _concept(" ".join(name.split()), text)} | _value(estimate[name])
+        {"code": _concept(" ".join(name.split()), text)}
+        | _value(estimate[name], unit if name in ("low", "high") else "probability")
         for name, text in titles.items()
         if name in estimate
     ]
-    observation = _observation(
-        "preliminary", code, _instant(row["recorded_at"].to_pydatetime()), *parts
-    )
-    return observation | _value(estimate["prediction"]) | {"note": [{"text": estimate["verdict"]}]}
+    observation = _observation("preliminary", code, _recorded_at(row), *parts)
+    note = {"note": [{"text": estimate["verdict"]}]}
+    return observation | _value(estimate["prediction"], unit) | note

@@ -28,7 +28,6 @@ from phonara.tasks import Task, distinct_tasks
 from phonara.tasks.indices import AVQI
 from phonara.tasks.segments import Interval, Segments
 from phonara.tasks.speech import SpeechTask
-from phonara.tasks.vowel import TASK as VOWEL
 from phonara.tasks.vowel_measures import CUT_OFF, PHONATION_TIME
 from phonara.voice import BRIEF_S, LONGEST_S, praat
 from phonara.voice.channels import distinct
@@ -167,16 +166,16 @@ def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
-def draw_recording(source: Source, row: _Row) -> bytes | None:
-    """A JPEG of a vowel, if the file has sound to show."""
+def draw_recording(source: Source, row: _Row, task: SpeechTask) -> bytes | None:
+    """A JPEG of the whole recording, if the file has sound to show."""
     try:
-        channels = VOWEL.read(source)
+        channels = task.read(source)
         if (duration_s := channels[0].duration_s) < _SHORTEST_S:
             return None
-        panels = _panels(_shown_channels(channels, row), row, VOWEL)
+        panels = _panels(_shown_channels(channels, row), row, task)
     except Rejection:
         return None
-    return _draw(panels, row, VOWEL, (0, duration_s), 1)
+    return _draw(panels, row, task, (0, duration_s), 1)
 
 
 def _shown_channels(channels: Sequence[Recording], row: _Row) -> list[Recording]:

@@ -18,6 +18,15 @@ Parts = TypeVar("Parts")
 Row = dict[str, str | float | None]
 
 
+def rounded(row: Row) -> Row:
+    """Its filled cells, with numbers to nine digits, as they are saved."""
+    return {
+        column: value if isinstance(value, str) else float(f"{value:.9g}")
+        for column, value in row.items()
+        if value is not None
+    }
+
+
 @dataclass(frozen=True)
 class Options:
     """What a user has decided for one row. Whatever is None is found from the signal."""

@@ -142,7 +142,7 @@ class Decoder:
             raise _cut_off()
         try:
             _check_length(file, self._longest_s)
-            with _open(file) as container:
+            with open_container(file) as container:
                 stream, has_sound = container.streams.audio[0], False
                 self._codec = codec = stream.codec_context.codec.canonical_name
                 self._recorded_at = _tagged_time(container.metadata | stream.metadata)
@@ -167,7 +167,7 @@ def _unreadable(header: Header) -> Rejection:
     )
 
 
-def _open(file: BinaryIO) -> Any:
+def open_container(file: BinaryIO) -> Any:
     file.seek(0)
     container = av.open(file, "r", options={"format_whitelist": _CONTAINERS}, **_ANY_TAGS)
     if not container.streams.audio or container.streams.audio[0].codec_context is None:
@@ -178,7 +178,7 @@ def _open(file: BinaryIO) -> Any:
 
 def _check_length(file: BinaryIO, longest_s: float) -> None:
     """From the packets' times, since a header's length may be absent, a guess or a clock's."""
-    with _open(file) as container:
+    with open_container(file) as container:
         stream = container.streams.audio[0]
         rate, channels = stream.codec_context.sample_rate, stream.codec_context.layout.nb_channels
         if not RATES_HZ[0] <= rate <= RATES_HZ[1] or channels > MOST_CHANNELS:

@@ -23,7 +23,7 @@ _XING = re.compile(
 class Header:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.size = os.fstat(file.fileno()).st_size
+        self.size = file.seek(0, os.SEEK_END)
         self._head = self._read(0, _HEAD_BYTES)
 
     @property

@@ -29,6 +29,7 @@ from phonara.web import background
 from phonara.web.evaluations import Evaluations
 from phonara.web.guard import Guard, check_form_token, log_error, problem
 from phonara.web.routes import (
+    audit,
     evaluate,
     importing,
     link,
@@ -37,10 +38,11 @@ from phonara.web.routes import (
     recordings,
     sign_in,
     study,
+    uploads,
     visits,
 )
 from phonara.web.site import TEMPLATES, Site
-from phonara.workflows.clinic import check_model_inputs
+from phonara.workflows.estimates import task_of
 
 _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
 _SOUND_TIMEOUT_S, _CATCH_UP_S = 300, 5
@@ -52,7 +54,7 @@ def create_app(
     """`public_url` is the https address of a proxy in front. `jobs` processes measure sound."""
     origin = _origin(public_url) if public_url else None
     if model:
-        check_model_inputs(model)
+        task_of(model)  # refuses one that no recording can feed
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -79,9 +81,22 @@ def create_app(
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     app.include_router(sign_in.open_router)
     app.include_router(link.router)
-    for module in (sign_in, patients, patient_link, visits, recordings, importing, evaluate, study):
+    for module in (
+        sign_in,
+        patients,
+        patient_link,
+        visits,
+        recordings,
+        uploads,
+        audit,
+        importing,
+        evaluate,
+        study,
+    ):
         app.include_router(module.router, dependencies=[Depends(check_form_token)])
-    styles = "".join(TEMPLATES.get_template(name).render() for name in ("app.css", "timeline.css"))
+    styles = "".join(
+        TEMPLATES.get_template(name).render() for name in ("app.css", "record.css", "timeline.css")
+    )
     app.add_api_route("/static/app.css", lambda: Response(styles, media_type="text/css"))
     app.mount("/static", StaticFiles(packages=[("phonara.web", "static")]))
     for kind in (PhonaraError, HTTPException, RequestValidationError):

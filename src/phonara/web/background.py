@@ -2,19 +2,20 @@
 
 import os
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from queue import LifoQueue
 from typing import Any, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
+from phonara.core.collection import InMemory
 from phonara.core.errors import Rejection, WorkerLost
 from phonara.core.spelling import current_spelling
 from phonara.core.workers import call_spelled, end_with_parent
+from phonara.workflows.stored_sounds import speech_task
 
 Result = TypeVar("Result")
 
@@ -35,6 +36,14 @@ class Pool:
 
     def submit(self, work: Callable[..., Result], *arguments: Any) -> Future[Result]:
         return self._queue.submit(self._run, partial(work, *arguments), current_spelling())
+
+    def in_turn(self, stage: str, total: int, call_for: Callable[[int], Any]) -> Iterator[Any]:
+        """A `Runner` that queues one call at a time, so that no patient waits for more than one."""
+        for index in range(total):
+            try:
+                yield self.submit(call_for(index)).result()
+            except WorkerLost:
+                yield False
 
     def _run(self, *call: Any) -> Any:
         slot = self._idle.get()
@@ -84,24 +93,18 @@ def warm_up() -> None:
     VOWEL.measure_recording(synthesise(duration_s=1.5, rate_hz=16_000))
 
 
-def measure(path: Path) -> dict[str, Any]:
-    from phonara.tasks.vowel import TASK as VOWEL
-
-    return VOWEL.measure_file(path)
-
-
-def picture(path: Path, measures: dict[str, Any]) -> bytes | None:
+def picture(sound: InMemory, measures: dict[str, Any], task: str) -> bytes | None:
     from phonara.report.recordings import draw_recording
 
-    return draw_recording(path, measures)
+    return draw_recording(sound, measures, speech_task(task))
 
 
-def as_wav(path: Path) -> bytes | None:
+def as_wav(sound: InMemory, task: str) -> bytes | None:
     """Every browser plays that, and it can hold nothing but sound."""
-    from phonara.voice.decode import decode
+    from phonara.voice.decode import decode_channels
     from phonara.voice.encode import encode
 
     try:
-        return encode(decode(path))
+        return encode(decode_channels(sound, None, speech_task(task).longest_s)[0])
     except Rejection:
         return None

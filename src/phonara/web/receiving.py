@@ -1,7 +1,7 @@
 """Receiving one recording: measured first, then stored, and only then acknowledged."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from fastapi import HTTPException, Request
@@ -10,12 +10,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from phonara.clinic import audit
-from phonara.clinic.recordings import Take, add_recording, find_same_recording
+from phonara.clinic.clock import on_clock, time_zones
+from phonara.clinic.recordings import AnothersSound, Take, add_recording, digest_of, find_sound
 from phonara.core.errors import WorkerLost
-from phonara.web import background
 from phonara.web.site import Site
+from phonara.workflows.stored_sounds import measure_sound
 
 _MAX_UPLOAD_DELAY = timedelta(days=30)
+_UNUSABLE = "That recording could not be used. Please make a new one."
 
 
 async def receive(
@@ -25,12 +27,16 @@ async def receive(
     content: bytes,
     by: str,
     check: Callable[[Connection], object],
-) -> Any:
-    """`check` raises if the recording may not be added. It runs in the storing transaction."""
+) -> tuple[Any, bool]:
+    """The patient's recording of this sound, and whether it is new.
+
+    `check` raises if it may not be added. It runs in the storing transaction.
+    """
 
     def known() -> Any:
         with site.store.reading() as connection:
-            return find_same_recording(connection, patient_id, content)
+            same = find_sound(connection, patient_id, digest_of(content))
+        return same if same and same.patient_id == patient_id else None
 
     def keep(measured: dict[str, Any]) -> Any:
         with site.store.writing() as connection:
@@ -38,12 +44,15 @@ async def receive(
             return add_recording(connection, patient_id, take, content, measured, by)
 
     if stored := await run_in_threadpool(known):
-        return stored
+        return stored, False
+    return await run_in_threadpool(keep, await measure(site, content, take)), True
+
+
+async def measure(site: Site, content: bytes, take: Take) -> dict[str, Any]:
     try:
-        measured = await site.run_on_sound(content, background.measure)
+        return await site.run_on_sound(content, measure_sound, take.task, take.item)
     except WorkerLost:
         raise HTTPException(503, "It could not be measured just now. Send it again.") from None
-    return await run_in_threadpool(keep, measured)
 
 
 async def receive_from_recorder(
@@ -55,18 +64,24 @@ async def receive_from_recorder(
 ) -> dict[str, Any]:
     """The body is the sound, and headers say the rest. The answer is what the recorder shows."""
     headers = request.headers
+    # A zone that is not known here must not cost a recording.
+    zone = sent if (sent := headers.get("x-time-zone", "")) in time_zones() else ""
     take = Take(
-        _when(headers.get("x-age-s", "")),
+        on_clock(_when(headers.get("x-age-s", "")), zone),
         source,
         headers.get("x-device", ""),
         headers.get("x-medication", ""),
+        time_zone=zone,
     )
     try:
         content = await request.body()
     except ClientDisconnect:
         raise HTTPException(400, "The recording did not arrive whole. Send it again.") from None
     by = audit.PATIENT if source == "link" else request.state.session.staff_name
-    stored = await receive(site, patient_id, take, content, by, check)
+    try:
+        stored, _ = await receive(site, patient_id, take, content, by, check)
+    except AnothersSound as error:
+        return {"good": False, "advice": _UNUSABLE if source == "link" else str(error)}
     return {"good": stored.is_good, "advice": stored.reason}
 
 
@@ -77,4 +92,4 @@ def _when(age_s: str) -> datetime:
         if age_s.isascii() and age_s.isdigit() and len(age_s) < 9
         else timedelta()
     )
-    return (datetime.now() - min(age, _MAX_UPLOAD_DELAY)).replace(microsecond=0)
+    return datetime.now(UTC) - min(age, _MAX_UPLOAD_DELAY)

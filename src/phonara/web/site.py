@@ -19,10 +19,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from phonara.clinic.access import new_token
+from phonara.clinic.clock import time_zones
 from phonara.clinic.database import Store
 from phonara.clinic.monitor import Monitor
 from phonara.clinic.patients import find_patient
 from phonara.cohort.scales import MEDICATION, SCALES
+from phonara.core.collection import InMemory
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
 from phonara.models.trained import TrainedModel
@@ -30,6 +32,7 @@ from phonara.report.page import make_environment
 from phonara.report.timeline import score_chart, trend_charts
 from phonara.web.background import Pool
 from phonara.web.evaluations import Evaluations
+from phonara.web.remeasuring import Remeasuring
 from phonara.web.replies import Replies
 
 Result = TypeVar("Result")
@@ -45,12 +48,20 @@ TEMPLATES.globals |= {
     "trend_charts": trend_charts,
     "scales": SCALES,
     "scale_options": [(name, scale.title) for name, scale in SCALES.items()],
+    "task_words": {
+        "vowel": "Sustained vowel",
+        "syllables": "Repeated syllables",
+        "reading": "Reading aloud",
+        "monologue": "Monologue",
+    },
+    "time_zones": time_zones,
     "medication_words": MEDICATION,
     "upload_limit_mb": STAFF_MB,
     "zip": zip,
     "today": date.today,
 }
 TEMPLATES.filters["minute"] = "{:%Y-%m-%d %H:%M}".format
+TEMPLATES.filters["recorded"] = lambda when: f"{when:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 
 @dataclass(eq=False)
@@ -63,16 +74,17 @@ class Site:
     public_url: str | None
     failed_sign_ins: dict[str, list[float]] = field(default_factory=dict)
     replies: Replies = field(default_factory=Replies)
+    sent_files: dict[tuple[int, str], list[Any]] = field(default_factory=dict)
+    """What became of each file of a recent upload, by its patient and a key."""
+    remeasuring: Remeasuring = field(default_factory=Remeasuring)
 
     def patient(self, patient_id: int) -> Any:
         with self.store.reading() as connection:
             return found(find_patient(connection, patient_id))
 
     async def run_on_sound(self, content: bytes, work: Callable[..., Result], *more: Any) -> Result:
-        """Run `work` in another process, on a file that holds `content`."""
-        with self.store.scratch() as folder:
-            await run_in_threadpool((folder / "sound").write_bytes, content)
-            return await asyncio.wrap_future(self.pool.submit(work, folder / "sound", *more))
+        """Run `work` in another process."""
+        return await asyncio.wrap_future(self.pool.submit(work, InMemory(content), *more))
 
 
 async def _site(request: Request) -> Site:

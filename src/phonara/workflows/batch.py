@@ -19,7 +19,7 @@ from phonara.core.workers import Workers
 from phonara.tasks import default_task, distinct_tasks
 from phonara.tasks.corrections import bad_textgrid, check_recording
 from phonara.tasks.speech import SpeechTask
-from phonara.tasks.task import Row
+from phonara.tasks.task import Row, rounded
 from phonara.voice import LONGEST_S, stamp
 from phonara.voice.decode import Decoder
 from phonara.workflows.takes import Take, by_file
@@ -128,14 +128,7 @@ def _measure_file(takes: Sequence[Take], was_there: bool) -> list[Row]:
             rows = _measure_parts(takes)
         else:
             rows = [_refused(first) or first.task.measure_file(source)]
-        return [
-            {
-                column: value if isinstance(value, str) else float(f"{value:.9g}")
-                for column, value in row.items()
-                if value is not None
-            }
-            for row in rows
-        ]
+        return list(map(rounded, rows))
     except (PhonaraError, MemoryError):
         raise
     except Exception as error:

@@ -1,52 +1,75 @@
-"""What the command line and the web app both do with a store."""
+"""Copying out of a store, as the command line and the web app both do: always on the record."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import pandas as pd
+from sqlalchemy import Connection
 
-from phonara.clinic import exporting
-from phonara.clinic.cohorts import recording_cohort
+from phonara.clinic import audit, exporting, study
 from phonara.clinic.database import Store
-from phonara.core.errors import PhonaraError
-from phonara.core.files import csv_text
-from phonara.core.prose import listing
-from phonara.core.spelling import command
-from phonara.models.predicting import predict_cohort
+from phonara.core.files import csv_text, write_atomically
 from phonara.models.trained import TrainedModel
 from phonara.report.fhir import bundle_text
-from phonara.tasks import find_measure
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.report.workbook import write_workbook
+from phonara.workflows.estimates import estimate
+from phonara.workflows.sound_export import write_sounds
+from phonara.workflows.stored_sounds import Runner
 
-EXPORTS = {"recordings": "recordings.csv", "visits": "visits.csv", "fhir": "bundle.json"}
+TABLES: dict[str, Callable[[Connection], pd.DataFrame]] = {
+    "patients": exporting.patient_export,
+    "visits": exporting.visit_export,
+    "recordings": exporting.recording_export,
+    "alerts": exporting.alert_export,
+    "earlier-measures": exporting.earlier_export,
+    "audit": exporting.audit_export,
+}
+EXPORTS = {name: f"{name}.csv" for name in TABLES}
+EXPORTS |= {"workbook": "study.xlsx", "fhir": "bundle.json", "sounds": "sounds.zip"}
+
+_WORDS = {"earlier-measures": "earlier measures", "audit": "audit trail", "fhir": "FHIR bundle"}
 
 
 def export(store: Store, kind: str, model: TrainedModel | None = None) -> Iterator[str]:
-    """The text of one of `EXPORTS`, in pieces. With a model, the bundle has its estimates too."""
+    """The text of one of `TABLES`, or of the FHIR bundle with any model's estimates, in pieces."""
     with store.reading() as connection:
-        if kind == "visits":
-            return iter([csv_text(exporting.visit_export(connection))])
-        recordings = exporting.recording_export(connection)
+        if kind in TABLES:
+            return iter([csv_text(TABLES[kind](connection))])
+        recordings, study_id = exporting.recording_table(connection), study.study_id(connection)
         patients, visits = exporting.patient_table(connection), exporting.visit_entries(connection)
-    if kind == "recordings":
-        return iter([csv_text(recordings)])
-    return bundle_text(
-        patients,
-        visits,
-        recordings,
-        estimate(model, recordings) if model and len(recordings) else None,
-    )
+    estimates = estimate(model, recordings) if model and len(recordings) else None
+    return bundle_text(study_id, patients, visits, recordings, estimates)
 
 
-def check_model_inputs(model: TrainedModel) -> None:
-    needed = [each.name for each in model.card.inputs if each.kind == "measure"]
-    if beyond := [name for name in needed if find_measure(name) not in VOWEL.measures]:
-        raise PhonaraError(
-            f"This model needs {listing(beyond)}, which Phonara cannot measure from audio. Train "
-            f"it on a table from {command('measure')} or from the store's export."
-        )
+def save_export(
+    store: Store,
+    kind: str,
+    path: Path,
+    by: str,
+    run: Runner,
+    model: TrainedModel | None = None,
+    ending: str | None = None,
+) -> str:
+    """Write one of `EXPORTS`, in the format of `ending` or the path's. Returns what it holds."""
+    ending, detail = ending or path.suffix.lower(), ""
+    if kind == "sounds":
+        detail = str(write_sounds(store, path, run, as_zip=ending == ".zip"))
+    elif kind == "workbook" or (kind in TABLES and ending == ".xlsx"):
+        with store.reading() as connection:
+            sheets = {n: make(connection) for n, make in TABLES.items() if kind in (n, "workbook")}
+        write_workbook(path, sheets, private=True)
+    else:
+        write_atomically(path, export(store, kind, model), private=True)
+    _log(store, by, f"Exported the {_WORDS.get(kind, kind)}", detail)
+    return detail
 
 
-def estimate(model: TrainedModel, recordings: pd.DataFrame) -> pd.DataFrame:
-    """The model's answer for each row of `exporting.recording_table`."""
-    answers = predict_cohort(model, recording_cohort(recordings))
-    return answers.set_index(recordings.index).assign(target=model.card.outcome.title)
+def back_up(store: Store, path: Path, by: str) -> None:
+    store.back_up(path)
+    _log(store, by, "Made a backup")
+
+
+def _log(store: Store, by: str, action: str, detail: str = "") -> None:
+    if not store.is_read_only:
+        with store.writing() as connection:
+            audit.log(connection, by, action, detail)

@@ -1,33 +1,37 @@
-"""Staff's recordings: making or uploading one, and each one's sound, picture and measures."""
+"""Staff's recordings: making one, and each one's sound, picture, measures and corrections."""
 
-from datetime import date, datetime, time
+import json
+from collections import defaultdict
 from typing import Any
+from urllib.parse import quote
 
-from fastapi import Request, Response, UploadFile
+from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from phonara.clinic import recordings, schema
-from phonara.clinic.exporting import recording_table
-from phonara.clinic.visits import EARLIEST_DAY
+from phonara.clinic.exporting import device_label, recording_table
+from phonara.clinic.patients import patient_with_code
+from phonara.clinic.study import study_id
 from phonara.core.errors import PhonaraError
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.core.prose import quoted
+from phonara.tasks import find_task
 from phonara.tracking.timelines import is_own_recipe, without_ambiguous_unit
 from phonara.web import background
-from phonara.web.forms import staff_router
-from phonara.web.receiving import receive, receive_from_recorder
+from phonara.web.forms import Done, staff_router
+from phonara.web.receiving import measure, receive_from_recorder
+from phonara.web.recording_form import as_typed, take_from
 from phonara.web.site import (
     By,
     CurrentSite,
+    Form,
     FormText,
     Id,
     Site,
     TemporaryFileResponse,
-    day,
     found,
     page,
-    redirect,
 )
-from phonara.workflows.clinic import estimate
+from phonara.workflows.estimates import estimate
 
 router = staff_router()
 
@@ -48,47 +52,12 @@ async def add(request: Request, site: CurrentSite, patient_id: Id) -> dict[str, 
     return await receive_from_recorder(request, site, patient_id, "staff", lambda _: None)
 
 
-@router.get("/patients/{patient_id}/upload")
-def upload_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
-    return page(
-        request, "upload.html", patient=site.patient(patient_id), typed={"made_on": date.today()}
-    )
-
-
-@router.post("/patients/{patient_id}/upload")
-async def upload(
-    request: Request,
-    site: CurrentSite,
-    patient_id: Id,
-    by: By,
-    files: list[UploadFile],
-    made_on: FormText = "",
-    device: FormText = "",
-    medication: FormText = "",
-) -> Response:
-    patient = await run_in_threadpool(site.patient, patient_id)
-    try:
-        if not EARLIEST_DAY <= (when := day(made_on, "The day")) <= date.today():
-            raise PhonaraError(f"A recording cannot have been made on {when}. Check the date.")
-        take = recordings.Take(datetime.combine(when, time()), "staff", device, medication)
-        if not all(each.size for each in files):
-            raise PhonaraError("Choose a recording. An empty file cannot be one.")
-    except PhonaraError as error:
-        typed = {"made_on": made_on, "device": device, "medication": medication}
-        return page(request, "upload.html", 400, patient=patient, typed=typed, error=str(error))
-    stored = [
-        await receive(site, patient_id, take, await each.read(), by, lambda _: None)
-        for each in files
-    ]
-    return redirect(
-        f"/recordings/{stored[0].id}" if len(stored) == 1 else f"/patients/{patient_id}#recordings"
-    )
-
-
 @router.get("/recordings/{recording_id}")
 def one_recording(request: Request, site: CurrentSite, recording_id: Id) -> Response:
     with site.store.reading() as connection:
         recording = found(recordings.find_recording(connection, recording_id))
+        earlier = recordings.earlier_measures_of(connection, recording_id)
+        label = device_label(study_id(connection), recording.device)
         table = (
             recording_table(connection, schema.recordings.c.id == recording_id)
             if site.model
@@ -100,7 +69,9 @@ def one_recording(request: Request, site: CurrentSite, recording_id: Id) -> Resp
             answer = estimate(site.model, table).iloc[0].dropna().to_dict()
         except PhonaraError as error:
             refusal = str(error)
-    measures = [each for each in VOWEL.known_measures if each.name in recording.measures]
+    task = find_task(recording.task)
+    names = {name for each in (recording, *earlier) for name in each.measures}
+    measures = [each for each in task.known_measures if each.name in names]
     patient = site.patient(recording.patient_id)
     if not (is_own_recipe(recording.measures.get("recipe")) or patient.is_simulated):
         measures = list(map(without_ambiguous_unit, measures))
@@ -109,6 +80,9 @@ def one_recording(request: Request, site: CurrentSite, recording_id: Id) -> Resp
         "recording.html",
         patient=patient,
         recording=recording,
+        task=task,
+        device_label=label,
+        earlier=earlier,
         measures=measures,
         model=site.model,
         answer=answer,
@@ -125,8 +99,8 @@ def _stored(site: Site, recording_id: int) -> tuple[Any, bytes]:
 
 @router.get("/recordings/{recording_id}/sound.wav")
 async def sound(site: CurrentSite, recording_id: Id) -> Response:
-    _, content = await run_in_threadpool(_stored, site, recording_id)
-    wav = found(await site.run_on_sound(content, background.as_wav))
+    recording, content = await run_in_threadpool(_stored, site, recording_id)
+    wav = found(await site.run_on_sound(content, background.as_wav, recording.task))
     # Players ask for ranges, which only a file's response serves.
     return TemporaryFileResponse(
         site.store, lambda path: path.write_bytes(wav), media_type="audio/wav"
@@ -137,8 +111,79 @@ async def sound(site: CurrentSite, recording_id: Id) -> Response:
 async def picture(site: CurrentSite, recording_id: Id) -> Response:
     recording, content = await run_in_threadpool(_stored, site, recording_id)
     return Response(
-        found(await site.run_on_sound(content, background.picture, recording.measures)),
+        found(
+            await site.run_on_sound(content, background.picture, recording.measures, recording.task)
+        ),
         media_type="image/jpeg",
+    )
+
+
+def _with_patient(site: Site, recording_id: int) -> tuple[Any, Any]:
+    with site.store.reading() as connection:
+        recording = found(recordings.find_recording(connection, recording_id))
+    return recording, site.patient(recording.patient_id)
+
+
+def _version(recording: Any) -> str:
+    return recordings.digest_of(json.dumps([recording.patient_id, as_typed(recording)]).encode())
+
+
+@router.get("/recordings/{recording_id}/edit")
+def edit_page(request: Request, site: CurrentSite, recording_id: Id) -> Response:
+    return _form_page(request, site, recording_id)
+
+
+def _form_page(
+    request: Request, site: Site, recording_id: int, typed: Any = None, error: str = ""
+) -> Response:
+    recording, patient = _with_patient(site, recording_id)
+    return page(
+        request,
+        "recording_form.html",
+        400 if error else 200,
+        patient=patient,
+        recording=recording,
+        shown=_version(recording),
+        typed=typed or as_typed(recording) | {"code": patient.code},
+        error=error,
+    )
+
+
+class _Overtaken(PhonaraError):
+    def __init__(self) -> None:
+        super().__init__("Someone else has just corrected this recording. Check what it says now.")
+
+
+@router.post("/recordings/{recording_id}/edit")
+async def edit(
+    request: Request, site: CurrentSite, by: By, recording_id: Id, form: Form
+) -> Response:
+    """A field that is not sent stays as it is."""
+    old, patient = await run_in_threadpool(_with_patient, site, recording_id)
+    typed = defaultdict(str, as_typed(old) | {"code": patient.code, "shown": _version(old)} | form)
+
+    def save(take: recordings.Take, measured: dict[str, Any] | None) -> bool:
+        with site.store.writing() as connection:
+            recording = found(recordings.find_recording(connection, recording_id))
+            if not _version(recording) == _version(old) == typed["shown"]:
+                raise _Overtaken
+            if not (owner := patient_with_code(connection, typed["code"])):
+                raise PhonaraError(f"There is no patient {quoted(typed['code'])}. Check the code.")
+            return recordings.correct_recording(connection, recording, owner.id, take, by, measured)
+
+    try:
+        take, measured = take_from(typed, old.source, old.file_name), None
+        if (take.task, take.item) != (old.task, old.item) and old.source != "import":
+            _, content = await run_in_threadpool(_stored, site, recording_id)
+            measured = await measure(site, content, take)
+        is_changed = await run_in_threadpool(save, take, measured)
+    except PhonaraError as error:
+        kept = None if isinstance(error, _Overtaken) else typed
+        return await run_in_threadpool(_form_page, request, site, recording_id, kept, str(error))
+    notice = "The recording is corrected" + (", and measured again." if measured else ".")
+    summary = typed["upload"] and f"/patients/{patient.id}/uploaded/{quote(typed['upload'], '')}"
+    return Done(
+        summary or f"/recordings/{recording_id}", notice if is_changed else "Nothing was changed."
     )
 
 
@@ -150,4 +195,5 @@ def delete(site: CurrentSite, by: By, recording_id: Id, is_sure: FormText = "") 
         recording = found(recordings.find_recording(connection, recording_id))
         recordings.delete_recording(connection, recording, by)
     site.store.purge_log()
-    return redirect(f"/patients/{recording.patient_id}")
+    notice = f"The recording of {recording.recorded_at.date()} is deleted."
+    return Done(f"/patients/{recording.patient_id}", notice)

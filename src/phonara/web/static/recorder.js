@@ -60,6 +60,7 @@ async function send() {
     "Content-Type": "audio/wav",
     "X-Medication": unsent.medication,
     "X-Device": unsent.device,
+    "X-Time-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone,
     "X-Age-S": Math.max(0, Math.round((Date.now() - unsent.madeAt) / 1000)),
     "X-Form-Token": formToken,
   };

@@ -24,7 +24,7 @@ CREATE TABLE earlier_measures (
 );
 CREATE TABLE removed_recordings (
     id INTEGER NOT NULL PRIMARY KEY, patient_id INTEGER NOT NULL, recorded_at DATETIME NOT NULL,
-    task TEXT NOT NULL, item TEXT NOT NULL, medication TEXT NOT NULL,
+    task TEXT NOT NULL, item TEXT NOT NULL, medication TEXT NOT NULL, recording_id INTEGER,
     FOREIGN KEY(patient_id) REFERENCES patients (id) ON DELETE CASCADE
 );
 CREATE TABLE alerts (
