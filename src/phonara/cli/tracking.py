@@ -1,5 +1,6 @@
 """The command that follows people over time."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,8 +27,10 @@ from phonara.core.prose import figure
 
 if TYPE_CHECKING:
     from phonara.tracking.backtest import Tracking
+    from phonara.tracking.forecast import Track
+    from phonara.tracking.reliable_change import Change
 
-_MOST_PEOPLE_SHOWN = 50
+_MOST_ROWS, _MOST_CHANGES = 50, 3
 
 
 @with_options(reading=sheet_options)
@@ -35,8 +38,14 @@ def track(
     data: Annotated[
         str, Argument(metavar="DATA", help="A table, a data set's name, or a folder of recordings.")
     ],
-    target: Annotated[str, Option(metavar="COLUMN", help="The score to forecast.")],
     reading: ReadOptions,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The score to forecast, if any.")
+    ] = None,
+    inputs: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN", help="Follow these measures, as robust or '*', not the core."),
+    ] = None,
     visits: Annotated[
         Path | None,
         Option(metavar="SHEET", help="The scores: person, date or day, and the target."),
@@ -47,7 +56,7 @@ def track(
     corrections: Corrections = None,
     on: Annotated[str | None, Option(metavar="DATE", help="Forecast for this date or day.")] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="CSV", help="Write each person's forecast.")
+        Path | None, Option("--output", "-o", metavar="CSV", help="Write a row a person and state.")
     ] = None,
     history: Annotated[
         Path | None, Option(metavar="CSV", help="Write the forecasts of past visits.")
@@ -70,6 +79,7 @@ def track(
             data,
             target,
             visits=visits,
+            inputs=inputs or (),
             people=people,
             file_pattern=file_pattern,
             channel=channel,
@@ -107,19 +117,49 @@ def _show(result: "Tracking") -> None:
             f"{errors.coverage:.0%} of the scores."
         )
     show(result.change_summary + "\n")
+    if result.target:
+        _show_forecasts(result)
+    _show_changes(result)
+    show_findings(result.findings)
+
+
+def _show_forecasts(result: "Tracking") -> None:
     table = result.table.sort_values("change_is_current", ascending=False, kind="stable")
+    table = table[(table["visits"] > 0) | (table.groupby("person")["visits"].transform("sum") == 0)]
     rows = [
         (
             row.person,
+            row.medication,
             figure(row.last_score),
-            row.reason or f"{row.forecast:.1f} ({row.low:.1f} to {row.high:.1f})",
+            row.reason or f"{row.forecast:.1f} ({row.low:.1f} to {row.high:.1f}){' *' * bool(row.note)}",
             "" if row.reason else row.time,
-            row.change,
         )
-        for row in table[:_MOST_PEOPLE_SHOWN].itertuples()
+        for row in table.itertuples()
     ]
-    show_table(("person", "last score", "forecast (90%)", "for", "sustained change of voice"), rows)
-    if len(table) > _MOST_PEOPLE_SHOWN:
-        show(f"and {len(table) - _MOST_PEOPLE_SHOWN:,} more: -o writes them all.")
+    _show_rows(("person", "medication", "last score", "forecast (90%)", "for"), rows)
+    if table["note"][:_MOST_ROWS].any():
+        show("* Pulled from the person's own scores toward the cohort's mean and trend.\n")
+
+
+def _show_changes(result: "Tracking") -> None:
+    from phonara.tracking.reliable_change import describe_changes
+
+    kinds: dict[str, Callable[[Track], list[Change]]] = {
+        "current change of voice": lambda own: [c for c in own.changes if c.is_current],
+        "past change of voice": lambda own: [c for c in own.changes if not c.is_current],
+        "undecidable: a step at a new device or recipe": lambda own: own.undecidable,
+    }
+    for title, select in kinds.items():
+        if rows := [
+            (track.timeline.person, describe_changes(changes, track.timeline, _MOST_CHANGES))
+            for track in result.tracks
+            if (changes := select(track))
+        ]:
+            _show_rows(("person", title), rows)
+
+
+def _show_rows(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    show_table(titles, rows[:_MOST_ROWS])
+    if len(rows) > _MOST_ROWS:
+        show(f"and {len(rows) - _MOST_ROWS:,} more: -o writes them all.")
     show()
-    show_findings(result.findings)

@@ -13,6 +13,7 @@ from jinja2 import BaseLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from phonara.cohort.medication import state_words
 from phonara.core import prose
 
 BLUE, ORANGE, GREY, INK = "#1f63a8", "#c4570d", "#7a828c", "#1d2430"
@@ -81,6 +82,8 @@ def make_environment(loader: BaseLoader) -> Environment:
         "people": prose.count_people,
         "listing": prose.listing,
         "yes_or_no": prose.yes_or_no,
+        "day_label": lambda day, timeline: timeline.day_label(day),
+        "state_words": state_words,
         "percent": "{:.0%}".format,
     }
     return environment

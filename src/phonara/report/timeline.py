@@ -3,20 +3,35 @@
 The web app shows these too, so they are drawn without matplotlib's cost and its shared state.
 """
 
+import re
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import cycle, product
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from phonara.tasks import describe_column
+from phonara.cohort.medication import UNKNOWN, state_words
+from phonara.cohort.scales import find_scale
+from phonara.core.measure import Measure
+from phonara.tasks import describe_column, split_column
+from phonara.tracking.followed import CORE
 from phonara.tracking.forecast import Track
 from phonara.tracking.reliable_change import BASELINE_DAYS
-from phonara.tracking.timeline import Timeline, as_date, as_day
+from phonara.tracking.timeline import Timeline, as_date, as_day, in_order
+from phonara.validate.reliability import mdc95
 
 _LEFT, _RIGHT, _TOP, _BELOW = 46, 36, 8, 22
-_DEFAULT_TRENDS = ("jitter_local", "shimmer_local", "hnr", "ppe")
-_MOST_TRENDS = 6
+_MOST_TRENDS, _FEWEST_TRENDS = 6, 4
+_TICK_SPACING = 85
+"""Enough for a date at the charts' size of type."""
+# Marks differ in shape as well as colour: a circle, a triangle, a square and a diamond.
+_MARKS = {
+    "on": "m-{r} 0a{r} {r} 0 1 0 {d} 0a{r} {r} 0 1 0-{d} 0",
+    "off": "m0-{h}l{h} {d}h-{w}z",
+    "none": "m-{r}-{r}h{d}v{d}h-{d}z",
+    UNKNOWN: "m0-{h}l{h} {h}l-{h} {h}l-{h}-{h}z",
+}
+_OTHER_MARKS = ("off", "none", "on", UNKNOWN)
 
 
 @dataclass
@@ -29,11 +44,16 @@ class Chart:
     is_log: bool = False
     unit_factor: int = 1
     note: str = ""
-    is_flagged: bool = False
+    flag: str = ""
     x_ticks: list[tuple[float, str]] = field(default_factory=list)
     shapes: list[tuple[str, str]] = field(default_factory=list)
     """A class, and the points of a polyline."""
-    dots: list[tuple[str, float, float]] = field(default_factory=list)
+    dots: list[tuple[str, str]] = field(default_factory=list)
+    """A class, and the path of its marks."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """For each of the person's states, its key in `_MARKS`."""
+    states: list[str] = field(default_factory=list)
+    """Those drawn."""
     left, top = _LEFT, _TOP
 
     @property
@@ -65,9 +85,29 @@ class Chart:
     def band(self, kind: str, day: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
         self.line(kind, np.r_[day, day[::-1]], np.r_[low, high[::-1]])
 
-    def mark(self, kind: str, day: object, value: object) -> None:
+    def style(self, state: str) -> str:
+        return f"state-{self.marks[state]}"
+
+    def mark(self, kind: str, state: str, radius: float, day: object, value: object) -> None:
+        outline = self._outline(state, radius)
         pairs = zip(self.x(day).tolist(), self.y(value).tolist(), strict=True)
-        self.dots += [(kind, x, y) for x, y in pairs if y == y]
+        if path := "".join(f"M{x:g} {y:g}{outline}" for x, y in pairs):
+            self.dots.append((f"{kind} {self.style(state)}", path))
+            self.states = in_order([*self.states, state])
+
+    @property
+    def legend(self) -> list[tuple[str, str, str]]:
+        """Each state's class, mark and words; nothing for a person with no stated state."""
+        if list(self.marks) == [UNKNOWN]:
+            return []
+        return [
+            (self.style(each), f"M6 6{self._outline(each, 4)}", state_words(each))
+            for each in self.states
+        ]
+
+    def _outline(self, state: str, radius: float) -> str:
+        sizes = {"r": radius, "d": 2 * radius, "h": 1.25 * radius, "w": 2.5 * radius}
+        return _MARKS[self.marks[state]].format(**{k: f"{v:g}" for k, v in sizes.items()})
 
 
 def _padded(values: np.ndarray, least: float) -> tuple[float, float]:
@@ -83,7 +123,7 @@ def _time_ticks(
     if len(months := np.arange(*ends) + 1) > 1:
         starts = months[:: -(-len(months) // most)].tolist()
         return [(as_day(each), f"{each:%b %Y}") for each in starts]
-    marks = MaxNLocator(most, integer=True).tick_values(first, last)
+    marks = MaxNLocator(max(most - 1, 2), integer=True).tick_values(first, last)
     return [(day, timeline.day_label(day)) for day in marks if first <= day <= last]
 
 
@@ -95,56 +135,91 @@ def _chart(track: Track, title: str, size: tuple[int, int], values: tuple[float,
     )
     chart.x_ticks = [
         (float(chart.x(day)), words)
-        for day, words in _time_ticks(timeline, *chart.days, size[0] // 100)
+        for day, words in _time_ticks(timeline, *chart.days, (chart.right - chart.left) // _TICK_SPACING)
     ]
-    for day in timeline.new_devices:
-        chart.line("device", [day - 0.5] * 2, values)
+    states = timeline.states
+    spare = cycle([each for each in _OTHER_MARKS if each not in states] or _OTHER_MARKS)
+    chart.marks = {each: each if each in _MARKS else next(spare) for each in states}
+    if states == [UNKNOWN]:
+        chart.marks = {UNKNOWN: "on"}  # the plainest mark, where there is nothing to tell apart
     return chart
 
 
-def score_chart(track: Track, target: str, width: int = 700) -> Chart | None:
+def score_chart(track: Track, target: str, width: int = 700, height: int = 210) -> Chart | None:
     visits, bands = track.timeline.visits, track.bands
     if not len(visits):
         return None
-    shown = np.concatenate([visits.score, *(band[:, 2:].ravel() for band in bands)])
-    chart = _chart(track, target, (width, 210), _padded(shown, 0.2 * np.abs(shown).max()))
-    for band in bands:
-        chart.band("band", band[:, 0], band[:, 2], band[:, 3])
-        chart.line("forecast", band[:, 0], band[:, 1])
-    for kind, own in (
-        ("visit", ~visits.is_approximate),
-        ("visit approximate", visits.is_approximate),
-    ):
-        chart.mark(kind, visits.day[own], visits.score[own])
+    shown = np.concatenate([visits.score, *(band[:, 2:].ravel() for _, band in bands)])
+    chart = _chart(track, target, (width, height), _padded(shown, max(0.2 * np.ptp([0, *shown]), 1)))
+    if scale := find_scale(track.target):
+        chart.note = f"{'' if scale.is_ordinal else 'points; '}higher is worse"
+    for state, band in bands:
+        chart.band(f"band {chart.style(state)}", band[:, 0], band[:, 2], band[:, 3])
+        chart.line(f"forecast {chart.style(state)}", band[:, 0], band[:, 1])
+    for state, is_approximate in product(visits.states, (False, True)):
+        own = visits[(visits.medication == state) & (visits.is_approximate == is_approximate)]
+        chart.mark("visit approximate" if is_approximate else "visit", state, 5, own.day, own.score)
     return chart
 
 
 def trend_charts(track: Track) -> list[Chart]:
-    """The measures that changed, then the default ones."""
-    days, measures, changes = track.timeline.days, track.timeline.measures, track.changes
-    known = {describe_column(each.name).name: each for each in reversed(measures)}
-    measured = list(compress(measures, np.isfinite(days.values).any(axis=0)))
-    default = [known[name] for name in _DEFAULT_TRENDS if known.get(name) in measured]
-    changed = [each.measure for each in changes][: _MOST_TRENDS - 2]
-    charts = []
-    for measure in list(dict.fromkeys(changed + (default or measured[:4])))[:_MOST_TRENDS]:
-        column = measures.index(measure)
-        values, ranges = days.values[:, column], []
-        for own in (days.device == device for device in np.unique(days.device)):
-            if track.rule and own.sum() > BASELINE_DAYS:
-                limits = track.rule.control_limits(values[own], column)
-                ranges.append((days.day[own][BASELINE_DAYS:], *limits))
-        shown = np.concatenate([values, *(ends for each in ranges for ends in each[1:])])
-        least = 0.3 if measure.log_scale else 0.1 * np.nanmax(np.abs(shown))
-        chart = _chart(track, measure.title, (350, 130), _padded(shown, least))
-        chart.is_log, chart.unit_factor = measure.log_scale, measure.shown_factor
-        chart.note = f"{measure.direction} is worse" if measure.direction else ""
-        for each in ranges:
-            chart.band("usual", *each)
-        chart.mark("day", days.day, values)
-        for change in (each for each in changes if each.measure == measure):
-            run = (days.day >= change.start) & (days.day <= change.flagged)
-            chart.mark("changed", days.day[run], values[run])
-            chart.is_flagged = True
-        charts.append(chart)
-    return charts
+    return [_trend_chart(track, column) for column in _shown_columns(track)]
+
+
+def _shown_columns(track: Track) -> list[int]:
+    """The measures that changed, then each task's core, with only one of each family."""
+    measures = track.timeline.measures
+    changes = sorted(track.changes, key=lambda each: (not each.is_current, -each.flagged))
+    changed = [each.measure for each in (*changes, *track.undecidable)]
+    measured = sorted((measures[each] for each in np.unique(track.timeline.days.column)), key=_rank)
+    by_family: dict[str, Measure] = {}
+    for each in (*changed, *measured):
+        by_family.setdefault(_family(each), each)
+    is_long = len(changed) > 1 or len({each.name.rpartition(".")[0] for each in measured}) > 1
+    shown = list(by_family.values())[: _MOST_TRENDS if is_long else _FEWEST_TRENDS]
+    return [measures.index(each) for each in shown]
+
+
+def _family(measure: Measure) -> str:
+    name = describe_column(measure.name).name
+    return found[0] if (found := re.match(r".*?(jitter|shimmer)", name.casefold())) else name
+
+
+def _rank(measure: Measure) -> float:
+    parts = split_column(measure.name)
+    name = parts.name if parts else describe_column(measure.name).name
+    cores = [CORE.get(parts.task.name, ())] if parts else CORE.values()
+    return next((core.index(name) for core in cores if name in core), np.inf)
+
+
+def _trend_chart(track: Track, column: int) -> Chart:
+    timeline, measure = track.timeline, track.timeline.measures[column]
+    series = [each for each in timeline.days.series if each.column == column]
+    ranges = []
+    if track.rule and (sem := track.rule.sem.get(measure.name)):
+        for each in (each for each in series if len(each.day) > BASELINE_DAYS):
+            baseline = np.full(2, each.values[:BASELINE_DAYS].mean())
+            ranges.append((each.state, each.day[[0, -1]], baseline - mdc95(sem), baseline + mdc95(sem)))
+    shown = np.concatenate([*(each.values for each in series), *(np.r_[r[2:]] for r in ranges)])
+    least = 0.3 if measure.log_scale else 0.1 * np.abs(shown).max()
+    chart = _chart(track, measure.title, (350, 130), _padded(shown, least))
+    chart.is_log, chart.unit_factor = measure.log_scale, measure.shown_factor
+    chart.note = f"{measure.direction} is worse" if measure.direction else ""
+    for state, *band in ranges:
+        chart.band(f"usual {chart.style(state)}", *band)
+    is_known = np.isfinite(timeline.voice.values[:, column])
+    day, setup = timeline.voice.day[is_known], timeline.voice.setup[is_known, column]
+    for switch in np.unique(np.floor(day[1:][np.diff(setup) != 0])):
+        chart.line("device", [switch - 0.5] * 2, chart.values)
+    changes = [each for each in track.changes if each.measure == measure]
+    for each in series:
+        chart.mark("day", each.state, 2.2, each.day, each.values)
+        for change in changes:
+            if change.state == each.state and change.flagged in each.day:
+                run = (each.day >= change.start) & (each.day <= change.flagged)
+                chart.mark("changed", each.state, 3.2, each.day[run], each.values[run])
+    if changes:
+        chart.flag = "changed" if any(each.is_current for each in changes) else "changed earlier"
+    elif any(each.measure == measure for each in track.undecidable):
+        chart.flag = "step at a new device"
+    return chart

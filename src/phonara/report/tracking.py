@@ -1,7 +1,6 @@
 """A tracked cohort as a report, and each person's own page."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from phonara.core.files import PathLike, make_folder, write_atomically
@@ -11,14 +10,16 @@ from phonara.report.exhibits import draw_panels
 from phonara.report.page import render
 from phonara.report.timeline import score_chart, trend_charts
 from phonara.tracking.backtest import Tracking
+from phonara.tracking.forecast import Track
+from phonara.tracking.reliable_change import FALSE_ALARM_RATE
 
 MOST_PEOPLE = 100
 
 
 def write_tracking_report(result: Tracking, path: PathLike) -> None:
-    table = result.table
-    order = (table["change_is_current"] * 2 + (table["change"] != "")).sort_values(
-        ascending=False, kind="stable"
+    tracks = sorted(
+        result.tracks,
+        key=lambda track: (not any(each.is_current for each in track.changes), not track.changes),
     )
     history, changes = result.history, None
     if result.skill:
@@ -37,9 +38,9 @@ def write_tracking_report(result: Tracking, path: PathLike) -> None:
                 )
             ]
         )
-    title = f"{result.target} over time in {Path(result.source).name}"
+    title = f"{result.target or 'Voice'} over time in {Path(result.source).name}"
     write_atomically(
-        path, _page(result, order.index[:MOST_PEOPLE], title, is_cohort=True, changes=changes)
+        path, _page(result, tracks[:MOST_PEOPLE], title, is_cohort=True, changes=changes)
     )
 
 
@@ -61,17 +62,18 @@ def write_person_reports(result: Tracking, folder: PathLike) -> None:
     """
     make_folder(folder)
     taken: set[str] = set()
-    for index, person in enumerate(result.table["person"]):
+    for track in result.tracks:
+        person = track.timeline.person
         name = "person-" + re.sub(r"[^\w-]", "_", person)[:80]
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
-        page = _page(result, [index], f"{result.target} over time for {person}", is_cohort=False)
+        title = f"{result.target or 'Voice'} over time for {person}"
+        page = _page(result, [track], title, is_cohort=False)
         write_atomically(Path(folder) / f"{name}.html", page)
 
 
-def _page(result: Tracking, indices: Iterable[int], title: str, **context: object) -> str:
-    people = [(result.tracks[index], result.table.loc[index].to_dict()) for index in indices]
+def _page(result: Tracking, people: list[Track], title: str, **context: object) -> str:
     is_cli = current_spelling()["interface"] != "python"
     return render(
         "tracking.html",
@@ -80,6 +82,7 @@ def _page(result: Tracking, indices: Iterable[int], title: str, **context: objec
         title=title,
         measures={each.name: each for each in result.tracks[0].timeline.measures},
         all_pages=option("person_reports") if is_cli else "phonara.write_person_reports()",
+        false_alarm_rate=FALSE_ALARM_RATE,
         score_chart=score_chart,
         trend_charts=trend_charts,
         **context,

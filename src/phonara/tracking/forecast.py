@@ -3,20 +3,39 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from phonara.cohort.scales import find_scale
 from phonara.tracking.reliable_change import Change, ChangeRule
-from phonara.tracking.state_space import Forecast, LocalLevelModel, VisitSeries
+from phonara.tracking.state_space import MIN_TRAINING_PEOPLE, Forecast, LocalLevelModel, VisitSeries
 from phonara.tracking.timeline import Timeline
 from phonara.tracking.voice_change import voice_change
 
+NO_EARLIER_VISIT = "no earlier visit"
+
 _MOST_FOR_LEAVE_ONE_OUT, _FOLDS = 100, 10
 _DEFAULT_GAP_DAYS = 91
+_scale_of = cache(find_scale)
 _POINTS_OF_A_BAND = 12
+_NOTED_PULL = 1 / 8
+"""Of the interval's width."""
+
+
+@dataclass(frozen=True)
+class Upcoming:
+    """The next score in one state of medication."""
+
+    state: str
+    last_day: float
+    last_score: float
+    forecast: Forecast | None
+    reason: str = ""
+    """Why there is no forecast."""
+    note: str = ""
+    """How far the cohort pulls the forecast, where that is much."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,43 +48,68 @@ class Track:
     """Fitted to other people only."""
     next_day: float | None = None
 
-    def forecast(self, day: float, is_off: bool | None = None) -> Forecast | None:
-        """From earlier visits and recordings up to `day`; by default in the last visit's state."""
-        visits = self.timeline.visits
-        earlier = np.flatnonzero(visits.day < day)
-        if self.model is None or self.series is None or not len(earlier):
+    def forecast(self, day: float, state: str) -> Forecast | None:
+        """From earlier visits in that state, and from recordings up to `day`."""
+        own = self.series.by_state.get(state) if self.series else None
+        if self.model is None or own is None or own.visits.day[0] >= day:
             return None
-        state = visits.is_off[earlier[-1]] if is_off is None else is_off
-        found = self.model.forecast(self.series, day, voice_change(self.timeline, day), bool(state))
-        return Forecast(*(max(each, self._lowest_score) for each in found))
+        found = self.model.forecast(own, day, voice_change(self.timeline, day, state))
+        return in_range(found, self.target, own.visits.score[own.visits.day < day])
 
     @cached_property
-    def _lowest_score(self) -> float:
-        return scale.lowest if (scale := find_scale(self.target)) else -np.inf
+    def upcoming(self) -> list[Upcoming]:
+        """For each state that the person was scored in."""
+        by_state = self.series.by_state if self.series else {}
+        return [self._upcoming(state, own) for state, own in by_state.items()]
 
-    @property
-    def upcoming(self) -> Forecast | None:
-        return None if self.next_day is None else self.forecast(self.next_day)
+    def _upcoming(self, state: str, own: VisitSeries) -> Upcoming:
+        last, day = (state, float(own.visits.day[-1]), float(own.visits.score[-1])), self.next_day
+        if self.model is None:
+            return Upcoming(
+                *last, None, f"under {MIN_TRAINING_PEOPLE} other people have two visits"
+            )
+        if day is None or (forecast := self.forecast(day, state)) is None:
+            return Upcoming(*last, None, NO_EARLIER_VISIT)
+        alone = self.model.without_cohort(own, day, voice_change(self.timeline, day, state))
+        pull, note = forecast.value - alone, ""
+        if abs(pull) > max(_NOTED_PULL * (forecast.high - forecast.low), 0.05):
+            note = (
+                f"It is pulled {'up' if pull > 0 else 'down'} by {abs(pull):.1f} from this "
+                "person's own scores, toward the cohort's mean and trend."
+            )
+        return Upcoming(*last, forecast, note=note)
 
     @cached_property
-    def bands(self) -> list[np.ndarray]:
-        """From each visit to the next, rows of (day, forecast, low, high)."""
-        visits = self.timeline.visits
-        if self.model is None or self.next_day is None:
+    def bands(self) -> list[tuple[str, np.ndarray]]:
+        """In each state, from each visit to the next: rows of (day, forecast, low, high)."""
+        if self.model is None or self.series is None or self.next_day is None:
             return []
-        edges = np.unique([*visits.day, max(self.next_day, visits.day[-1])])
-        points = max(_POINTS_OF_A_BAND * 8 // max(len(edges), 8), 2)
+        points = max(_POINTS_OF_A_BAND * 8 // max(len(self.series.visits) + 1, 8), 2)
         bands = []
-        for start, end in pairwise(edges):
-            due = np.flatnonzero(visits.day == end)
-            state = bool(visits.is_off[due[0]]) if len(due) else None
-            days = np.linspace(start + 1e-3, end, points)
-            bands.append(np.array([(day, *(self.forecast(day, state) or ())) for day in days]))
+        for state, own in self.series.by_state.items():
+            edges = np.unique([*own.visits.day, max(self.next_day, own.visits.day[-1])])
+            for start, end in pairwise(edges):
+                days = np.linspace(start + 1e-3, end, points)
+                rows = [(day, *(self.forecast(day, state) or ())) for day in days]
+                bands.append((state, np.array(rows)))
         return bands
 
     @cached_property
     def changes(self) -> list[Change]:
         return self.rule.changes(self.timeline) if self.rule else []
+
+    @cached_property
+    def undecidable(self) -> list[Change]:
+        return self.rule.undecidable(self.timeline) if self.rule else []
+
+
+def in_range(forecast: Forecast, target: str, earlier: np.ndarray) -> Forecast:
+    """Within the scale that the column's name shows, unless the earlier scores belie the name."""
+    if (scale := _scale_of(target)) is None:
+        return forecast
+    ceilings = (scale.highest, scale.possible[1], np.inf)
+    highest = next(each for each in ceilings if each >= earlier.max())
+    return Forecast(*(min(max(each, scale.lowest), highest) for each in forecast))
 
 
 def assign_folds(people: Sequence[str], seed: int = 0) -> np.ndarray:
@@ -80,7 +124,9 @@ def assign_folds(people: Sequence[str], seed: int = 0) -> np.ndarray:
 
 def median_gap(training: Sequence[VisitSeries]) -> int:
     """The days between visits."""
-    gaps = np.concatenate([[], *(each.visits.day[1:] - each.visits.day[:-1] for each in training)])
+    gaps = np.concatenate(
+        [[], *(np.diff(own.visits.day) for each in training for own in each.by_state.values())]
+    )
     return max(round(float(np.median(gaps[gaps > 0]))), 1) if gaps.any() else _DEFAULT_GAP_DAYS
 
 

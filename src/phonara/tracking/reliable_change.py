@@ -1,178 +1,227 @@
-"""Reliable change: a measure that departs from a person's own baseline, and stays there.
+"""Sustained change: a series that departs from the person's own earlier days, and stays there.
 
-The first days of recording on a device are the baseline. A change is sustained when several
-consecutive days lie beyond a threshold on one side. The threshold is in units of the person's
-day-to-day SD, and controls the family-wise false-alarm rate over all measures and days.
+The threshold holds false alarms to a rate a year, over all of a person's series together.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
+from phonara.cohort.medication import UNKNOWN, state_words
 from phonara.core.measure import Measure
-from phonara.core.prose import listing
-from phonara.tracking.timeline import Timeline, VoiceSeries, nanmean
+from phonara.tracking.change_point import BASELINE_DAYS as BASELINE_DAYS
+from phonara.tracking.change_point import CONSECUTIVE_DAYS as CONSECUTIVE_DAYS
+from phonara.tracking.change_point import (
+    THRESHOLDS,
+    YEAR,
+    mean_variances,
+    scan,
+    simulate_hazards,
+    threshold_levels,
+)
+from phonara.tracking.timeline import DailyMeans, Series, Timeline
+from phonara.tracking.variability import Variability
 
-BASELINE_DAYS, CONSECUTIVE_DAYS = 6, 3
-FALSE_ALARM_RATE, WITHIN_DAYS = 0.05, 26
-"""The chance that a stable person is flagged at all in that many days of recording."""
+FALSE_ALARM_RATE, WITHIN_DAYS = 0.05, YEAR
+"""The chance that a stable person is flagged at all in that many days of the calendar."""
 
-_PRIOR_DAYS = 8
-"""The weight of the cohort's SD in a person's own, in days."""
-_SIMULATED_PEOPLE, _BATCH, _FEWEST_RESIDUALS = 10_000, 250, 60
+_SIMULATED_SERIES, _SIMULATED_PEOPLE = 32_000, (300, 6000)
+_SHUFFLED_PEOPLE = 1000
+_DAYS_AROUND_A_NEW_SETUP = 14
 
 
 @dataclass(frozen=True)
 class Change:
     measure: Measure
+    state: str
     start: float
-    """The first of the consecutive days."""
+    """The first of the days that differ from those before."""
     flagged: float
     """The day on which it became sustained."""
+    baseline: float
     size: float
-    """From the baseline, as a log ratio for a log-scale measure."""
+    """From the baseline, as known when flagged. Both are logarithms for a log-scale measure."""
     is_current: bool
+    is_undecidable: bool = False
+    """Whether it came with a new device or recipe, and so may be the person's or not."""
+
+    @property
+    def key(self) -> tuple[str, str, float]:
+        """What later recordings leave as it is."""
+        return self.measure.name, self.state, self.flagged
+
+    @property
+    def is_worse(self) -> bool | None:
+        direction = self.measure.direction
+        return None if direction is None else (self.size > 0) == (direction == "higher")
 
     def __str__(self) -> str:
-        """Such as 'HNR down 3.1 dB (worse)' or 'Jitter (local) up 42% (worse)'."""
-        measure, is_up = self.measure, self.size > 0
+        """Such as 'HNR down 3.1 dB (worse)' or 'Jitter (local) up 42% (worse), off medication'."""
+        measure = self.measure
         size = abs(np.expm1(self.size) if measure.log_scale else self.size)
         amount = f"{size:.0%}" if measure.log_scale else measure.show(float(f"{size:.2g}"))
-        words = f"{measure.label} {'up' if is_up else 'down'} {amount}"
-        if measure.direction is None:
-            return words
-        return f"{words} ({'worse' if is_up == (measure.direction == 'higher') else 'better'})"
+        words = f"{measure.label} {'up' if self.size > 0 else 'down'} {amount}"
+        if self.is_worse is not None and not self.is_undecidable:
+            words += " (worse)" if self.is_worse else " (better)"
+        return words if self.state == UNKNOWN else f"{words}, {state_words(self.state)}"
 
 
-def describe_changes(changes: Sequence[Change], timeline: Timeline) -> str:
-    if not changes:
-        return ""
-    return f"{listing(changes, 3)}, from {timeline.day_label(min(each.start for each in changes))}"
+def describe_changes(changes: Sequence[Change], timeline: Timeline, most: int | None = None) -> str:
+    """Each with the day of its own start."""
+    words = [f"{each}, from {timeline.day_label(each.start)}" for each in changes[:most]]
+    more = len(changes) - len(words)
+    return "; ".join(words) + (f"; and {more} more" if more else "")
 
 
 @dataclass(frozen=True, eq=False)
 class ChangeRule:
-    within_sd: np.ndarray
-    """Each measure's day-to-day standard deviation within a person: its repeatability."""
-    threshold: float
+    sem: Mapping[str, float]
+    """By measure: the standard error of measurement of one day's mean."""
+    typical_sd: Mapping[str, float]
+    """The same, without outliers."""
+    autocorrelation: np.ndarray
+    """From one day of recording to the next, when they are far apart and when they are close."""
+    hazards: np.ndarray
 
     def changes(self, timeline: Timeline) -> list[Change]:
-        """Each device's first sustained change in each measure, or the one that still lasts."""
-        found, days = [], timeline.days
-        for device in np.unique(days.device):
-            day, values = days.day[days.device == device], days.values[days.device == device]
-            sustained = _run_statistic(values, self.within_sd)
-            beyond = np.abs(sustained) > self.threshold
-            for column in np.flatnonzero(beyond.any(axis=0)).tolist():
-                ends = BASELINE_DAYS + CONSECUTIVE_DAYS - 1 + np.flatnonzero(beyond[:, column])
-                is_current = bool(
-                    device == days.device[-1] and ends[-1] >= len(day) - CONSECUTIVE_DAYS
-                )
-                breaks = np.flatnonzero(np.diff(ends) > 2 * CONSECUTIVE_DAYS)
-                end = ends[breaks[-1] + 1] if is_current and len(breaks) else ends[0]
-                run = slice(end - CONSECUTIVE_DAYS + 1, end + 1)
-                size = values[run, column].mean() - nanmean(values[:BASELINE_DAYS])[column]
-                measure = timeline.measures[column]
-                found.append(Change(measure, day[run.start], day[end], float(size), is_current))
-        return sorted(found, key=lambda change: change.flagged)
+        """In the order flagged. Each rests on the days up to then, and on no later one."""
+        days, found = timeline.days, []
+        variances, limits = self._variances(days), self.thresholds(days)
+        for series, start in zip(days.series, days.edges, strict=False):
+            measure = timeline.measures[series.column]
+            if sd := self.typical_sd.get(measure.name):
+                own = _series_changes(series, measure, sd, variances, limits[start:])
+                is_left = bool(own) and _is_superseded(series, days)
+                found += [replace(each, is_current=False) for each in own] if is_left else own
+        return sorted(found, key=lambda change: (change.flagged, change.key))
 
-    def control_limits(self, values: np.ndarray, column: int) -> tuple[np.ndarray, np.ndarray]:
-        """For one measure on one device, the control limits of each day after the baseline."""
-        sd = _personal_sd(values, self.within_sd[column])[BASELINE_DAYS - 1 : -1]
-        margin = self.threshold * sd
-        baseline = nanmean(values[:BASELINE_DAYS])
-        return baseline - margin, baseline + margin
+    def undecidable(self, timeline: Timeline) -> list[Change]:
+        """The steps from one setup to the next that would have been flagged on one setup."""
+        days, found = timeline.days, []
+        if not len(timeline.new_devices):
+            return []
+        variances, limits = self._variances(days).max(axis=0), self.thresholds(days)
+        for new, start in zip(days.series, days.edges, strict=False):
+            measure, old = timeline.measures[new.column], _predecessor(new, days)
+            if len(old) < CONSECUTIVE_DAYS or not (sd := self.typical_sd.get(measure.name)):
+                continue
+            sd = scan(np.zeros(len(old)), old, sd, self._variances(days))[-1, 3]
+            old = old[-_DAYS_AROUND_A_NEW_SETUP:]
+            for n in range(CONSECUTIVE_DAYS, min(len(new.day), _DAYS_AROUND_A_NEW_SETUP) + 1):
+                size = float(new.values[:n].mean() - old.mean())
+                error = sd * np.sqrt(variances[n] + variances[len(old)])
+                if abs(size) > limits[start + n - 1] * error:
+                    when = float(new.day[0]), float(new.day[n - 1])
+                    is_latest = not _is_superseded(new, days)
+                    found.append(
+                        Change(measure, new.state, *when, old.mean(), size, is_latest, True)
+                    )
+                    break
+        return sorted(found, key=lambda change: (change.flagged, change.key))
+
+    def thresholds(self, days: DailyMeans) -> np.ndarray:
+        """For each daily mean, in standard errors. More recordings need a higher one."""
+        distinct, index = np.unique(days.day, return_inverse=True)
+        allowed = -np.log1p(-FALSE_ALARM_RATE)
+        levels = threshold_levels(distinct, days.day, days.edges, self.hazards, allowed)
+        return np.asarray(THRESHOLDS[levels[index]])
+
+    def _variances(self, days: DailyMeans) -> np.ndarray:
+        return mean_variances(self.autocorrelation, np.diff(days.edges).max(initial=0))
 
 
-def _personal_sd(values: np.ndarray, cohort_sd: np.ndarray) -> np.ndarray:
-    """Up to each day (axis 0), from successive differences, which a slow drift hardly inflates."""
-    steps = np.diff(values, axis=0, prepend=np.nan) ** 2 / 2
-    total = _PRIOR_DAYS * cohort_sd**2 + np.nancumsum(steps, axis=0)
-    return np.sqrt(total / (_PRIOR_DAYS + np.isfinite(steps).cumsum(axis=0)))
+def _series_changes(
+    series: Series, measure: Measure, sd: float, variances: np.ndarray, limits: np.ndarray
+) -> list[Change]:
+    """After each change the chart starts again from it, so that a further one is found too."""
+    day, values = series.day, series.values
+    changes, first, earliest, window = list[Change](), 0, 0, 0
+    while len(day) - first >= BASELINE_DAYS + CONSECUTIVE_DAYS:
+        found = scan(day[first:], values[first:], sd, variances)[earliest - first :]
+        if not len(beyond := np.flatnonzero(found[:, 0] > limits[earliest : len(day)])):
+            break
+        end, (_, width, tested, sd) = earliest + int(beyond[0]), found[beyond[0]]
+        window, side = int(width), np.sign(tested)
+        start = end + 1 - window
+        baseline, level = np.median(values[first:start]), np.median(values[start : end + 1])
+        # Winsorising understates a large step.
+        size = float(side * max(abs(tested), side * (level - baseline)))
+        # A return toward an earlier baseline ends that change, and is no change of its own.
+        opposed = [each for each in changes if each.is_current and each.size * size < 0]
+        is_return = any(abs(level - each.baseline) < abs(each.size) for each in opposed)
+        changes = [_as_of(each, level) if each in opposed else each for each in changes]
+        if not is_return:
+            when = float(day[start]), float(day[end])
+            changes.append(Change(measure, series.state, *when, float(baseline), size, True))
+        first, earliest = start, end + CONSECUTIVE_DAYS
+    if not changes or changes[-1].flagged == day[-1]:
+        return changes
+    return [_as_of(each, np.median(values[-window:])) for each in changes]
 
 
-def _run_statistic(values: np.ndarray, cohort_sd: np.ndarray) -> np.ndarray:
-    """For each run of days after the baseline, the standardised deviation nearest to zero."""
-    if len(values) < BASELINE_DAYS + CONSECUTIVE_DAYS:
-        return np.zeros((0, *values.shape[1:]))
-    runs = sliding_window_view(
-        values[BASELINE_DAYS:] - nanmean(values[:BASELINE_DAYS]), CONSECUTIVE_DAYS, axis=0
-    )
-    nearest = np.maximum(runs.min(axis=-1), 0) + np.minimum(runs.max(axis=-1), 0)
-    return np.nan_to_num(
-        nearest / _personal_sd(values, cohort_sd)[BASELINE_DAYS - 1 : -CONSECUTIVE_DAYS]
-    )
+def _as_of(change: Change, level: float) -> Change:
+    """A change lasts while half of it is left."""
+    lasts = (level - change.baseline) / change.size > 0.5
+    return replace(change, is_current=change.is_current and bool(lasts))
 
 
-def _by_device(people: Sequence[VoiceSeries]) -> list[np.ndarray]:
-    return [
-        days.values[days.device == device] for days in people for device in np.unique(days.device)
+def _on_other_setups(series: Series, days: DailyMeans) -> Iterator[Series]:
+    for each in days.series:
+        if each is not series and (each.column, each.state) == (series.column, series.state):
+            yield each
+
+
+def _is_superseded(series: Series, days: DailyMeans) -> bool:
+    """Once another setup has a baseline since; a recording or two on a borrowed phone is none."""
+    later = ((each.day > series.day[-1]).sum() for each in _on_other_setups(series, days))
+    return max(later, default=0) >= BASELINE_DAYS
+
+
+def _predecessor(series: Series, days: DailyMeans) -> np.ndarray:
+    """The earlier values on the latest other setup that has enough of them."""
+    earlier = [
+        (each.day[is_earlier][-1], each.values[is_earlier])
+        for each in _on_other_setups(series, days)
+        if (is_earlier := each.day < series.day[0]).sum() >= CONSECUTIVE_DAYS
     ]
+    return max(earlier, key=lambda pair: pair[0])[1] if earlier else np.empty(0)
 
 
-def _successive_difference_sd(values: np.ndarray) -> np.ndarray:
-    return np.sqrt(nanmean(np.diff(values, axis=0) ** 2) / 2)
-
-
-def fit_change_rule(people: Sequence[VoiceSeries], seed: int = 0) -> ChangeRule | None:
-    """From each person's daily means. None until someone has a full baseline.
-
-    The threshold comes from simulated stable people, whose days are a bootstrap of the cohort's
-    residuals, so that it allows for outliers and for correlated measures.
-    """
-    series = [each for each in _by_device(people) if len(each) >= BASELINE_DAYS]
-    is_measured = np.any([np.isfinite(each).any(axis=0) for each in series], axis=0)
-    if not is_measured.any():
+def fit_change_rule(timelines: Sequence[Timeline], seed: int = 0) -> ChangeRule | None:
+    """None until someone has a full baseline."""
+    if (cohort := Variability.of(timelines)) is None:
         return None
-    series = [each[:, is_measured] for each in series]
-    own = np.array([_successive_difference_sd(each) for each in series])
-    within_sd = np.sqrt(nanmean(own**2))
-    within_sd[~(within_sd > 0)] = np.nan  # a constant measure is never flagged
-    residuals = np.vstack([_standardised(each) for each in series])
-    random, peaks = np.random.default_rng([seed, 3]), []
-    if len(residuals) < _FEWEST_RESIDUALS:
-        residuals = random.normal(size=(5000, len(within_sd)))
-    scales = _shrunk_sds(own, np.array([len(each) - 1 for each in series]), within_sd)
-    for _ in range(_SIMULATED_PEOPLE // _BATCH):
-        stable = residuals[random.integers(len(residuals), size=(WITHIN_DAYS, _BATCH))]
-        stable *= scales[random.integers(len(scales), size=_BATCH)]
-        peaks.append(np.abs(_run_statistic(stable, within_sd)).max(axis=(0, 2)))
-    every_sd = np.full(len(is_measured), np.nan)
-    every_sd[is_measured] = within_sd
-    return ChangeRule(every_sd, float(np.quantile(peaks, 1 - FALSE_ALARM_RATE)))
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    centred = values - nanmean(values)
-    sd = np.sqrt(nanmean(centred**2))
-    return np.nan_to_num(centred / np.where(sd > 0, sd, np.nan))
-
-
-def _shrunk_sds(own: np.ndarray, steps: np.ndarray, cohort_sd: np.ndarray) -> np.ndarray:
-    """People's SDs, shrunk to remove the sampling variance from their differences."""
-    logs = np.log(np.where(own > 0, own, np.nan))
-    logs = np.nan_to_num(logs - nanmean(logs))
-    sampling_variance = np.mean(0.75 / steps)  # the variance of log SD, from successive differences
-    reliability = np.maximum(1 - sampling_variance / np.maximum((logs**2).mean(axis=0), 1e-12), 0)
-    ratios = np.exp(logs * np.sqrt(reliability))
-    return cohort_sd * ratios / np.sqrt((ratios**2).mean(axis=0))
+    random = np.random.default_rng([seed, 3])
+    people = int(np.clip(_SIMULATED_SERIES // len(cohort.names), *_SIMULATED_PEOPLE))
+    hazards = simulate_hazards(cohort.residuals(random), cohort.scales(people, random), random)
+    sem, typical_sd = (
+        dict(zip(cohort.names, each.tolist(), strict=True))
+        for each in (cohort.sem, cohort.typical_sd)
+    )
+    return ChangeRule(sem, typical_sd, cohort.autocorrelation, hazards)
 
 
 def permutation_false_alarm_rate(
-    rule: ChangeRule, people: Sequence[VoiceSeries], seed: int = 0
+    rule: ChangeRule, timelines: Sequence[Timeline], seed: int = 0
 ) -> float | None:
-    """The share flagged when each person's days are permuted, which removes any real change."""
-    series = [each for each in _by_device(people) if len(each) >= BASELINE_DAYS + CONSECUTIVE_DAYS]
-    if not series:
-        return None
+    """The share flagged in their first year when each person's days are permuted.
+
+    That removes any real change. People who were followed for less than a year lower it.
+    """
+    fewest = BASELINE_DAYS + CONSECUTIVE_DAYS
+    tested = [each for each in timelines if (np.diff(each.days.edges) >= fewest).any()]
     random, flagged = np.random.default_rng([seed, 4]), []
-    shuffles = -(-2000 // len(series))
-    for values in series:
-        orders = random.permuted(np.tile(np.arange(len(values))[:, None], shuffles), axis=0)
-        peaks = np.abs(_run_statistic(values[orders[:WITHIN_DAYS]], rule.within_sd)).max(
-            axis=(0, 2)
-        )
-        flagged.append(np.mean(peaks > rule.threshold))
-    return float(np.mean(flagged))
+    for timeline in tested:
+        days = timeline.days
+        limits = np.where(days.day < days.day.min() + YEAR, rule.thresholds(days), np.inf)
+        variances = mean_variances(np.zeros(2), len(days.day))
+        for _ in range(-(-_SHUFFLED_PEOPLE // len(tested))):
+            order, is_flagged = random.random(days.session.max() + 1)[days.session], False
+            for series, start in zip(days.series, days.edges, strict=False):
+                if sd := rule.typical_sd.get(timeline.measures[series.column].name):
+                    own = slice(start, start + len(series.day))
+                    found = scan(series.day, series.values[order[own].argsort()], sd, variances)
+                    is_flagged |= (found[:, 0] > limits[own]).any()
+            flagged.append(is_flagged)
+    return float(np.mean(flagged)) if flagged else None

@@ -2,14 +2,16 @@
 
     score = intercept + drift × time + medication + coefficients · voice change + level + noise
 
-A person's level has a random start and follows a random walk; the Kalman filter updates it at each
-visit. The variances are estimated by restricted maximum likelihood (REML). So is the prior variance
+A person has a level in each state of medication, which has a random start and follows a random
+walk; the Kalman filter updates it at each visit in that state.
+
+The variances are estimated by restricted maximum likelihood (REML). So is the prior variance
 of the voice coefficients, which therefore shrink to zero where the voice is uninformative.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +23,12 @@ from phonara.tracking.voice_change import voice_change
 from phonara.validate.conformal import LEVEL
 
 MIN_TRAINING_PEOPLE = 5
-"""Each with two visits or more."""
+"""Each with two visits or more in one state."""
 
 _YEAR = 365.25
 _MAX_COMPONENTS, _MAX_AXES = 30, 128
 _FIXED_TERMS = 3
-_DIFFUSE_PRECISION = 1e-4
+_DIFFUSE_PRECISION, _DIFFUSE_VARIANCE = 1e-4, 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +40,19 @@ class VisitSeries:
 
     @classmethod
     def of(cls, timeline: Timeline) -> "VisitSeries":
-        changes = [voice_change(timeline, day) for day in timeline.visits.day]
-        return cls(
-            timeline.visits, np.reshape(changes, (len(changes), timeline.voice.values.shape[1]))
-        )
+        visits = timeline.visits
+        changes = [
+            voice_change(timeline, day, state)
+            for day, state in zip(visits.day, visits.medication, strict=True)
+        ]
+        return cls(visits, np.reshape(changes, (len(changes), timeline.voice.values.shape[1])))
+
+    @cached_property
+    def by_state(self) -> dict[str, "VisitSeries"]:
+        rows = {state: self.visits.medication == state for state in self.visits.states}
+        return {
+            state: VisitSeries(self.visits[own], self.change[own]) for state, own in rows.items()
+        }
 
 
 class Forecast(NamedTuple):
@@ -91,45 +102,57 @@ class LocalLevelModel:
     """Per year."""
     noise_variance: float
     t_quantile: float
+    off_terms: frozenset[bool] = frozenset((False, True))
+    """Whether the training scores were off: one answer, or both."""
 
-    def forecast(
-        self, series: VisitSeries, day: float, change: np.ndarray, is_off: bool
-    ) -> Forecast:
-        """From the series' visits before `day`, of which there must be one."""
+    def forecast(self, series: VisitSeries, day: float, change: np.ndarray) -> Forecast:
+        """From the visits of one state before `day`, of which there must be one."""
+        # The cohort's mean says nothing of a state that nobody else was examined in.
+        is_seen = (series.visits.medication[0] == "off") in self.off_terms
+        initial = self.initial_variance if is_seen else _DIFFUSE_VARIANCE
+        level, terms, variance = self._filter(series, day, change, initial)
+        value = float(level + terms @ self.coefficients)
+        variance = self.noise_variance * (variance + terms @ self.covariance @ terms)
+        margin = float(self.t_quantile * np.sqrt(variance))
+        return Forecast(value, value - margin, value + margin)
+
+    def without_cohort(self, series: VisitSeries, day: float, change: np.ndarray) -> float:
+        """The forecast with no pull toward the cohort's mean, and without its drift."""
+        level, terms, _ = self._filter(series, day, change, _DIFFUSE_VARIANCE)
+        return float(level + terms[_FIXED_TERMS:] @ self.coefficients[_FIXED_TERMS:])
+
+    def _filter(
+        self, series: VisitSeries, day: float, change: np.ndarray, initial: float
+    ) -> tuple[float, np.ndarray, float]:
+        """The scores' filtered level at `day`, the covariates' innovations, and their variance."""
         visits, earlier = series.visits, series.visits.day < day
         voice_terms = np.vstack([series.change[earlier], change]) @ self.projection
-        design = _design(
-            np.append(visits.day[earlier], day),
-            np.append(visits.is_off[earlier], is_off),
-            voice_terms,
-        )
+        is_off = np.full(len(voice_terms), visits.medication[0] == "off")
+        design = _design(np.append(visits.day[earlier], day), is_off, voice_terms)
         columns = np.column_stack([design, np.append(visits.score[earlier], 0)])
         is_first = np.arange(len(design)) == 0
         whitened, variances = _kalman_filter(
-            columns, design[:, 1].copy(), is_first, self.initial_variance, self.walk_variance
+            columns, design[:, 1].copy(), is_first, initial, self.walk_variance
         )
         # The unknown score was given as 0, so its innovation is its prediction, negated.
         last = whitened[-1] * np.sqrt(variances[-1])
-        innovation = last[:-1]
-        value = float(innovation @ self.coefficients - last[-1])
-        variance = self.noise_variance * (variances[-1] + innovation @ self.covariance @ innovation)
-        margin = float(self.t_quantile * np.sqrt(variance))
-        return Forecast(value, value - margin, value + margin)
+        return -last[-1], last[:-1], variances[-1]
 
 
 def fit_local_level(
     training: Sequence[VisitSeries], with_voice: bool = True
 ) -> LocalLevelModel | None:
     """None if too few of these people have two visits."""
-    training = [each for each in training if len(each.visits)]
-    if sum(each.visits.day[-1] > each.visits.day[0] for each in training) < MIN_TRAINING_PEOPLE:
+    if sum(len(each.visits) > len(each.by_state) for each in training) < MIN_TRAINING_PEOPLE:
         return None
+    training = [own for each in training for own in each.by_state.values()]
     change = np.vstack([each.change for each in training])
     projection = _principal_axes(change) if with_voice else np.zeros((change.shape[1], 0))
-    day, score, is_off = (
+    day, score, state = (
         np.concatenate([getattr(each.visits, name) for each in training])
-        for name in ("day", "score", "is_off")
+        for name in ("day", "score", "medication")
     )
+    is_off = state == "off"
     sizes = np.array([len(each.visits) for each in training])
     starts = sizes.cumsum() - sizes
     design = _design(day, is_off, change @ projection)
@@ -170,8 +193,9 @@ def fit_local_level(
     coefficients[0] += score.mean()
     t_quantile = stats.t.ppf((1 + LEVEL) / 2, max(len(day) - len(training) - 1, 1))
     initial, walk, _ = np.exp(best)
+    covariance, seen = np.linalg.inv(precision), frozenset(is_off.tolist())
     return LocalLevelModel(
-        projection, coefficients, np.linalg.inv(precision), initial, walk, noise, t_quantile
+        projection, coefficients, covariance, initial, walk, noise, t_quantile, seen
     )
 
 

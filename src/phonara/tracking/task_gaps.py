@@ -7,8 +7,8 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.core.errors import Finding
-from phonara.core.prose import count, count_people, listing
-from phonara.tracking.timelines import days_of
+from phonara.core.prose import count, listing
+from phonara.tracking.times import days_of
 
 _MOST_PEOPLE = 10
 
@@ -31,10 +31,3 @@ def task_findings(cohort: Cohort) -> Iterator[Finding]:
     if lacking:
         message = f"No usable {'; '.join(lacking)}. Their other tasks are followed without it."
         yield Finding("missing-tasks", message)
-    if people := list(rows.index[rows.gt(1).any(axis=1)].unique(0)):
-        message = (
-            f"For {count_people(len(people))}, there are several states or visits on one date: "
-            f"{listing(people, _MOST_PEOPLE)}. A course has one value a date, which is their mean. "
-            "To follow one state, give only its recordings."
-        )
-        yield Finding("states-averaged", message)

@@ -1,8 +1,9 @@
 """A cohort, and perhaps a sheet of visits, to a timeline for each person."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,21 +17,21 @@ from phonara.cohort.target_leakage import outcome_copies
 from phonara.cohort.unknown_columns import left_out_findings
 from phonara.cohort.visits import days, is_interpolated
 from phonara.core.errors import Finding, PhonaraError
-from phonara.core.measure import Measure, plain_name
+from phonara.core.measure import Measure
 from phonara.core.prose import count, count_people, listing, quoted
 from phonara.core.spelling import command, option
-from phonara.tasks import comparable, split_column
+from phonara.tracking.followed import followed
+from phonara.tracking.setups import blank_device_findings, setups
+from phonara.tracking.states import state_findings, states_of
+from phonara.tracking.times import days_of
 from phonara.tracking.interpolation import rounding_tolerance, visits_at_knots
 from phonara.tracking.timeline import NO_VISITS, Timeline, Visits, VoiceSeries
 
-_DAYS_IN = {"week": 7, "month": 365.25 / 12}
-_DEVICE = re.compile("device|microphone|^mic$|^recipe$|^codec$|^sampl(e|ing)rate")
-_MEDICATION = re.compile("^med(s|ication|state|icationstate)?$|^onoff$|^state$")
 _CARRIED_SHARE = 0.7
 
 
 def build_timelines(
-    cohort: Cohort, target: str, sheet: Cohort | None = None
+    cohort: Cohort, target: str | None, sheet: Cohort | None = None, inputs: Sequence[str] = ()
 ) -> tuple[list[Timeline], list[Finding]]:
     """Check a user's tables, and join each person's visits to their recordings."""
     scored = sheet or cohort
@@ -42,11 +43,14 @@ def build_timelines(
             f"Of {cohort.origin.source} and {scored.origin.source}, one has dates and the other "
             "numbers of days. Give both the same kind of time."
         )
-    visits, findings = read_visits(scored, target, on_recordings=sheet is None)
+    visits, findings = read_visits(scored, target, sheet is None) if target else ({}, [])
     findings += [*check_table(cohort), *(check_table(sheet) if sheet else ())]
-    findings += left_out_findings(cohort, target)
-    copies = () if sheet else outcome_copies(cohort, target)
-    measures = [name for name in cohort.default_inputs if name not in (target, *copies)]
+    findings += left_out_findings(cohort, target or "")
+    findings += [*state_findings(cohort), *(state_findings(sheet) if sheet else ())]
+    findings += blank_device_findings(cohort)
+    copies = outcome_copies(cohort, target) if target and not sheet else ()
+    chosen = cohort.select(inputs) if inputs else followed(cohort)
+    measures = [name for name in chosen if name not in (target, *copies)]
     values = pd.DataFrame(
         {name: usable_numbers(cohort, name) for name in measures}, cohort.table.index
     )
@@ -63,6 +67,11 @@ def build_timelines(
     }
     timelines = voice_timelines(cohort, values, known | visits.keys())
     recorded = {name for name, each in timelines.items() if len(each.voice)}
+    if not recorded and not visits:
+        raise PhonaraError(
+            f"{cohort.origin.source} has no usable recording with a person, a time and a measure. "
+            f"{command('inspect')} shows how it was read."
+        )
     if sheet:
         findings += _unmatched(recorded, visits.keys(), sheet)
     people = sorted(recorded | visits.keys(), key=natural_order)
@@ -83,25 +92,33 @@ def voice_timelines(
     measures = [replace(cohort.measure(name), name=name) for name in values]
     scaled, logs = values.to_numpy(float, copy=True), [each.log_scale for each in measures]
     scaled[:, logs] = np.log(np.where(scaled[:, logs] > 0, scaled[:, logs], np.nan))
-    device = np.zeros(cohort.rows)
-    for _, column in device_columns(cohort).items():
-        codes = pd.factorize(column.str.strip().str.casefold())[0]
-        device = pd.factorize(device * (cohort.rows + 1) + codes)[0]
+    device, setup = setups(cohort, measures)
+    states, state = np.unique(states_of(cohort).to_numpy(str), return_inverse=True)
     is_usable = np.isfinite(scaled).any(axis=1) & ~cohort.rejected & np.isfinite(day)
     has_units = simulated_rows(cohort.table) | (cohort.origin.dataset is not None)
     for name in {"recipe", *(f"{task}.recipe" for task in cohort.task_sets)} & cohort.roles.keys():
         has_units |= cohort.table[name].map(is_own_recipe).to_numpy(bool)
     unitless = [without_ambiguous_unit(each) for each in measures]
+    ages = _greatest(cohort, cohort.table.get(cohort.column(Role.AGE) or ""))
+    sexes = _greatest(cohort, cohort.sex)
 
     timelines, rows_of = {}, cohort.person.groupby(cohort.person).indices
     for person in people:
         own = rows_of.get(person, np.empty(0, int))
         rows = own[is_usable[own]]
-        rows = rows[np.argsort(day[rows], kind="stable")]
-        voice = VoiceSeries(day[rows], scaled[rows], pd.factorize(device[rows])[0])
+        rows = rows[np.lexsort((state[rows], device[rows], day[rows]))]
+        voice = VoiceSeries(day[rows], scaled[rows], states[state[rows]], device[rows], setup[rows])
         shown = measures if has_units[rows].all() else unitless
-        timelines[person] = Timeline(person, voice, NO_VISITS, is_dated, shown)
+        about = ages.get(person), sexes.get(person)
+        timelines[person] = Timeline(person, voice, NO_VISITS, is_dated, shown, *about)
     return timelines
+
+
+def _greatest(cohort: Cohort, column: pd.Series | None) -> dict[str, Any]:
+    """By person, whatever the order of the rows. For an age, that is the latest."""
+    if column is None:
+        return {}
+    return dict(column.dropna().sort_values().groupby(cohort.person).last().items())
 
 
 def is_own_recipe(recipe: object) -> bool:
@@ -111,46 +128,6 @@ def is_own_recipe(recipe: object) -> bool:
 def without_ambiguous_unit(measure: Measure) -> Measure:
     """Another program may give jitter as a fraction or in percent, so it is shown as it came."""
     return replace(measure, percent=False) if measure.percent else measure
-
-
-def days_of(cohort: Cohort) -> tuple[np.ndarray, bool]:
-    """Each row's time in days, and whether the table has dates."""
-    source, time, column = cohort.origin.source, days(cohort), cohort.column(Role.TIME)
-    if cohort.person is None:
-        remedy = option("person", "COLUMN")
-        raise PhonaraError(f"{source} has no column of people. Name it with {remedy}.")
-    if time is None or column is None or (cohort.rows and not np.isfinite(time).any()):
-        for finding in (each for each in cohort.findings if each.code == "ambiguous-dates"):
-            raise PhonaraError(f"{source}: {finding.message}")
-        raise PhonaraError(
-            f"{source} has no dates or days. Name the column with "
-            f"{option('roles', {'COLUMN': 'time'})}; a recording gets its date from its file's "
-            f"name, its metadata or the sheet given with {option('people')}."
-        )
-    if cohort.table[column].dtype.kind == "M":
-        return time, True
-    return time * next((n for unit, n in _DAYS_IN.items() if unit in plain_name(column)), 1), False
-
-
-def device_columns(cohort: Cohort) -> pd.DataFrame:
-    """The columns that describe the equipment. An empty cell takes the person's last value."""
-    bare = {
-        name: p.name if (p := split_column(name)) else name for name in cohort.columns(Role.QUALITY)
-    }
-    names = [name for name, own in bare.items() if _DEVICE.search(plain_name(own))]
-    about = cohort.table[names].astype("str").map(comparable, na_action="ignore").astype("str")
-    if about.isna().any(axis=None):
-        about = about.iloc[np.argsort(days_of(cohort)[0], kind="stable")]
-        about = about.groupby(cohort.person).ffill().groupby(cohort.person).bfill()
-    return about.sort_index()
-
-
-def medication_states(cohort: Cohort) -> pd.Series:
-    """'on', 'off' or 'none' where a row says so, and else missing."""
-    column = next((name for name in cohort.roles if _MEDICATION.search(plain_name(name))), None)
-    words = cohort.table[column].astype("str") if column else pd.Series("", cohort.table.index)
-    words = words.str.strip().str.casefold()
-    return words.where(words.isin(["on", "off", "none"]))
 
 
 def read_visits(
@@ -168,7 +145,7 @@ def read_visits(
         )
     if target in cohort.dated_by and (own := days(cohort, cohort.dated_by[target])) is not None:
         day, on_recordings = np.where(np.isnan(own), day, own), False
-    labels = _labels(cohort, day, usable_numbers(cohort, target))
+    labels = _labels(cohort, day, usable_numbers(cohort, target), _marked(cohort, target))
     findings = _excluded(labels.isna().any(axis=1) & labels["score"].notna(), "score")
     labels = labels.dropna()
     if labels.empty:
@@ -179,13 +156,7 @@ def read_visits(
 
     if is_interpolated(cohort, target):
         tolerance = rounding_tolerance(labels["score"].to_numpy())
-        by_day = labels.groupby(["person", "day"], as_index=False)["score"].mean()
-        found = {
-            person: visits_at_knots(
-                own["day"].to_numpy(), own["score"].to_numpy(), tolerance, not is_dated
-            )
-            for person, own in by_day.groupby("person")
-        }
+        found = _visits_at_knots(labels, tolerance, from_zero=not is_dated)
         message = (
             f"The {len(labels):,} values of {quoted(target)} are linearly interpolated, so each "
             "leaks the next visit's score. They were reduced to "
@@ -201,9 +172,9 @@ def read_visits(
             f"On {count(differing, 'day')} a person has differing scores, whose mean was taken."
         )
         findings.append(Finding("scores-differ", message))
-    labels = sessions.agg({"day": "min", "score": "mean"}).reset_index()
-    repeats = labels["score"].eq(labels.groupby("person")["score"].shift())
-    later = len(labels) - labels["person"].nunique()
+    labels = sessions.agg({"day": "min", "score": "mean", "is_approximate": "any"}).reset_index()
+    before = labels.groupby(["person", "state"])["score"].shift()
+    repeats, later = labels["score"].eq(before), before.count()
     if on_recordings and later >= 10 and repeats.sum() > _CARRIED_SHARE * later:
         labels = labels[~repeats]
         message = (
@@ -212,23 +183,41 @@ def read_visits(
             f"later visit, that day is too early: give the real ones with {option('visits')}."
         )
         findings.append(Finding("carried-labels", message))
-    return _split_by_person(labels, np.zeros(len(labels), bool)), findings
+    return _split_by_person(labels), findings
 
 
 def visits_by_person(cohort: Cohort, target: str, is_approximate: np.ndarray) -> dict[str, Visits]:
     """As `read_visits`, where each row is known to be one visit."""
-    labels = _labels(cohort, days_of(cohort)[0], cohort.table[target].to_numpy())
-    return _split_by_person(labels, is_approximate)
+    score = cohort.table[target].to_numpy()
+    return _split_by_person(_labels(cohort, days_of(cohort)[0], score, is_approximate))
 
 
-def _labels(cohort: Cohort, day: np.ndarray, score: np.ndarray) -> pd.DataFrame:
-    states = medication_states(cohort).fillna("unknown")
-    return pd.DataFrame({"person": cohort.person, "day": day, "state": states, "score": score})
+def _visits_at_knots(labels: pd.DataFrame, tolerance: float, from_zero: bool) -> dict[str, Visits]:
+    by_day, found = labels.groupby(["person", "state", "day"])["score"].mean(), []
+    for (person, state), own in by_day.groupby(level=["person", "state"]):
+        day = own.index.get_level_values("day").to_numpy()
+        visits = visits_at_knots(day, own.to_numpy(), tolerance, from_zero)
+        found.append(pd.DataFrame(vars(visits)).assign(person=person, state=state))
+    return _split_by_person(pd.concat(found))
 
 
-def _split_by_person(visits: pd.DataFrame, is_approximate: np.ndarray) -> dict[str, Visits]:
-    """A day's visits go by their state, so that the order of entry changes no forecast."""
-    columns = [*(visits[name].to_numpy() for name in ("day", "score", "state")), is_approximate]
+def _marked(cohort: Cohort, target: str) -> np.ndarray:
+    """The store's exports mark an approximate score with 'yes', or with its scale's name."""
+    marks = cohort.table.reindex(columns=["approximate"])["approximate"].astype("str").fillna("")
+    is_marked = {each: bool({"yes", target} & {*each.split()}) for each in marks.unique()}
+    return np.asarray(marks.map(is_marked), bool)
+
+
+def _labels(
+    cohort: Cohort, day: np.ndarray, score: np.ndarray, is_approximate: np.ndarray
+) -> pd.DataFrame:
+    about = {"person": cohort.person, "day": day, "state": states_of(cohort)}
+    return pd.DataFrame(about | {"score": score, "is_approximate": is_approximate})
+
+
+def _split_by_person(visits: pd.DataFrame) -> dict[str, Visits]:
+    """A day's visits go by their state, so that the order of entry changes nothing."""
+    columns = [visits[name].to_numpy() for name in ("day", "score", "state", "is_approximate")]
     order = np.lexsort((columns[2], np.floor(columns[0])))
     people = visits["person"].iloc[order]
     return {

@@ -11,6 +11,7 @@ import pandas as pd
 
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.days import for_study
+from phonara.cohort.medication import medication_columns
 from phonara.cohort.options import DecimalMark, ReadOptions
 from phonara.cohort.sheets import Sheets
 from phonara.core.errors import PhonaraError
@@ -22,16 +23,18 @@ from phonara.tables.dates import DateOrder
 from phonara.tracking.backtest import Tracking, backtest
 from phonara.tracking.task_gaps import task_findings
 from phonara.tracking.timeline import as_day
-from phonara.tracking.timelines import build_timelines, days_of
+from phonara.tracking.timelines import build_timelines
+from phonara.tracking.times import days_of
 from phonara.workflows.modelling import needs_measuring
 from phonara.workflows.reading import Data, as_cohort, given_read_options
 
 
 def track(
     data: Data,
-    target: str,
+    target: str | None = None,
     *,
     visits: Data | None = None,
+    inputs: str | Sequence[str] = (),
     people: Sheets = None,
     file_pattern: str | None = None,
     channel: int | None = None,
@@ -59,17 +62,20 @@ def track(
     ----------
     data : path, pandas.DataFrame or Cohort
         A table of dated measures, a public data set's name, or a folder of recordings.
-    target : str
-        The column of scores, in `visits` or else in `data`.
+    target : str, optional
+        The column of scores, in `visits` or else in `data`. Without it, only the voice is followed.
     visits : path, pandas.DataFrame or Cohort, optional
         The scores, each with its person and its date or day.
+    inputs : str or list of str, optional
+        The measures to follow, as patterns such as ``robust`` or ``*``. By default they are
+        each task's core, or all of an unknown program's.
     people, file_pattern, channel, corrections
         As in `measure`, for a folder of recordings.
     on : str or float, optional
         The date or day to forecast for. By default it is each person's last visit plus the
         cohort's median gap, or their last recording if that is later.
     seed : int
-        For the folds, the bootstrap and the threshold of reliable change.
+        For the folds, the bootstrap and the threshold of sustained change.
     jobs, scheduler, progress
         As in `evaluate`.
     person, person_pattern, one_row_per_person, roles, ignore, missing, sheet, decimal, dates
@@ -80,7 +86,8 @@ def track(
     Returns
     -------
     Tracking
-        With `table` (a row a person), `history` (a row a past visit), `verdict` and `as_dict()`.
+        With `table` (a row for each person and state of medication), `history` (a row a past
+        visit), `verdict` and `as_dict()`.
 
     Examples
     --------
@@ -104,8 +111,13 @@ def track(
             f"{option(name)} is for a folder of recordings. For a table's scores, use "
             f"{option('visits')}."
         )
+    if target is None and (visits is not None or on is not None):
+        raise PhonaraError(
+            f"{option('on' if visits is None else 'visits')} is for forecasting a score. Name its "
+            f"column with {option('target')}."
+        )
     scores = None
-    if visits is not None:
+    if visits is not None and target is not None:
         own = replace(either, features=(), sheet=sheet if is_folder else None)
         scores = as_cohort(visits, own, "the visits")
         scores.find(target)
@@ -113,9 +125,10 @@ def track(
         from phonara.workflows.measuring import measure  # slow to import
 
         has_own_sheets = scores is None and any(Path(data).glob("sub-*/ses-*"))
+        needs_roster = target is not None and people is None and not has_own_sheets
         measured = measure(
             data,
-            people=people if people is not None or has_own_sheets else _roster(scores),
+            people=_roster(scores) if needs_roster else people,
             file_pattern=file_pattern,
             channel=channel,
             corrections=corrections,
@@ -129,9 +142,10 @@ def track(
         )
     else:
         cohort, of_files = as_cohort(data, either), ()
-    cohort = for_study(cohort, [target])
-    target = (scores or cohort).find(target)
-    timelines, findings = build_timelines(cohort, target, scores)
+    cohort = for_study(cohort, [*filter(None, [target]), *medication_columns(cohort.table)])
+    target = None if target is None else (scores or cohort).find(target)
+    patterns = [inputs] if isinstance(inputs, str) else inputs
+    timelines, findings = build_timelines(cohort, target, scores, patterns)
     # The visits' own finding names the people without recordings.
     kept = [each for each in of_files if each.code != "unmatched-people" or people is not None]
     day = None if on is None else _day(on, days_of(cohort)[1])

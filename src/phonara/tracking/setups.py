@@ -1,0 +1,91 @@
+"""The equipment and recipe that each measure depends on. On another, it has another baseline."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.roles import Role
+from phonara.core.errors import Finding
+from phonara.core.measure import Measure, plain_name
+from phonara.core.prose import count, quoted
+from phonara.core.robustness import Robustness
+from phonara.tasks import comparable, split_column
+from phonara.tracking.times import days_of
+
+_DEVICE = "device|microphone|^mic$"
+_EQUIPMENT = re.compile(f"{_DEVICE}|^recipe$|^codec$|^sampl(e|ing)rate")
+_CODECS = {"MP3", "AAC", "Opus"}
+
+
+def device_columns(cohort: Cohort) -> pd.DataFrame:
+    """The columns that describe the equipment. An empty cell takes the person's last value."""
+    names = [name for name in cohort.columns(Role.QUALITY) if _EQUIPMENT.search(_bare(name))]
+    about = cohort.table[names].astype("str").map(comparable, na_action="ignore").astype("str")
+    about = about.mask(about.apply(lambda column: column.str.strip() == ""))
+    if about.isna().any(axis=None):
+        # Sorting by the cells too makes the order of a day's rows count for nothing.
+        timed = about.assign(**{"": days_of(cohort)[0]}).sort_values(["", *names])
+        about = timed[names].groupby(cohort.person).ffill().groupby(cohort.person).bfill()
+    return about.sort_index()
+
+
+def blank_device_findings(cohort: Cohort) -> Iterator[Finding]:
+    is_recording = cohort.table[cohort.measures].notna().any(axis=1) & ~cohort.rejected
+    for name in cohort.columns(Role.QUALITY):
+        if re.search(_DEVICE, plain_name(name)) and "." not in name:
+            is_blank = cohort.table[name].isna()
+            has_named = (~is_blank).groupby(cohort.person_or_row).transform("any")
+            if blank := int((is_blank & has_named & is_recording).sum()):
+                message = (
+                    f"{quoted(name)} is empty in {count(blank, cohort.row_noun)}, which were taken "
+                    "to be on the person's device of that time."
+                )
+                yield Finding("blank-devices", message, "note")
+
+
+def setups(cohort: Cohort, measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each row's equipment; and for each row and measure, for the part that counts."""
+    about = device_columns(cohort)
+    codes = {
+        name: pd.factorize(column.str.strip().str.casefold(), sort=True)[0] + 1
+        for name, column in about.items()
+    }
+    of_measures = np.zeros((cohort.rows, len(measures)), np.int32)
+    for index, measure in enumerate(measures):
+        prefix, counted = _prefix(measure.name), []
+        recipe = about.get(f"{prefix}.recipe" if prefix else "recipe")
+        benchmarks = cohort.measure(measure.name).robustness.values()
+        for name in (name for name in codes if _prefix(name) in ("", prefix)):
+            borne = [each.recipe for each in benchmarks if _bears(each, _bare(name))]
+            counted.append(codes[name] * (1 if recipe is None else ~recipe.isin(borne).to_numpy()))
+        of_measures[:, index] = _combined(counted, cohort.rows)
+    return _combined(codes.values(), cohort.rows), of_measures
+
+
+def _bears(robustness: Robustness, equipment: str) -> bool:
+    """Whether the benchmark shows that a change in this column leaves the measure as it was."""
+    if equipment == "codec":
+        return _CODECS.isdisjoint(robustness.failures)
+    if equipment.startswith("sampl"):
+        return "telephone" not in robustness.failures
+    return equipment != "recipe" and robustness.is_robust
+
+
+def _combined(codes: Iterable[np.ndarray], rows: int) -> np.ndarray:
+    combined = np.zeros(rows, int)
+    for each in codes:
+        combined = pd.factorize(combined * (rows + 1) + each, sort=True)[0]
+    return combined
+
+
+def _prefix(column: str) -> str:
+    """The task, perhaps with its item, that a column of a day's row belongs to."""
+    prefix = column.rpartition(".")[0]
+    return prefix if prefix and split_column(f"{prefix}.takes") else ""
+
+
+def _bare(column: str) -> str:
+    return plain_name(column.removeprefix(_prefix(column)))
