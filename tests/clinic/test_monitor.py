@@ -8,7 +8,7 @@ import phonara
 from phonara.clinic import patients, visits
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
-from phonara.clinic.monitor import FOLLOWED, Monitor
+from phonara.clinic.monitor import Monitor
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.workflows.clinic import export
 
@@ -26,12 +26,15 @@ def add(store, table, target=SCORE):
         import_table(connection, phonara.read(table), "nurse", target, SCORE)
 
 
+def forecasts(track):
+    return np.array([each.forecast for each in track.upcoming])
+
+
 def tracked(store, tmp_path):
     for kind in ("recordings", "visits"):
         (tmp_path / f"{kind}.csv").write_text("".join(export(store, kind)), encoding="utf-8")
     sheet, today = tmp_path / "visits.csv", str(date.today())
-    others = set(phonara.read(tmp_path / "recordings.csv").measures) - set(FOLLOWED)
-    return phonara.track(tmp_path / "recordings.csv", SCORE, visits=sheet, on=today, ignore=others)
+    return phonara.track(tmp_path / "recordings.csv", SCORE, visits=sheet, on=today)
 
 
 @pytest.mark.parametrize("people", [7, 104], ids=["leave-one-out", "ten folds"])
@@ -61,21 +64,18 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
     monitor.catch_up()
 
     result = tracked(store, tmp_path)
-    rows = {
-        row.person: (row, track)
-        for row, track in zip(result.table.itertuples(), result.tracks, strict=True)
-    }
+    rows = {track.timeline.person: track for track in result.tracks}
     assert len(rows) == people + 1
-    assert "Jitter (local) up" in rows["SIM001"][0].change
+    assert "Jitter (local) up" in result.table["change"][0]
     for number, (patient_id, status) in enumerate(list(monitor.statuses().items())[:-2]):
-        row, track = rows[status.patient.code]
+        track = rows[status.patient.code]
         alerts = [each for each in status.open_alerts(datetime.now()) if each.startswith("Voice")]
-        assert bool(alerts) == row.change_is_current
+        assert bool(alerts) == any(each.is_current for each in track.changes)
         if number < 7 or patient_id == 2:
             shown = monitor.tracks(patient_id)[2][SCORE]
             # The export's rounding moves where the optimiser stops on a flat likelihood.
-            assert shown.upcoming == pytest.approx((row.forecast, row.low, row.high), abs=0.02)
-            assert shown.rule.threshold == pytest.approx(result.rule.threshold)
+            assert forecasts(shown) == pytest.approx(forecasts(track), abs=0.02)
+            assert shown.rule.sem == pytest.approx(result.rule.sem, rel=1e-3)
             assert list(map(str, shown.changes)) == list(map(str, track.changes))
-    expected = rows["no voice"][1].upcoming
-    assert monitor.tracks(unrecorded)[2][SCORE].upcoming == pytest.approx(expected, abs=0.005)
+    expected = forecasts(rows["no voice"])
+    assert forecasts(monitor.tracks(unrecorded)[2][SCORE]) == pytest.approx(expected, abs=0.005)

@@ -88,7 +88,7 @@ def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
         with store.writing() as connection:
             import_table(connection, phonara.read(table), "nurse", "motor_UPDRS", "motor_UPDRS")
         track = monitor.tracks(1)[2]["motor_UPDRS"]
-        return track.rule.threshold, track.rule.within_sd.tobytes(), track.upcoming
+        return track.rule.hazards.tobytes(), track.rule.sem, track.upcoming
 
     labelled, other = (phonara.simulate_course(people=8, seed=seed) for seed in (0, 1))
     unlabelled = other.drop(columns="simulated").assign(person="R" + other["person"])

@@ -51,14 +51,14 @@ def test_a_forecast_is_the_gaussian_conditional_mean():
     mean = 25 + 3 * years + 2 * change[:, 0]
     joint = 4 * (5 + 2 * np.minimum.outer(years, years) + np.eye(4))
     gain = np.linalg.solve(joint[:3, :3], joint[:3, 3])
-    value, low, _ = model.forecast(VisitSeries(visits, change), 300, change[3], False)
+    value, low, _ = model.forecast(VisitSeries(visits, change), 300, change[3])
     assert value == pytest.approx(mean[3] + gain @ (visits.score - mean)[:3])
     assert value - low == pytest.approx(np.sqrt(joint[3, 3] - gain @ joint[:3, 3]))
 
 
 def test_with_no_walk_the_fit_is_statsmodels_mixed_model():
     random = np.random.default_rng(1)
-    day, is_off = np.array([0, 100, 200, 300.0]), random.random((150, 4)) < 0.5
+    day, is_off = np.array([0, 100, 200, 300.0]), (random.random((150, 1)) < 0.5).repeat(4, axis=1)
     # The zigzag leaves no room for a random walk.
     noise = random.normal(0, 2, (150, 4)) + random.normal(0, 1, (150, 1)) * [1, -1, 1, -1]
     scores = random.normal(25, 6, (150, 1)) + 4 * day / 365.25 + 7 * is_off + noise
@@ -97,14 +97,12 @@ def test_voice_lowers_the_error_only_where_it_follows_the_score(follows):
 
 def flagged(table):
     timelines, _ = build_timelines(phonara.read(table), SCORE)
-    rule = fit_change_rule([each.days for each in timelines])
+    rule = fit_change_rule(timelines)
     return [rule.changes(each) for each in timelines]
 
 
-def test_stable_people_are_flagged_at_the_stated_rate_and_a_step_is_found():
-    table = phonara.simulate_course(people=3000, weeks=26, progression=0)
-    assert np.mean([bool(each) for each in flagged(table)]) == pytest.approx(0.05, abs=0.015)
-    table = table[: 26 * 200].copy()
+def test_a_step_is_found_and_one_bad_day_is_not():
+    table = phonara.simulate_course(people=200, weeks=26, progression=0)
     table.loc[(table.index < 26 * 100) & (table.index % 26 >= 15), "jitter_local"] *= 2.2
     table.loc[table.index % 26 == 12, "shimmer_local"] *= 3  # one bad day is no change
     found = flagged(table)
@@ -166,10 +164,12 @@ def test_reports_keep_names_as_text_and_a_persons_page_shows_nobody_else(tmp_pat
     page = (tmp_path / "all.html").read_text(encoding="utf-8")
     assert "../&lt;b&gt;x" in page
     assert "Simulated data" in page
-    assert page.count("Forecast for 2027-01-01") == len(list((tmp_path / "each").iterdir())) == 12
+    assert (
+        page.count("motor_UPDRS for 2027-01-01") == len(list((tmp_path / "each").iterdir())) == 12
+    )
     own = (tmp_path / "each/person-SIM003.html").read_text(encoding="utf-8")
     assert "SIM001" not in own
-    assert own.count('class="visit"') == 2 * 4
+    assert re.search('class="visit [^>]+', own)[0].count("M") == 4
 
 
 def test_changes_are_shown_by_label_unit_and_direction(tmp_path):

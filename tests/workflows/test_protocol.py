@@ -553,6 +553,7 @@ def test_tracking_a_bids_folder_names_a_missing_task_and_two_states(record):
         rows = "".join(f"ses-{s}\t2025-0{s}-20\t{random.integers(10, 40)}\n" for s in "123")
         sheet = folder / f"sub-{who}/sub-{who}_sessions.tsv"
         sheet.write_text(f"session_id\tacq_time\tUPDRS\n{rows}")
-    said = messages(phonara.track(folder, "UPDRS"))
+    said = messages(result := phonara.track(folder, "UPDRS"))
     assert said["missing-tasks"].startswith("No usable syllables for sub-0 (1 of 3 days).")
-    assert "on one date: sub-1." in said["states-averaged"]
+    rows = result.table.set_index(["person", "medication"])["recordings"]
+    assert rows["sub-1"].to_dict() == {"off": 1, "unknown": 3}

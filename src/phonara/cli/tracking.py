@@ -131,7 +131,8 @@ def _show_forecasts(result: "Tracking") -> None:
             row.person,
             row.medication,
             figure(row.last_score),
-            row.reason or f"{row.forecast:.1f} ({row.low:.1f} to {row.high:.1f}){' *' * bool(row.note)}",
+            row.reason
+            or f"{row.forecast:.1f} ({row.low:.1f} to {row.high:.1f}){' *' * bool(row.note)}",
             "" if row.reason else row.time,
         )
         for row in table.itertuples()

@@ -21,7 +21,10 @@ from phonara.core.prose import count, listing, quoted
 from phonara.core.spelling import option
 from phonara.tasks import find_measure
 from phonara.tasks.vowel import TASK as VOWEL
-from phonara.tracking.timelines import days_of, device_columns, medication_states, read_visits
+from phonara.tracking.setups import device_columns
+from phonara.tracking.states import states_of
+from phonara.tracking.timelines import read_visits
+from phonara.tracking.times import days_of
 
 _EPOCH = datetime(1970, 1, 1)
 
@@ -139,7 +142,7 @@ def _add_recordings(
         device_columns(cohort).drop(columns=list(VOWEL.conditions), errors="ignore").fillna("")
     )
     devices = pd.Series(map(" ".join, equipment.to_numpy().tolist()), equipment.index)
-    states, seen, rows = medication_states(cohort).fillna("unknown"), Counter[str](), []
+    states, seen, rows = states_of(cohort), Counter[str](), []
     kept = values.notna().any(axis=1).to_numpy() & ~cohort.rejected
     if left := int(cohort.rejected.sum()):
         summary.notes.append(f"Not imported: {count(left, 'rejected recording')}.")

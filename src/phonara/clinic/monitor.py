@@ -20,14 +20,13 @@ from phonara.clinic.database import Store
 from phonara.clinic.exporting import recording_table, visit_entries
 from phonara.clinic.schema import consents, patients, recordings
 from phonara.cohort.scales import SCALES
+from phonara.tracking.followed import CORE
 from phonara.tracking.forecast import Track, assign_folds, median_gap, next_visit_day
 from phonara.tracking.reliable_change import ChangeRule, describe_changes, fit_change_rule
 from phonara.tracking.state_space import LocalLevelModel, VisitSeries, fit_local_level
 from phonara.tracking.timeline import Timeline, as_date, as_day
 from phonara.tracking.timelines import natural_order, visits_by_person, voice_timelines
 
-# Each further measure costs the alerts sensitivity, at a fixed rate of false alarms.
-FOLLOWED = ["jitter_local", "shimmer_local", "hnr", "nhr", "rpde", "dfa", "ppe", "cpps"]
 SILENT_DAYS, CONSECUTIVE_REJECTIONS = 14, 3
 
 _PATIENTS_AT_ONCE = 500
@@ -143,7 +142,7 @@ class Monitor:
 
     def _refit_rule(self, is_simulated: bool) -> None:
         cohort = self._cohort(is_simulated)
-        rule = fit_change_rule([each.timeline.days for each in cohort])
+        rule = fit_change_rule([each.timeline for each in cohort])
         alerts = {each: _voice_alerts(each, rule) for each in cohort}
         with self._lock:
             self._rules[is_simulated] = rule
@@ -168,7 +167,7 @@ def _read(
     if changed := {each.code: each.id for each in listed if each.code not in timelines}:
         table = recording_table(connection, recordings.c.patient_id.in_(changed.values()))
         cohort = recording_cohort(table)
-        timelines |= voice_timelines(cohort, cohort.table[FOLLOWED], changed)
+        timelines |= voice_timelines(cohort, cohort.table[list(CORE["vowel"])], changed)
     entries = visit_entries(connection, patients.c.id.in_(ids))
     visits = {
         name: visits_by_person(visit_cohort(own), "score", own["is_approximate"].to_numpy(bool))

@@ -135,7 +135,9 @@ def _chart(track: Track, title: str, size: tuple[int, int], values: tuple[float,
     )
     chart.x_ticks = [
         (float(chart.x(day)), words)
-        for day, words in _time_ticks(timeline, *chart.days, (chart.right - chart.left) // _TICK_SPACING)
+        for day, words in _time_ticks(
+            timeline, *chart.days, (chart.right - chart.left) // _TICK_SPACING
+        )
     ]
     states = timeline.states
     spare = cycle([each for each in _OTHER_MARKS if each not in states] or _OTHER_MARKS)
@@ -150,7 +152,9 @@ def score_chart(track: Track, target: str, width: int = 700, height: int = 210) 
     if not len(visits):
         return None
     shown = np.concatenate([visits.score, *(band[:, 2:].ravel() for _, band in bands)])
-    chart = _chart(track, target, (width, height), _padded(shown, max(0.2 * np.ptp([0, *shown]), 1)))
+    chart = _chart(
+        track, target, (width, height), _padded(shown, max(0.2 * np.ptp([0, *shown]), 1))
+    )
     if scale := find_scale(track.target):
         chart.note = f"{'' if scale.is_ordinal else 'points; '}higher is worse"
     for state, band in bands:
@@ -199,7 +203,9 @@ def _trend_chart(track: Track, column: int) -> Chart:
     if track.rule and (sem := track.rule.sem.get(measure.name)):
         for each in (each for each in series if len(each.day) > BASELINE_DAYS):
             baseline = np.full(2, each.values[:BASELINE_DAYS].mean())
-            ranges.append((each.state, each.day[[0, -1]], baseline - mdc95(sem), baseline + mdc95(sem)))
+            ranges.append(
+                (each.state, each.day[[0, -1]], baseline - mdc95(sem), baseline + mdc95(sem))
+            )
     shown = np.concatenate([*(each.values for each in series), *(np.r_[r[2:]] for r in ranges)])
     least = 0.3 if measure.log_scale else 0.1 * np.abs(shown).max()
     chart = _chart(track, measure.title, (350, 130), _padded(shown, least))

@@ -14,7 +14,13 @@ from phonara.core.notebook import summary_html
 from phonara.core.prose import count_people
 from phonara.core.workers import Workers
 from phonara.tracking.accuracy import past_forecasts
-from phonara.tracking.forecast import NO_EARLIER_VISIT, Track, assign_folds, median_gap, next_visit_day
+from phonara.tracking.forecast import (
+    NO_EARLIER_VISIT,
+    Track,
+    assign_folds,
+    median_gap,
+    next_visit_day,
+)
 from phonara.tracking.forecast_metrics import Skill, score_forecasts
 from phonara.tracking.reliable_change import (
     FALSE_ALARM_RATE,
@@ -48,7 +54,7 @@ class Tracking:
     is_simulated: bool
     tracks: Sequence[Track] = field(repr=False)
     history: pd.DataFrame = field(repr=False)
-    """Each past visit after a person's first in its state, with what would have been forecast for it."""
+    """Each past visit after a person's first in its state, with what would have been forecast."""
     skill: Skill | None
     rule: ChangeRule | None = field(repr=False)
     measured_false_alarms: float | None
@@ -129,7 +135,16 @@ class Tracking:
 
     def _repr_html_(self) -> str:
         shown = self.table.sort_values("change_is_current", ascending=False, kind="stable")
-        columns = ["person", "medication", "last_score", "time", "forecast", "low", "high", "change"]
+        columns = [
+            "person",
+            "medication",
+            "last_score",
+            "time",
+            "forecast",
+            "low",
+            "high",
+            "change",
+        ]
         return summary_html(
             f"{'Simulated data. ' * self.is_simulated}{self.verdict}",
             self.change_summary,

@@ -18,7 +18,7 @@ DENSE_GAP_DAYS = 3
 # A difference of this many standard errors exceeds the MDC95 of the means compared.
 THRESHOLDS = np.arange(mdc95(1), 16, 0.01)
 
-_WINDOWS = (CONSECUTIVE_DAYS, 4, 6, 9, 14, 21, 32, 48, 72, 108, 162)
+_WINDOWS = np.array([CONSECUTIVE_DAYS, 4, 6, 9, 14, 21, 32, 48, 72, 108, 162])
 _PRIOR_DAYS = 8
 """The weight of the cohort's SD in a person's own, in days."""
 _MOST_SDS, _MOST_STEP_SDS = 2.5, 4.5
@@ -57,7 +57,8 @@ def scan(day: np.ndarray, values: np.ndarray, prior_sd: float, variances: np.nda
         found[t, 3] = sd
         row, best = int(day[t] - day[0] <= DENSE_GAP_DAYS * t), 0.0
         for window in _WINDOWS:
-            if (before := t + 1 - window) < BASELINE_DAYS:
+            before = t + 1 - window
+            if before < BASELINE_DAYS:
                 break
             baseline = sums[before] / before
             difference = (sums[t + 1] - sums[before]) / window - baseline

@@ -21,11 +21,11 @@ from phonara.core.measure import Measure
 from phonara.core.prose import count, count_people, listing, quoted
 from phonara.core.spelling import command, option
 from phonara.tracking.followed import followed
+from phonara.tracking.interpolation import rounding_tolerance, visits_at_knots
 from phonara.tracking.setups import blank_device_findings, setups
 from phonara.tracking.states import state_findings, states_of
-from phonara.tracking.times import days_of
-from phonara.tracking.interpolation import rounding_tolerance, visits_at_knots
 from phonara.tracking.timeline import NO_VISITS, Timeline, Visits, VoiceSeries
+from phonara.tracking.times import days_of
 
 _CARRIED_SHARE = 0.7
 
