@@ -222,6 +222,6 @@ def permutation_false_alarm_rate(
                 if sd := rule.typical_sd.get(timeline.measures[series.column].name):
                     own = slice(start, start + len(series.day))
                     found = scan(series.day, series.values[order[own].argsort()], sd, variances)
-                    is_flagged |= (found[:, 0] > limits[own]).any()
+                    is_flagged |= bool((found[:, 0] > limits[own]).any())
             flagged.append(is_flagged)
     return float(np.mean(flagged)) if flagged else None
