@@ -54,7 +54,7 @@ function restore({ form: identity, answers }) {
     field.closest("details")?.setAttribute("open", "");
     isChanged = true;
   }
-  if (isChanged) tell(form, `Your answers are back as you typed them.${form.querySelector("[type=file]") ? " Choose the files again." : ""}`, "note");
+  if (isChanged) tell(form, `Your answers are back as you typed them. ${form.querySelector("[type=file]") ? "Choose the files again" : "Check them"}, and send the form.`, "note");
 }
 
 // A form with no action goes to the page's address, which changes below.
