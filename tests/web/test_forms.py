@@ -180,11 +180,10 @@ def test_nothing_that_a_page_can_show_names_an_option_of_the_command_line():
 
 
 def test_evaluate_has_the_fields_that_its_messages_ask_for(server):
-    table = phonara.simulate(people=6, recordings=1).table.round().convert_dtypes()
-    upload = {"table": ("t.csv", table.assign(odd="1,234").to_csv(index=False, sep=";"))}
+    upload = {"table": ("t.csv", "person;hnr;nhr;ppe;odd\na;20;1;1;1,234\nb;21;0;0;2,345\n")}
     assert "“Decimal mark: Comma”" in server.staff.submit("/evaluate", upload).text
     assert "Alter=age" in server.staff.submit("/evaluate", upload, roles="odd").text
     read = {"decimal": "comma", "roles": "odd = outcome", "ignore": "hnr\r\nnhr", "missing": "-999"}
     job = server.staff.submit("/evaluate", upload, **read).headers["location"]
-    assert 'value="odd"' in (page := server.staff.get(job).text) and 'value="hnr"' not in page
+    assert "2 people, 1 measure." in server.staff.get(job).text
     server.staff.submit(f"{job}/delete")
