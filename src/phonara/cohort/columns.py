@@ -12,7 +12,7 @@ import pandas as pd
 
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.roles import Role
-from phonara.cohort.vocabulary import spaced
+from phonara.cohort.vocabulary import names_treatment, spaced
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import quoted
 from phonara.core.spelling import option
@@ -85,9 +85,12 @@ class ColumnReader:
         dates = sum(map(looks_like_date, known))
         if dates * 2 > len(known) and not must_be_number and (role == Role.TIME or not numbers):
             return self._dates(name, cells)
-        if not (must_be_number or numbers * 2 > len(known) or (dates and numbers) or not known):
-            # As a diagnosis or a grade, "none" is an answer.
-            return self.labels(cells, keep="none" if role == Role.OUTCOME else "")
+        is_none = not known and names_treatment(name) and "none" in map(str.casefold, cells)
+        is_numeric = numbers * 2 > len(known) or (dates and numbers) or not (known or is_none)
+        if not (must_be_number or is_numeric):
+            # As a diagnosis, a grade or a medication, "none" is an answer.
+            is_answer = role == Role.OUTCOME or names_treatment(name)
+            return self.labels(cells, keep="none" if is_answer else "")
         values = self._numbers(name, cells)
         self._remember_unread(name, cells, np.isnan(values))
         return self._finished(name, role, values)

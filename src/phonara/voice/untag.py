@@ -1,6 +1,8 @@
 """A sound file without its tags, pictures and video, any of which may show whose it is."""
 
+import hashlib
 import io
+from collections.abc import Iterator
 from contextlib import suppress
 
 import av
@@ -32,16 +34,30 @@ def without_tags(source: InMemory) -> tuple[bytes, str] | None:
     trim them differently, though, and then only the decoded samples are the same sound.
     """
     try:
-        channels = Decoder(source, LONGEST_S).whole()
+        codec, digest = _described(source)
     except Rejection:
         return None
-    for container, ending in _CONTAINERS.get(channels[0].codec or "", {"wav": ".wav"}).items():
+    for container, ending in _CONTAINERS.get(codec, {"wav": ".wav"}).items():
         with suppress(av.FFmpegError, ValueError, Rejection):
-            copy = _copied(source, container)
-            pairs = zip(channels, Decoder(InMemory(copy), LONGEST_S).whole(), strict=True)
-            if all(np.array_equal(old.samples, new.samples) for old, new in pairs):
+            if _described(InMemory(copy := _copied(source, container)))[1] == digest:
                 return copy, ending
-    return _as_float_wav(channels), ".wav"
+    return _as_float_wav(source), ".wav"
+
+
+def _minutes(source: InMemory) -> Iterator[tuple[Recording, np.ndarray]]:
+    """Each one's first channel and all its samples. A longer part might be held at a lower rate."""
+    spans = [(start, start + 60) for start in range(0, int(LONGEST_S), 60)]
+    for channels in Decoder(source, LONGEST_S).parts(spans):
+        yield channels[0], np.column_stack([each.samples for each in channels]).astype(np.float32)
+
+
+def _described(source: InMemory) -> tuple[str, bytes]:
+    """Its codec, and a digest of its samples."""
+    digest = hashlib.sha256()
+    for channel, samples in _minutes(source):
+        digest.update(samples.tobytes())
+        codec = channel.codec or ""
+    return codec, digest.digest()
 
 
 def _copied(source: InMemory, container: str) -> bytes:
@@ -58,9 +74,9 @@ def _copied(source: InMemory, container: str) -> bytes:
     return file.getvalue()
 
 
-def _as_float_wav(channels: list[Recording]) -> bytes:
+def _as_float_wav(source: InMemory) -> bytes:
     from scipy.io import wavfile
 
-    samples = np.column_stack([each.samples.astype(np.float32) for each in channels])
-    wavfile.write(file := io.BytesIO(), channels[0].rate_hz, samples)
+    rates_hz, samples = zip(*((each.rate_hz, own) for each, own in _minutes(source)), strict=True)
+    wavfile.write(file := io.BytesIO(), rates_hz[0], np.concatenate(samples))
     return file.getvalue()

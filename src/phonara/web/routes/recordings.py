@@ -110,10 +110,9 @@ async def sound(site: CurrentSite, recording_id: Id) -> Response:
 @router.get("/recordings/{recording_id}/picture.jpg")
 async def picture(site: CurrentSite, recording_id: Id) -> Response:
     recording, content = await run_in_threadpool(_stored, site, recording_id)
+    row = recording.measures | {"quality": "ok" if recording.is_good else "rejected"}
     return Response(
-        found(
-            await site.run_on_sound(content, background.picture, recording.measures, recording.task)
-        ),
+        found(await site.run_on_sound(content, background.picture, row, recording.task)),
         media_type="image/jpeg",
     )
 
