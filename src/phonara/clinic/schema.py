@@ -186,6 +186,19 @@ removed_recordings = Table(
     Column("recording_id", Integer),
 )
 
+# What an import filled in or replaced, for its undo: a patient's detail, or else a recording's.
+replaced_values = Table(
+    "replaced_values",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _import_key(),
+    _patient_key(),
+    Column("recording_id", ForeignKey("recordings.id", ondelete="CASCADE"), index=True),
+    Column("field", Text, nullable=False),
+    Column("old", JSON),
+    Column("new", JSON),
+)
+
 alerts = Table(
     "alerts",
     metadata,

@@ -56,7 +56,7 @@ class _Export:
         form = next(form for form in self.forms if name in form)
         at = form.index(name)
         dates = (each for each in (*form[at::-1], *form[at:]) if self.is_date(each))
-        return next((each for each in dates if not _OTHER_DAYS.search(spaced(each))), None)
+        return next((each for each in dates if not names_other_day(each)), None)
 
     def is_date(self, name: str) -> bool:
         return bool(self.values[name].dtype.kind == "M")
@@ -67,7 +67,7 @@ def flatten_redcap(
 ) -> Flattened:
     """Any other table comes back as it is."""
     names = list(table.columns)
-    keys = {key[1]: name for name in names if (key := _KEY.fullmatch(plain_name(name)))}
+    keys = _keys(table)
     record = _record_column(table, keys) if keys else None
     if record is None:
         return Flattened(table)
@@ -116,6 +116,32 @@ def flatten_redcap(
         dated_by,
         findings,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    record: str
+    forms: list[list[str]]
+    visit: pd.Series
+    """A number for each event of each person."""
+
+
+def redcap_layout(reader: ColumnReader) -> Layout | None:
+    """The forms and events of an export, whose rows stay as they are. None for any other table."""
+    keys = _keys(reader.table)
+    if not keys or (record := _record_column(reader.table, keys)) is None:
+        return None
+    export = _read_export(reader, dict.fromkeys(reader.table.columns, Role.PERSON), record, keys)
+    return Layout(record, export.forms, export.visit)
+
+
+def names_other_day(name: str) -> bool:
+    """A date that is not that of a visit or a recording."""
+    return bool(_OTHER_DAYS.search(spaced(name)))
+
+
+def _keys(table: Table) -> dict[str, str]:
+    return {key[1]: name for name in table.columns if (key := _KEY.fullmatch(plain_name(name)))}
 
 
 def _record_column(table: Table, keys: Mapping[str, str]) -> str | None:

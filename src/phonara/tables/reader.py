@@ -15,7 +15,7 @@ from phonara.tables.arff import is_arff, read_arff
 from phonara.tables.delimited import read_delimited
 from phonara.tables.grid import MAX_BYTES, Grid, check_size
 from phonara.tables.layout import Table, parse_layout
-from phonara.tables.workbook import is_workbook, read_workbook
+from phonara.tables.workbook import is_workbook, read_sheets, read_workbook
 
 
 def read_table(path: Path, is_known_name: Callable[[str], bool], sheet: str | None = None) -> Table:
@@ -23,10 +23,16 @@ def read_table(path: Path, is_known_name: Callable[[str], bool], sheet: str | No
     source = str(path)
     data = _read_bytes(path)
     digest = hashlib.sha256(data).hexdigest()
-    if data.startswith(b"\x1f\x8b"):
-        data = _unpacked(data, source)
+    data = _unpacked(data, source)
     grid = read_workbook(data, source, sheet) if is_workbook(data) else _read_text(data, source)
     return replace(parse_layout(grid, source, is_known_name), sha256=digest)
+
+
+def sheets_with_data(path: Path) -> dict[str, int]:
+    """A workbook's visible sheets that hold more than a header, with their numbers of rows."""
+    data = _unpacked(_read_bytes(path), str(path))
+    grids = read_sheets(data, str(path), None) if is_workbook(data) else []
+    return {str(grid.sheet): len(grid.rows) for grid in grids if len(grid.rows) > 1}
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -41,6 +47,8 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _unpacked(data: bytes, source: str) -> bytes:
+    if not data.startswith(b"\x1f\x8b"):
+        return data
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error):

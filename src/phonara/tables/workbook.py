@@ -29,6 +29,17 @@ def is_workbook(data: bytes) -> bool:
 
 def read_workbook(data: bytes, source: str, sheet: str | None) -> Grid:
     """The sheet named, or else the first visible one that holds data."""
+    grids = read_sheets(data, source, sheet)
+    grid = _first_with_data(grids)
+    if len(grids) > 1:
+        others = listing(quoted(each.sheet) for each in grids if each is not grid)
+        note = f"Read the sheet {quoted(grid.sheet)}; {option('sheet', 'NAME')} reads {others}."
+        grid.notes.append(note)
+    return grid
+
+
+def read_sheets(data: bytes, source: str, sheet: str | None) -> list[Grid]:
+    """The sheet named, or else every visible one."""
     try:
         if data.startswith(_ZIP):
             archive = zipfile.ZipFile(io.BytesIO(data))
@@ -37,17 +48,12 @@ def read_workbook(data: bytes, source: str, sheet: str | None) -> Grid:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = _candidates(book, source, sheet)
         sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        grid = _first_with_data([_cells(each, source) for each in sheets])
+        return [_cells(each, source) for each in sheets]
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, ExpatError) as error:
         raise PhonaraError(
             f"{source} cannot be opened as a workbook ({error}). If it is an archive, unpack it; "
             "if it is damaged or has a password, save it again as .xlsx or CSV."
         ) from None
-    if len(names) > 1:
-        others = listing(quoted(name) for name in names if name != grid.sheet)
-        note = f"Read the sheet {quoted(grid.sheet)}; {option('sheet', 'NAME')} reads {others}."
-        grid.notes.append(note)
-    return grid
 
 
 def _candidates(book: CalamineWorkbook, source: str, sheet: str | None) -> list[str]:

@@ -27,6 +27,16 @@ CREATE TABLE removed_recordings (
     task TEXT NOT NULL, item TEXT NOT NULL, medication TEXT NOT NULL, recording_id INTEGER,
     FOREIGN KEY(patient_id) REFERENCES patients (id) ON DELETE CASCADE
 );
+CREATE TABLE replaced_values (
+    id INTEGER NOT NULL PRIMARY KEY, import_id INTEGER, patient_id INTEGER NOT NULL,
+    recording_id INTEGER, field TEXT NOT NULL, old JSON, new JSON,
+    FOREIGN KEY(import_id) REFERENCES imports (id),
+    FOREIGN KEY(patient_id) REFERENCES patients (id) ON DELETE CASCADE,
+    FOREIGN KEY(recording_id) REFERENCES recordings (id) ON DELETE CASCADE
+);
+CREATE INDEX ix_replaced_values_import_id ON replaced_values (import_id);
+CREATE INDEX ix_replaced_values_patient_id ON replaced_values (patient_id);
+CREATE INDEX ix_replaced_values_recording_id ON replaced_values (recording_id);
 CREATE TABLE alerts (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, patient_id INTEGER NOT NULL, kind TEXT NOT NULL,
     "key" TEXT NOT NULL, day DATE NOT NULL, message TEXT NOT NULL, evidence JSON NOT NULL,

@@ -1,0 +1,364 @@
+"""What a table says under a mapping of its columns. Nothing here looks at the store."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from zoneinfo import available_timezones
+
+import pandas as pd
+
+from phonara.clinic.importing import uses
+from phonara.clinic.importing.cells import BadCells, Cells, refusals
+from phonara.clinic.importing.mapping import Column, is_header, partners, propose, questions
+from phonara.clinic.importing.uses import DAYS_IN, Choices, kind_of
+from phonara.clinic.patients import Details
+from phonara.clinic.visits import EARLIEST_DAY, Visit
+from phonara.cohort.cohort import simulated_rows
+from phonara.cohort.columns import ColumnReader
+from phonara.cohort.conventions import Convention, recognise
+from phonara.cohort.lookup import find_column
+from phonara.cohort.medication import read_state
+from phonara.cohort.names.tasks import read_item, read_task
+from phonara.cohort.options import ReadOptions
+from phonara.cohort.redcap import Layout, redcap_layout
+from phonara.cohort.roles import Role, role_from_name
+from phonara.cohort.scales import SCALES
+from phonara.core.errors import PhonaraError
+from phonara.core.prose import count, listing, quoted, quoted_list
+from phonara.core.spelling import option
+from phonara.tables.frames import table_from_frame
+from phonara.tables.layout import Table
+from phonara.tables.reader import read_table, sheets_with_data
+from phonara.tasks import comparable, find_task, speech_tasks
+
+_SCORES = ["row", "column", "at", "scale", "medication", "score", "is_approximate"]
+_TAKES = ["at", "task", "item", "medication", "device", "time_zone", "file_name"]
+_LONGEST_DAYS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each frame is indexed by the table's row, but for `scores`, which names it."""
+
+    people: pd.DataFrame
+    """The code, whether it is simulated, and whichever of a patient's details the table has."""
+    scores: pd.DataFrame
+    takes: pd.DataFrame
+    measured: pd.DataFrame
+    bad: BadCells
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    file_name: str
+    choices: Choices
+    sheets: dict[str, int] = field(default_factory=dict)
+    """A workbook's sheets with data, by their rows, if one of them has yet to be chosen."""
+    columns: Sequence[Column] = ()
+    questions: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    rows: Rows | None = None
+    """None while there are questions."""
+
+    def column_for(self, kind: str) -> str:
+        return next(each.name for each in self.columns if kind_of(each.use) == kind)
+
+
+def read_contents(
+    source: Path | pd.DataFrame, choices: Choices, scales_in_use: Collection[str] = ()
+) -> Contents:
+    if isinstance(source, pd.DataFrame):
+        return _contents(table_from_frame(source, "the table"), choices, scales_in_use)
+    try:
+        sheets = {} if choices.sheet else sheets_with_data(source)
+        if len(sheets) > 1:
+            question = (
+                f"The workbook has data in {quoted_list(sheets, 20)}. Choose one with "
+                f"{option('sheet', 'NAME')}, and import the others after it."
+            )
+            return Contents(source.name, choices, sheets, questions=[question])
+        table = read_table(source, is_header, choices.sheet or next(iter(sheets), None))
+    except PhonaraError as error:
+        raise PhonaraError(str(error).replace(str(source), source.name)) from None
+    return _contents(replace(table, source=source.name), choices, scales_in_use)
+
+
+def _contents(table: Table, choices: Choices, scales_in_use: Collection[str]) -> Contents:
+    table, convention = recognise(table)
+    reader = ColumnReader(table, ReadOptions(dates=choices.dates, decimal=choices.decimal))
+    layout = redcap_layout(reader)
+    columns = _chosen(table, propose(table, layout, scales_in_use), choices, convention)
+    notes = [*table.notes, *(["This is read as a REDCap export."] if layout else [])]
+    asked, rows = list(questions(columns, table, layout)), None
+    for each in columns:
+        if each.use in DAYS_IN and not choices.day_zero:
+            asked.append(
+                f"Column {quoted(each.name)} counts {each.use}, and the table has no dates. Give "
+                f"{option('day_zero')}."
+            )
+    if not asked:
+        reading = _Reading(Cells(reader, BadCells(table)), columns, choices, layout, convention)
+        try:
+            rows = reading.rows()
+        except PhonaraError as error:  # dates, numbers or a task that can be read in two ways
+            asked.append(str(error))
+        notes += reading.notes
+    if sum(each.use == "date" for each in columns) > 1:
+        dated_by = partners(columns, layout, "date")
+        columns = [replace(each, dated_by=dated_by.get(each.name, "")) for each in columns]
+    return Contents(table.source, choices, {}, columns, asked, notes, rows)
+
+
+def _chosen(
+    table: Table, proposed: list[Column], choices: Choices, convention: Convention | None
+) -> list[Column]:
+    chosen = {
+        find_column(name, table.columns, table.source): uses.find_use(use)
+        for name, use in choices.columns.items()
+    }
+    displaced = {kind_of(use) for use in chosen.values()} - {"name", "date", *SCALES}
+    if displaced & DAYS_IN.keys() or "date" in chosen.values():
+        displaced |= DAYS_IN.keys()
+    columns = []
+    for each in proposed:
+        if convention and convention.sex_codes and role_from_name(each.name) == Role.SEX:
+            female = next(code for code, sex in convention.sex_codes.items() if sex == "female")
+            each = replace(each, use=f"sex:{female}", hint="As this data set's authors code it.")
+        use = chosen.get(each.name, uses.SKIP if kind_of(each.use) in displaced else each.use)
+        columns.append(each if use == each.use else replace(each, use=use, hint=""))
+    return columns
+
+
+class _Reading:
+    def __init__(
+        self,
+        cells: Cells,
+        columns: Sequence[Column],
+        choices: Choices,
+        layout: Layout | None,
+        convention: Convention | None,
+    ) -> None:
+        self.cells, self.bad, self.columns = cells, cells.bad, columns
+        self.choices, self.layout, self.convention = choices, layout, convention
+        self.index = pd.RangeIndex(len(cells.reader.table.lines))
+        self.notes: list[str] = []
+
+    def rows(self) -> Rows:
+        self.times = {each.name: self._times(each) for each in self._of("date", *DAYS_IN)}
+        self.states = {each.name: self._states(each) for each in self._of("medication")}
+        self.dated_by = partners(self.columns, self.layout, "date")
+        self.stated_by = partners(self.columns, self.layout, "medication")
+        self.undated: set[tuple[str, int]] = set()
+        people, scores, (takes, measured) = self._people(), self._scores(), self._recordings()
+        has_data = people.drop(columns="simulated").notna().any(axis=1)
+        has_data |= self.index.isin([*scores["row"], *takes.index])
+        code = self._of("code")[0].name
+        self.bad.mark(code, has_data & people["code"].isna(), "This row has no study code.")
+        return Rows(people, scores, takes, measured, self.bad)
+
+    def _of(self, *kinds: str) -> list[Column]:
+        return [each for each in self.columns if kind_of(each.use) in kinds]
+
+    def _text(self, kind: str) -> pd.Series:
+        found = self._of(kind)
+        return self.cells.text(found[0].name) if found else pd.Series(None, self.index, "str")
+
+    def _people(self) -> pd.DataFrame:
+        code = self._of("code")[0].name
+        codes = self.cells.reader.labels(self.bad.table.columns[code])
+        self.bad.add(code, refusals(codes, Details))
+        marks = pd.DataFrame({"simulated": self._text("simulated")})
+        people = pd.DataFrame({"code": codes, "simulated": simulated_rows(marks)})
+        if parts := [self.cells.text(each.name).fillna("") for each in self._of("name")]:
+            names = parts[0].str.cat(parts[1:], sep=" ") if parts[1:] else parts[0]
+            people["name"] = names.str.strip().replace("", None)
+        for each in self._of("name", "group", "arm", "birth_year", "sex"):
+            kind, _, code = each.use.partition(":")
+            if kind == "birth_year":
+                people[kind] = self.cells.birth_years(each.name)
+            elif code:
+                people[kind] = self.cells.coded(each.name, code, "female", "male")
+            elif kind == "sex":
+                people[kind] = self.cells.sexes(each.name, {})
+            elif kind != "name":
+                people[kind] = self.cells.text(each.name)
+            self._check_details(each.name, kind, people[kind])
+        for each in self._of("age"):
+            people["year_by_age"] = self._years_by_age(each.name, codes)
+        return people
+
+    def _check_details(self, column: str, kind: str, values: pd.Series) -> None:
+        def check(value: object) -> None:
+            Details("code", **{kind: int(value) if isinstance(value, float) else value})  # type: ignore[arg-type]
+
+        self.bad.add(column, refusals(values, check))
+
+    def _years_by_age(self, column: str, codes: pd.Series) -> pd.Series:
+        ages = self.cells.numbers(column)
+        if not self.times:
+            self.notes.append(f"Without a date, {quoted(column)} gives no year of birth.")
+            return pd.Series(float("nan"), self.index)
+        years = pd.concat(self.times.values(), axis=1).min(axis=1).dt.year
+        years = years.where(years.between(EARLIEST_DAY.year, date.today().year))
+        born = (years.fillna(years.groupby(codes).transform("min")) - ages).round()
+        self._check_details(column, "birth_year", born)
+        return born
+
+    def _times(self, column: Column) -> pd.Series:
+        if column.use == "date":
+            return self.cells.dates(column.name)
+        days = self.cells.reader.read(column.name, Role.MEASURE) * DAYS_IN[column.use]
+        since = pd.to_timedelta((days.where(days.abs() < _LONGEST_DAYS) * 86_400).round(), "s")
+        return (pd.Timestamp(self.choices.day_zero).as_unit("s") + since).dt.as_unit("us")
+
+    def _states(self, column: Column) -> pd.Series:
+        if code := column.use.partition(":")[2]:
+            return self.cells.coded(column.name, code, "on", "off")
+        return self.cells.words(column.name, read_state, "Write on, off, none or unknown.")
+
+    def _borrowed(self, candidates: list[pd.Series]) -> pd.Series:
+        """For a form that has no such field: the one value that its row has, or else its event."""
+        values = pd.concat(candidates).dropna().astype(object)
+        visit = self.layout.visit if self.layout else self.index.to_series()
+
+        def only(groups: pd.Series) -> pd.Series:
+            own = values.groupby(groups[values.index].to_numpy())
+            return groups.map(own.first()[own.nunique() == 1]).astype(object)
+
+        of_row = only(self.index.to_series())
+        return of_row.where(of_row.notna(), only(visit))
+
+    def _when(self, column: str, is_filled: pd.Series) -> pd.Series:
+        """Each row's time for a score or measure. One that is needed must be possible."""
+        if len(self.times) == 1 and not self.layout:
+            source = next(iter(self.times))
+        else:
+            source = self.dated_by.get(column, "")
+        if source:
+            times = self.times[source]
+        else:
+            free = [own for name, own in self.times.items() if name not in self.dated_by.values()]
+            times = pd.to_datetime(self._borrowed(free or list(self.times.values())))
+        days, source = times.dt.normalize(), source or column
+        is_missing = is_filled & times.isna()
+        is_possible = days.between(pd.Timestamp(EARLIEST_DAY), pd.Timestamp(date.today()))
+        faults = {
+            "A date is needed here, such as 2026-03-01.": is_missing,
+            f"This date is in the future, or before {EARLIEST_DAY.year}.": is_filled
+            & ~is_missing
+            & ~is_possible,
+        }
+        for problem, rows in faults.items():
+            new = [row for row in self.index[rows] if (source, row) not in self.undated]
+            self.undated.update((source, row) for row in new)
+            self.bad.add(source, pd.Series(problem, new, dtype=object))
+        return times.astype("datetime64[us]")
+
+    def _state(self, column: Column) -> pd.Series:
+        if state := column.use.partition(":")[2]:
+            return pd.Series(state, self.index)
+        free = [own for name, own in self.states.items() if name not in self.stated_by.values()]
+        if column.name in self.stated_by:
+            states = self.states[self.stated_by[column.name]]
+        else:
+            states = self._borrowed(free) if free else pd.Series(None, self.index, object)
+        return states.fillna("unknown").astype(str)
+
+    def _scores(self) -> pd.DataFrame:
+        marks, parts = self._text("approximate").fillna("").str.casefold(), []
+        for each in self._of(*SCALES):
+            scale, scores = kind_of(each.use), self.cells.numbers(each.name)
+            self.bad.add(
+                each.name,
+                refusals(scores, lambda score: Visit(date.today(), scale, score, "unknown")),  # noqa: B023
+            )
+            own = {
+                "row": self.index,
+                "column": each.name,
+                "at": self._when(each.name, scores.notna()),
+                "scale": scale,
+                "medication": self._state(each),
+                "score": scores,
+                "is_approximate": marks.str.contains(rf"\b(?:yes|y|true|1|{scale.casefold()})\b"),
+            }
+            parts.append(pd.DataFrame(own)[scores.notna()])
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_SCORES)
+
+    def _recordings(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        columns = self._of(*uses.measures())
+        if not columns:
+            return pd.DataFrame(columns=_TAKES), pd.DataFrame()
+        values = pd.DataFrame({each.use: self._measure(each) for each in columns})
+        is_rejected = self._text("quality").str.casefold() == "rejected"
+        if is_rejected.any():
+            self.notes.append(f"Not imported: {count(int(is_rejected.sum()), 'rejected recording')}.")
+        is_take = values.notna().any(axis=1) & ~is_rejected
+        for each in self._of(*uses.details()):
+            is_text = uses.details()[each.use]
+            values[each.use] = (self.cells.text if is_text else self.cells.numbers)(each.name)
+        tasks, items = self._tasks(is_take, [each.use for each in columns])
+        for name in tasks[is_take].dropna().unique():
+            task = find_task(name)
+            own = {"flags", *task.details, *(each.name for each in task.known_measures)}
+            foreign = values.loc[is_take & (tasks == name), values.columns.difference(list(own))]
+            if lost := [column for column in foreign if foreign[column].notna().any()]:
+                self.notes.append(f"Not imported, as the task {name} has none: {listing(lost)}.")
+                values.loc[foreign.index, lost] = None
+        is_take &= values[[each.use for each in columns]].notna().any(axis=1)
+        zones = self._text("time_zone")
+        for each in self._of("time_zone"):
+            is_unknown = is_take & zones.notna() & ~zones.isin(available_timezones())
+            self.bad.mark(each.name, is_unknown, "Write a time zone such as Europe/Rome.")
+        takes = {
+            "at": self._when(columns[0].name, is_take),
+            "task": tasks,
+            "item": items,
+            "medication": self._state(columns[0]),
+            "device": self._text("device").fillna(""),
+            "time_zone": zones.fillna(""),
+            "file_name": self._text("file_name").fillna("").str.replace(r".*[/\\]", "", regex=True),
+        }
+        return pd.DataFrame(takes)[is_take], values[is_take]
+
+    def _measure(self, column: Column) -> pd.Series:
+        values, (low, high) = self.cells.numbers(column.name), uses.measures()[column.use].possible
+        if self.convention and column.name in self.convention.percent:
+            values = values / 100
+        problem = f"{column.title} runs from {low:g} to {high:g}. Check its unit and decimal mark."
+        self.bad.mark(column.name, (values < low) | (values > high), problem)
+        return values
+
+    def _tasks(self, is_take: pd.Series, measures: list[str]) -> tuple[pd.Series, pd.Series]:
+        words = self._text("task")
+        stated = {word: read_task(word) for word in words.dropna().unique()}
+        tasks = words.map({word: each.task for word, each in stated.items() if each.is_known})
+        for each in self._of("task"):
+            problem = f"The tasks are {listing(speech_tasks(), 9)}."
+            self.bad.mark(each.name, is_take & words.notna() & tasks.isna(), problem)
+        by_recipe = {find_task(name).recipe: name for name in speech_tasks()}
+        recipes = self._text("recipe").map(comparable, na_action="ignore")
+        tasks = tasks.astype(object).fillna(recipes.map(by_recipe).astype(object))
+        if (is_take & tasks.isna() & words.isna()).any():
+            tasks = tasks.fillna(self._usual_task(measures))
+        items = self._text("item").map(read_item, na_action="ignore").astype(object)
+        implied = words.map({word: each.item for word, each in stated.items()}).astype(object)
+        return tasks, items.fillna(implied).fillna("")
+
+    def _usual_task(self, measures: list[str]) -> str:
+        if self.choices.task:
+            if self.choices.task not in speech_tasks():
+                raise PhonaraError(f"The tasks are {listing(speech_tasks(), 9)}.")
+            return self.choices.task
+        known = {
+            name: sum(each.name in measures for each in find_task(name).known_measures)
+            for name in speech_tasks()
+        }
+        likely = [name for name in known if known[name] == max(known.values())]
+        if "vowel" not in likely and len(likely) > 1:
+            raise PhonaraError(
+                f"These measures fit the tasks {listing(likely)}. Say which with {option('task')}."
+            )
+        task = "vowel" if "vowel" in likely else likely[0]
+        self.notes.append(f"Recordings that name no task are taken for the task {task}.")
+        return task

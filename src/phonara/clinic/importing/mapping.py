@@ -1,0 +1,305 @@
+"""Proposing what each column is, and finding what a mapping leaves open."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from phonara.clinic.importing import uses
+from phonara.clinic.importing.names import is_names_header, mostly_names
+from phonara.clinic.importing.uses import DAYS_IN, SKIP, UNDECIDED, kind_of
+from phonara.cohort.medication import read_state
+from phonara.cohort.redcap import Layout, names_other_day
+from phonara.cohort.roles import Role, is_form_status, person_rank, role_from_name
+from phonara.cohort.scales import SCALES, find_scale
+from phonara.cohort.vocabulary import spaced
+from phonara.core.measure import plain_name
+from phonara.core.prose import quoted, quoted_list
+from phonara.core.spelling import option
+from phonara.tables.dates import looks_like_date
+from phonara.tables.layout import Table
+from phonara.tables.numbers import MISSING, is_number
+from phonara.tasks import find_measure
+
+_SAMPLE = 200
+# Each pattern must match a column's whole name, as `spaced` words.
+_FIELDS = {
+    "birth_year": r"(?!.*\b(sex|gender|place|country|weight|month)\b)"
+    r".*\b(birth\w*|dob|yob|d o b|born|geburts\w+|nacimiento|naissance|nascita|nascimento)\b.*",
+    "arm": r"((study|trial|treatment) ?)?arm|treatment( group)?|allocation|randomi[sz]ation.*",
+    "group": r"((study|patient|subject|diagnostic) )?(group|cohort|diagnosis)|grupp?[eo]|groupe",
+    "simulated": "simulated",
+    "approximate": "approximate",
+    "device": "(recording )?(device|microphone|mic)( (name|model))?",
+    "task": "task",
+    "item": "item",
+    "time_zone": "time ?zone",
+    "file_name": "file( ?name)?",
+    "quality": "quality",
+}
+_OF_RECORDINGS = ("device", "task", "item", "time_zone", "file_name", "quality")
+_RECORDINGS_EXPORT = {"person", "recorded_at", "medication", "device", "quality", "reason"}
+_CODE = re.compile(r".*\b(id|code|codigo|codice|pseudonym)|patno|(screening|hospital) (no|number)")
+_MEDICATION = re.compile(r"\b(med(s|ication|ikation|icacion)?|(med|pd)?state|on ?off|medstatus)\b")
+_IN_A_STATE = re.compile(r"\b(?:(?:med\w*|state) )?(on|off)\b(?: (?:med\w*|state|levodopa))?")
+_PART_III = re.compile(r"updrs (part )?(iii|3|motor)( (motor|total|score|sum))*")
+_SOME_SCORE = re.compile(r"((mds )?updrs|(motor|total|score|sum))( (motor|total|score|sum))*")
+_OTHER_PART = re.compile(r"updrs (part )?(i|ii|iv|[124])\b")
+_PARTS_III = ("motor_UPDRS", "MDS_UPDRS_III")
+_TOTALS = ("total_UPDRS", "MDS_UPDRS_total")
+_MAY_REPEAT = ("name", "date", "medication", *SCALES, SKIP, UNDECIDED)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    samples: tuple[str, ...]
+    use: str
+    hint: str = ""
+    is_numeric: bool = False
+    dated_by: str = ""
+    """A score's or measure's column of dates, where the table has several."""
+
+    @property
+    def title(self) -> str:
+        return uses.titles()[self.use]
+
+    @property
+    def holds_values(self) -> bool:
+        return kind_of(self.use) in SCALES or self.use in uses.measures()
+
+
+def is_header(name: str) -> bool:
+    return bool(role_from_name(name) or _field(name) or is_names_header(name))
+
+
+def propose(table: Table, layout: Layout | None, scales_in_use: Collection[str]) -> list[Column]:
+    """A column that may be one of two things is left undecided."""
+    cells = {name: _distinct(own) for name, own in table.columns.items()}
+    found = {name: _use_of(name, own, scales_in_use) for name, own in cells.items()}
+    if code := layout.record if layout else _code_column(cells):
+        found[code] = ("name", "") if _holds_names(code, cells[code]) else ("code", "")
+
+    def having(kinds: Collection[str]) -> list[str]:
+        return [name for name, (use, _) in found.items() if kind_of(use) in kinds]
+
+    if not having(uses.measures()):
+        found |= dict.fromkeys(having([*_OF_RECORDINGS, *uses.details()]), (SKIP, ""))
+    if table.columns.keys() >= _RECORDINGS_EXPORT:
+        copied = SKIP, "A copy of the score of a nearby visit. The visits have their own export."
+        found |= dict.fromkeys(having([*SCALES, "approximate"]), copied)
+    if having(["date"]):
+        found |= dict.fromkeys(having(DAYS_IN), (SKIP, ""))
+    if having(["birth_year"]):
+        found |= dict.fromkeys(having(["age"]), (SKIP, ""))
+    for kind in {kind_of(use) for use, _ in found.values()}.difference(_MAY_REPEAT):
+        found |= dict.fromkeys(having([kind])[1:], (SKIP, ""))
+    columns = [
+        Column(name, tuple(own[:3]), *found[name], _are_numbers(own)) for name, own in cells.items()
+    ]
+    return _without_spare(_without_spare(columns, layout, "date"), layout, "medication")
+
+
+def _distinct(cells: Sequence[str]) -> list[str]:
+    known = (cell for cell in dict.fromkeys(cells) if cell.casefold() not in MISSING - {"none"})
+    return list(islice(known, _SAMPLE))
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) > len(cells)
+
+
+def _field(name: str) -> str | None:
+    return next((use for use, names in _FIELDS.items() if re.fullmatch(names, spaced(name))), None)
+
+
+def _holds_names(name: str, cells: Sequence[str]) -> bool:
+    """The store's exports have their codes under `person`, and a plan checks each new one."""
+    return is_names_header(name) or (name != "person" and mostly_names(cells))
+
+
+def _code_column(cells: Mapping[str, Sequence[str]]) -> str | None:
+    def preference(name: str) -> tuple[bool, bool, int]:
+        rank = person_rank(name)
+        is_code = bool(re.search(r"study|pseudonym", spaced(name)))
+        return _holds_names(name, cells[name]), not is_code, 9 if rank is None else rank
+
+    likely = (
+        name
+        for name, own in cells.items()
+        if own and (person_rank(name) is not None or _names_code(name))
+    )
+    return min(likely, key=preference, default=None)
+
+
+def _names_code(name: str) -> bool:
+    words = spaced(name)
+    return bool(_CODE.fullmatch(words) and re.search(r"study|patient|pseudonym|patno|screen", words))
+
+
+def _use_of(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[str, str]:
+    """A use, and why, if that needs saying."""
+    role, words, is_numeric = role_from_name(name), spaced(name), _are_numbers(cells)
+    if plain_name(name) == "simulated":
+        return "simulated", ""
+    if not cells or is_form_status(name) or name.startswith("redcap_"):
+        return SKIP, ""
+    if (measure := find_measure(name)) and measure.name in uses.measures():
+        return measure.name, ""
+    if name in uses.details():
+        return name, ""
+    if field := _field(name):
+        return field, ""
+    if role == Role.AGE:
+        return "age", ""
+    if role == Role.SEX:
+        coded = SKIP, "The sheet does not say what these codes mean. Choose which is female."
+        return coded if is_numeric else ("sex", "")
+    if not is_numeric and (is_names_header(name) or (role == Role.PERSON and mostly_names(cells))):
+        return "name", ""
+    if timing := _timing(name, cells):
+        return timing, ""
+    if score := _score(name, cells, in_use):
+        return score
+    states = [read_state(cell) for cell in cells]
+    if _MEDICATION.search(words) and not re.search(r"dbs|stim", words):
+        if any(states):
+            return "medication", ""
+        if set(map(str.casefold, cells)) <= {"0", "1", "2", "yes", "no", "y", "n"}:
+            return UNDECIDED, "If this is the state of medication, which value means on?"
+    elif {"on", "off"} & set(states) and all(states):
+        return UNDECIDED, "Is this the state of medication?"
+    return SKIP, "Phonara does not know this measure." if role == Role.MEASURE else ""
+
+
+def _timing(name: str, cells: Sequence[str]) -> str | None:
+    words = spaced(name)
+    if names_other_day(name) or re.search(r"\b(next|timestamp|entered|made|answered)\b ?", words):
+        return "date" if words == "timestamp" else None
+    if 2 * sum(map(looks_like_date, cells)) > len(cells):
+        return "date"
+    if re.search(r"\b(date|datum|fecha)\b", words):
+        return "date"
+    if role_from_name(name) == Role.TIME and _are_numbers(cells):
+        if "week" in words:
+            return "weeks"
+        # Months and numbered time points are nominal, so no date is made from them.
+        return "days" if "day" in words or words == "test time" else None
+    return None
+
+
+def _score(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[str, str] | None:
+    words = spaced(name)
+    states = set(_IN_A_STATE.findall(words))
+    bare = " ".join(_IN_A_STATE.sub(" ", words).split())
+    state = f":{min(states)}" if states else ""
+    numbers = [float(cell) for cell in cells if cell.isdecimal()]
+    scale = find_scale(bare, numbers) or find_scale(name, numbers)
+    if name in SCALES:
+        return name, ""
+    if len(states) > 1 or re.search(r"dbs|stim", words):
+        return (UNDECIDED, "Which scale, in which state of medication?") if scale else None
+    if scale and scale.name in SCALES:
+        return scale.name + state, ""
+    if _PART_III.fullmatch(bare):
+        if len(used := set(_PARTS_III) & set(in_use)) == 1:
+            return min(used) + state, "The name fits both versions. This study uses this one."
+        return UNDECIDED, "This may be part III of the MDS-UPDRS, or of the older UPDRS."
+    is_a_total = scale and not scale.is_ordinal and not _OTHER_PART.search(bare)
+    if (is_a_total or _SOME_SCORE.fullmatch(bare)) and any(map(is_number, cells)):
+        return UNDECIDED, "The name does not say for certain which scale this is."
+    return None
+
+
+def partners(columns: Sequence[Column], layout: Layout | None, kind: str) -> dict[str, str]:
+    """For each score and measure, the last column of `kind` before it in its form, or the next."""
+    by_name, found = {each.name: each for each in columns}, {}
+    for form in layout.forms if layout else [list(by_name)]:
+        own = [name for name in form if kind_of(by_name[name].use) == kind]
+        last = next(iter(own), None)
+        for name in form:
+            last = name if name in own else last
+            if last and (by_name[name].holds_values or by_name[name].use == UNDECIDED):
+                found[name] = last
+    return found
+
+
+def _rivals(columns: Sequence[Column], layout: Layout | None, kind: str) -> list[str]:
+    """Columns of `kind` that stand so that it is not clear which of them the values go by."""
+    taken, rivals = set(partners(columns, layout, kind).values()), []
+    of_kind = {each.name for each in columns if kind_of(each.use) == kind}
+    for form in layout.forms if layout else [[each.name for each in columns]]:
+        own = [name for name in form if name in of_kind]
+        if taken.intersection(own) and not taken.issuperset(own):
+            rivals += own
+    return rivals
+
+
+def _without_spare(columns: list[Column], layout: Layout | None, kind: str) -> list[Column]:
+    rivals = _rivals(columns, layout, kind)
+    plain = [name for name in rivals if role_from_name(name) == Role.TIME]
+    changed = {
+        name: (SKIP, "") if len(plain) == 1 else (UNDECIDED, f"Which column gives the {kind}?")
+        for name in rivals
+        if [name] != plain
+    }
+    return [
+        replace(each, use=changed[each.name][0], hint=changed[each.name][1])
+        if each.name in changed
+        else each
+        for each in columns
+    ]
+
+
+def questions(columns: Sequence[Column], table: Table, layout: Layout | None) -> Iterator[str]:
+    """What must be answered before any row can be read."""
+    by_kind: dict[str, list[str]] = {}
+    for each in columns:
+        by_kind.setdefault(kind_of(each.use), []).append(each.name)
+        if problem := _misuse(each, table.columns[each.name]):
+            yield f"Column {quoted(each.name)}: {problem}"
+    if "code" not in by_kind:
+        names = " Names are never used as codes." if "name" in by_kind else ""
+        yield (
+            f"No column is taken for the study code.{names} Choose one{_how('code')}, or add one "
+            "to the file."
+        )
+    for kind, names in by_kind.items():
+        if rivals := _rivals(columns, layout, kind) if kind in ("date", "medication") else []:
+            yield f"Only one of {quoted_list(rivals)} can give the {kind}. Leave the others out."
+        elif len(names) > 1 and kind not in _MAY_REPEAT:
+            yield f"{quoted_list(names)} are taken for the same thing. Leave all but one out."
+    timings = [by_kind[kind][0] for kind in ("date", *DAYS_IN) if kind in by_kind]
+    if len(timings) > 1:
+        yield f"Only one of {quoted_list(timings)} can give the date. Leave the others out."
+    if not timings and any(each.holds_values for each in columns) and UNDECIDED not in by_kind:
+        yield (
+            f"Scores and measures need a date, and no column is taken for it. Choose one"
+            f"{_how('date')}, or add one to the file."
+        )
+
+
+def _how(use: str, name: str = "COLUMN") -> str:
+    flag = option("column", {name: use})
+    return f" with {flag}" if flag.startswith("--") and "(on the" not in flag else ""
+
+
+def _misuse(column: Column, cells: Sequence[str]) -> str | None:
+    kind = kind_of(column.use)
+    if column.use == UNDECIDED:
+        return f"{column.hint} Say what it is{_how('WHAT', column.name)}, or leave it out.".strip()
+    if plain_name(column.name) == "simulated" and kind != "simulated":
+        return "it marks simulated data, so it cannot be left out or taken for anything else."
+    if kind in ("code", "group", "arm", "item", "time_zone") and is_names_header(column.name):
+        is_coded = all(re.fullmatch(r"\S*\d\S*", cell) for cell in _distinct(cells))
+        if not is_coded:
+            return "it holds names, which would reach the exports. Take it for the name instead."
+    if kind in DAYS_IN and re.search(r"month|year", spaced(column.name)):
+        return "it counts months or years, from which no date is made. Add the dates to the file."
+    stated = kind_of((_score(column.name, [], []) or [""])[0])
+    if {stated, kind} & set(_TOTALS) and {stated, kind} & set(_PARTS_III):
+        return (
+            f"its name says {SCALES[stated].title}, and it is taken for {SCALES[kind].title}. If "
+            "the name is wrong, correct it in the file."
+        )
+    return None
