@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+from typing import Any
 from zoneinfo import available_timezones
 
 import pandas as pd
@@ -13,7 +14,7 @@ from phonara.clinic.importing.cells import BadCells, Cells, refusals
 from phonara.clinic.importing.mapping import Column, is_header, partners, propose, questions
 from phonara.clinic.importing.uses import DAYS_IN, Choices, kind_of
 from phonara.clinic.patients import Details
-from phonara.clinic.visits import EARLIEST_DAY, Visit
+from phonara.clinic.visits import EARLIEST_DAY
 from phonara.cohort.cohort import simulated_rows
 from phonara.cohort.columns import ColumnReader
 from phonara.cohort.conventions import Convention, recognise
@@ -54,12 +55,17 @@ class Contents:
     file_name: str
     choices: Choices
     sheets: dict[str, int] = field(default_factory=dict)
-    """A workbook's sheets with data, by their rows, if one of them has yet to be chosen."""
+    """A workbook's sheets with data, and their rows, while one has yet to be chosen."""
     columns: Sequence[Column] = ()
     questions: Sequence[str] = ()
     notes: Sequence[str] = ()
     rows: Rows | None = None
     """None while there are questions."""
+
+    @property
+    def asks_settings(self) -> bool:
+        """Whether a question may be about something other than the use of a column."""
+        return len(self.questions) > sum(not each.use for each in self.columns)
 
     def column_for(self, kind: str) -> str:
         return next(each.name for each in self.columns if kind_of(each.use) == kind)
@@ -190,7 +196,8 @@ class _Reading:
 
     def _check_details(self, column: str, kind: str, values: pd.Series) -> None:
         def check(value: object) -> None:
-            Details("code", **{kind: int(value) if isinstance(value, float) else value})  # type: ignore[arg-type]
+            given: dict[str, Any] = {kind: int(value) if isinstance(value, float) else value}
+            Details("code", **given)
 
         self.bad.add(column, refusals(values, check))
 
@@ -269,10 +276,7 @@ class _Reading:
         marks, parts = self._text("approximate").fillna("").str.casefold(), []
         for each in self._of(*SCALES):
             scale, scores = kind_of(each.use), self.cells.numbers(each.name)
-            self.bad.add(
-                each.name,
-                refusals(scores, lambda score: Visit(date.today(), scale, score, "unknown")),  # noqa: B023
-            )
+            self.bad.add(each.name, refusals(scores, SCALES[scale].check))
             own = {
                 "row": self.index,
                 "column": each.name,

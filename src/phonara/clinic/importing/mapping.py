@@ -8,14 +8,14 @@ from itertools import islice
 from phonara.clinic.importing import uses
 from phonara.clinic.importing.names import is_names_header, mostly_names
 from phonara.clinic.importing.uses import DAYS_IN, SKIP, UNDECIDED, kind_of
-from phonara.cohort.medication import read_state
+from phonara.cohort.medication import read_state, state_in_name
 from phonara.cohort.redcap import Layout, names_other_day
 from phonara.cohort.roles import Role, is_form_status, person_rank, role_from_name
-from phonara.cohort.scales import SCALES, find_scale
+from phonara.cohort.scales import SCALES, clinic_scale, find_scale
 from phonara.cohort.vocabulary import spaced
 from phonara.core.measure import plain_name
 from phonara.core.prose import quoted, quoted_list
-from phonara.core.spelling import option
+from phonara.core.spelling import current_spelling, option
 from phonara.tables.dates import looks_like_date
 from phonara.tables.layout import Table
 from phonara.tables.numbers import MISSING, is_number
@@ -41,7 +41,8 @@ _OF_RECORDINGS = ("device", "task", "item", "time_zone", "file_name", "quality")
 _RECORDINGS_EXPORT = {"person", "recorded_at", "medication", "device", "quality", "reason"}
 _CODE = re.compile(r".*\b(id|code|codigo|codice|pseudonym)|patno|(screening|hospital) (no|number)")
 _MEDICATION = re.compile(r"\b(med(s|ication|ikation|icacion)?|(med|pd)?state|on ?off|medstatus)\b")
-_IN_A_STATE = re.compile(r"\b(?:(?:med\w*|state) )?(on|off)\b(?: (?:med\w*|state|levodopa))?")
+_BOOKKEEPING = re.compile(r"\b(next|entered|entry|modified|updated|link)\b|. timestamp$")
+_IN_A_STATE = re.compile(r"\b(?:med\w* ?|state )?(?:on|off)(?: ?(?:med\w*|state|levodopa))?\b")
 _PART_III = re.compile(r"updrs (part )?(iii|3|motor)( (motor|total|score|sum))*")
 _SOME_SCORE = re.compile(r"((mds )?updrs|(motor|total|score|sum))( (motor|total|score|sum))*")
 _OTHER_PART = re.compile(r"updrs (part )?(i|ii|iv|[124])\b")
@@ -174,8 +175,8 @@ def _use_of(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[s
 
 def _timing(name: str, cells: Sequence[str]) -> str | None:
     words = spaced(name)
-    if names_other_day(name) or re.search(r"\b(next|timestamp|entered|made|answered)\b ?", words):
-        return "date" if words == "timestamp" else None
+    if names_other_day(name) or _BOOKKEEPING.search(words):
+        return None
     if 2 * sum(map(looks_like_date, cells)) > len(cells):
         return "date"
     if re.search(r"\b(date|datum|fecha)\b", words):
@@ -190,17 +191,14 @@ def _timing(name: str, cells: Sequence[str]) -> str | None:
 
 def _score(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[str, str] | None:
     words = spaced(name)
-    states = set(_IN_A_STATE.findall(words))
     bare = " ".join(_IN_A_STATE.sub(" ", words).split())
-    state = f":{min(states)}" if states else ""
+    state = f":{stated}" if (stated := state_in_name(name)) else ""
     numbers = [float(cell) for cell in cells if cell.isdecimal()]
     scale = find_scale(bare, numbers) or find_scale(name, numbers)
-    if name in SCALES:
-        return name, ""
-    if len(states) > 1 or re.search(r"dbs|stim", words):
+    if (bare != words and not state) or re.search(r"dbs|stim", words):
         return (UNDECIDED, "Which scale, in which state of medication?") if scale else None
-    if scale and scale.name in SCALES:
-        return scale.name + state, ""
+    if known := clinic_scale(bare):
+        return known.name + state, ""
     if _PART_III.fullmatch(bare):
         if len(used := set(_PARTS_III) & set(in_use)) == 1:
             return min(used) + state, "The name fits both versions. This study uses this one."
@@ -280,8 +278,9 @@ def questions(columns: Sequence[Column], table: Table, layout: Layout | None) ->
 
 
 def _how(use: str, name: str = "COLUMN") -> str:
-    flag = option("column", {name: use})
-    return f" with {flag}" if flag.startswith("--") and "(on the" not in flag else ""
+    """A page has a list beside each column, which needs no naming."""
+    is_command = current_spelling()["interface"] == "command line"
+    return f" with {option('column', {name: use})}" if is_command else ""
 
 
 def _misuse(column: Column, cells: Sequence[str]) -> str | None:

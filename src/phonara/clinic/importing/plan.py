@@ -22,6 +22,7 @@ from phonara.clinic.patients import Details
 from phonara.clinic.schema import patients, recordings, removed_recordings, sounds, visits
 from phonara.clinic.visits import NOT_WITHDRAWN, Visit
 from phonara.cohort.columns import label_key
+from phonara.cohort.medication import state_words
 from phonara.cohort.scales import SCALES
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, listing, quoted
@@ -83,6 +84,25 @@ class Plan:
     def is_empty(self) -> bool:
         return not (self.patients or self.fills or self.conflicts or self.scores or self.takes)
 
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        """Of patients, scores and recordings: the new, repeated, conflicting and removed."""
+        conflicts = Counter(each.table for each in self.conflicts)
+        kinds = {
+            "patients": (len(self.patients), len(self.ids), conflicts["patients"]),
+            "scores": (len(self.scores), self.passed_over["score", "repeated"], conflicts["visits"]),
+            "recordings": (
+                len(self.takes),
+                self.passed_over["recording", "repeated"],
+                conflicts["recordings"],
+            ),
+        }
+        return {
+            kind: dict(zip(("new", "repeated", "conflicting"), numbers, strict=True))
+            | {"removed": self.passed_over[kind.removesuffix("s"), "removed"]}
+            for kind, numbers in kinds.items()
+        }
+
     @cached_property
     def fingerprint(self) -> str:
         """The same only if the same would be shown and stored."""
@@ -112,6 +132,9 @@ def make_plan(connection: Connection, contents: Contents) -> Plan:
     _plan_patients(plan, codes, stored)
     _plan_scores(connection, plan, scores[~scores["row"].isin(bad.rows)])
     _plan_recordings(connection, plan, codes)
+    for kind, why in (("score", "withdrew or corrected"), ("recording", "deleted or corrected")):
+        if number := plan.passed_over[kind, "removed"]:
+            plan.notes.append(f"Not brought back: {count(number, kind)} that staff {why}.")
     bad.listed.sort()
     plan.conflicts.sort(key=lambda each: each.line)
     return plan
@@ -278,7 +301,7 @@ def _is_equal(entry: Any, visit: Visit) -> bool:
 
 def score_words(visit: Any) -> str:
     about = "about " if visit.is_approximate else ""
-    return f"{about}{visit.score:g} ({uses.STATES[visit.medication]})"
+    return f"{about}{visit.score:g} ({state_words(visit.medication)})"
 
 
 def _plan_recordings(connection: Connection, plan: Plan, codes: pd.Series) -> None:
@@ -362,7 +385,7 @@ def _conflict(plan: Plan, row: int, code: str, stored: Any) -> Change:
     def words(values: dict[str, Any], state: str) -> str:
         measures = (uses.measures()[name] for name in names)
         shown = (f"{m.label} {values[m.name]:.6g}" for m in measures if m.name in values)
-        return f"{listing(shown, 3)} ({uses.STATES[state]})".strip()
+        return f"{listing(shown, 3)} ({state_words(state)})".strip()
 
     state = stored.medication if state == "unknown" else state
     what = f"Recording ({stored.task}) of {stored.recorded_at:%Y-%m-%d %H:%M}"

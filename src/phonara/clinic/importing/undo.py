@@ -32,6 +32,8 @@ class _Reversal:
     recordings: list[int] = field(default_factory=list)
     scores: list[Any] = field(default_factory=list)
     reinstated: list[int] = field(default_factory=list)
+    outlived: list[int] = field(default_factory=list)
+    """Scores that this import withdrew, and whose own import has been undone since."""
     restored: list[Any] = field(default_factory=list)
 
 
@@ -65,6 +67,19 @@ class Undo:
         )
 
     @property
+    def effects(self) -> list[str]:
+        """Before it is done."""
+        effects = {
+            f"{self.removed} will be removed.": True,
+            f"The patients who go: {listing(self.going.values(), 20)}.": self.going,
+            f"Those who stay, as they have other records: {listing(self.staying, 20)}.": self.staying,
+            f"{count(self.restored, 'earlier value')} will be put back.": self.restored,
+            f"{count(self.corrected, 'later correction')} will be kept.": self.corrected,
+            "Alerts that rest on what is removed will be marked as superseded.": True,
+        }
+        return [words for words, applies in effects.items() if applies]
+
+    @property
     def outcome(self) -> str:
         """Once it is done."""
         words = f"Removed {self.removed}."
@@ -92,7 +107,7 @@ def plan_undo(connection: Connection, number: int) -> Undo:
             f"Import {number} was undone by {entry.undone_by} on {entry.undone_at:%Y-%m-%d}."
         )
     undone = {number, *(each.id for each in entries.values() if each.undone_at)}
-    replaced = dict(pair for each in entries.values() for pair in each.changes["visits"])
+    replaced = dict(pair for each in entries.values() for pair in each.changes.get("visits", ()))
     by_patient, corrected = defaultdict[int, _Reversal](_Reversal), 0
 
     for each in run(select(*recordings.c["id", "patient_id"]).filter_by(import_id=number)):
@@ -105,6 +120,7 @@ def plan_undo(connection: Connection, number: int) -> Undo:
         own.scores.append(each)
         earlier = replaced.get(each.id)
         while earlier and run(select(visits.c.import_id).filter_by(id=earlier)).scalar() in undone:
+            own.outlived.append(earlier)
             earlier = replaced.get(earlier)
         own.reinstated += [earlier] if earlier else []
     for each in run(select(replaced_values).filter_by(import_id=number)).all():
@@ -175,6 +191,8 @@ def _reverse(connection: Connection, patient_id: int, number: int, own: _Reversa
     for table, *current in ((recordings,), (visits, visits.c.withdrawn_at.is_(None))):
         theirs = delete(table).where(table.c.patient_id == patient_id, *current)
         run(theirs.where(table.c.import_id + 0 == number))
+    if own.outlived:
+        run(delete(visits).where(visits.c.id.in_(own.outlived)))
     for visit_id in own.reinstated:
         entry = run(select(visits).filter_by(id=visit_id)).one()
         if not find_same_visit(connection, patient_id, entry):

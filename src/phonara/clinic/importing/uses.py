@@ -14,7 +14,6 @@ from phonara.tasks import find_task, speech_tasks
 
 SKIP, UNDECIDED = "skip", ""
 DAYS_IN = {"days": 1, "weeks": 7}
-STATES = {"on": "on", "off": "off", "none": "no medication", "unknown": "state not known"}
 
 PATIENT_FIELDS = {
     "code": "Study code",
