@@ -33,12 +33,10 @@ def main(folder):
     table = table.assign(
         **{each.name: 100 * table["ppe"] + 30 for each in VOWEL.measures if "mfcc" in each.name}
     )
-    store, cohort = Store(folder), phonara.read(table)
+    store = Store(folder)
     with store.writing() as connection:
         set_password(connection, "nurse", "three plain words")
-        took = seconds(
-            lambda: import_table(connection, cohort, "nurse", "motor_UPDRS", "motor_UPDRS")
-        )
+        took = seconds(lambda: import_table(connection, table, "nurse"))
     print(f"Importing: {took:.0f} s")
 
     start = time.perf_counter()

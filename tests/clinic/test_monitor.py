@@ -21,9 +21,9 @@ def store(tmp_path):
         yield opened
 
 
-def add(store, table, target=SCORE):
+def add(store, table):
     with store.writing() as connection:
-        import_table(connection, phonara.read(table), "nurse", target, SCORE)
+        import_table(connection, table, "nurse")
 
 
 def forecasts(track):
@@ -51,7 +51,7 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
     add(store, table[::-1].drop(index=27))
     monitor = Monitor(store)
     monitor.statuses()
-    add(store, table.loc[[27]], None)
+    add(store, table.loc[[27]].drop(columns=SCORE))
     with store.writing() as connection:
         patients.add_patient(connection, patients.Details("no data"), "nurse", is_simulated=True)
         unrecorded = patients.add_patient(

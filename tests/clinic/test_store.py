@@ -86,7 +86,7 @@ def test_a_damaged_foreign_or_later_file_is_refused_and_leaves_nothing(tmp_path,
 def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
     def add(table):
         with store.writing() as connection:
-            import_table(connection, phonara.read(table), "nurse", "motor_UPDRS", "motor_UPDRS")
+            import_table(connection, table, "nurse")
         track = monitor.tracks(1)[2]["motor_UPDRS"]
         return track.rule.hazards.tobytes(), track.rule.sem, track.upcoming
 
@@ -103,8 +103,8 @@ def test_each_imported_person_is_simulated_or_real_as_their_rows_say(tmp_path):
         {"person": ["A", "B"], "simulated": ["yes", "no"], "date": "2025-01-14", "hnr": 20.5}
     )
     with closing(Store(tmp_path / "s", create=True)) as store, store.writing() as connection:
-        import_table(connection, phonara.read(table), "nurse")
+        import_table(connection, table, "nurse")
         kinds = [patients.patient_with_code(connection, code).is_simulated for code in "AB"]
         assert kinds == [True, False]
         with pytest.raises(PhonaraError, match="'C' would have both"):
-            import_table(connection, phonara.read(table.assign(person="C")), "nurse")
+            import_table(connection, table.assign(person="C"), "nurse")

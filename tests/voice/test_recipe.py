@@ -72,6 +72,6 @@ def test_the_new_recipe_is_no_change_of_device(first, changes, tmp_path):
     assert phonara.track(table, "motor_UPDRS").table["new_devices"].eq(changes).all()
     with closing(Store(tmp_path / "store")) as store:
         with store.writing() as connection:
-            import_table(connection, phonara.read(table), "nurse")
+            import_table(connection, table, "nurse")
         for each in Monitor(store).statuses().values():
             assert len(set(each.timeline.voice.device)) == 1 + changes

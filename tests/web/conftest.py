@@ -48,7 +48,15 @@ class Staff(httpx.Client):
         return link
 
     def import_table(self, table, **fields):
-        return self.submit("/import", {"table": ("t.csv", table.to_csv(index=False))}, **fields)
+        """Takes every proposal. Returns the last page: the one that confirms, or one that stops."""
+        reply = self.submit("/import", {"table": ("t.csv", table.to_csv(index=False))})
+        if reply.is_redirect:
+            reply = self.submit(reply.headers["location"], **fields)
+        if reply.is_redirect:
+            reply = self.get(check := reply.headers["location"])
+            if plan := re.search(r'name="plan" value="(\w+)"', reply.text):
+                reply = self.submit(check, plan=plan[1], **fields)
+        return self.get(reply.headers["location"]) if reply.is_redirect else reply
 
 
 class Server:

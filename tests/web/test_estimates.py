@@ -31,7 +31,7 @@ def test_a_model_of_several_classes_is_shown_and_exported(serve, tmp_path, kind,
     expected = phonara.predict(model, table).iloc[0]
     server = serve("--model", tmp_path / "m")
     with closing(Store(server.store)) as store, store.writing() as connection:
-        import_table(connection, phonara.read(TABLE[:1]), "nurse")
+        import_table(connection, TABLE[:1], "nurse")
     page, text = server.staff.get("/recordings/1").text, server.staff.submit("/export/fhir").text
     server.stop()
 

@@ -179,21 +179,12 @@ def test_an_erased_patient_leaves_no_trace_and_files_are_the_owners_alone(server
 
 
 def test_an_imported_table_comes_out_as_it_went_in_and_as_valid_fhir(server):
-    table, how = (
-        phonara.simulate_course(people=8),
-        {"target": "motor_UPDRS", "scale": "motor_UPDRS"},
-    )
+    table = phonara.simulate_course(people=8)
     table.loc[30:39, "jitter_local"] *= 4
     wrong = table.assign(motor_UPDRS=table["motor_UPDRS"].mask(table.index == 319, 120))
-    assert "Nothing was added" in server.staff.import_table(wrong, **how).text
-    assert (
-        "Added 8 patients, 320 recordings and 32 visits"
-        in server.staff.import_table(table, **how).text
-    )
-    assert (
-        "Added 0 patients, 0 recordings and 0 visits"
-        in server.staff.import_table(table, **how).text
-    )
+    assert "Nothing was stored" in server.staff.import_table(wrong).text
+    assert "Added 8 patients, 320 recordings and 32 scores" in server.staff.import_table(table).text
+    assert "This table adds nothing new" in server.staff.import_table(table).text
     assert "Voice changed: " in server.staff.submit("/", words="SIM001").text
 
     recordings, visits = (
@@ -249,7 +240,7 @@ def test_a_pages_errors_name_its_fields_also_from_the_background(server):
     weekly = course.drop(columns="date").assign(week=course.index % 2)
     assert "“Date of day 0”" in server.staff.import_table(weekly).text
     refusal = server.staff.import_table(course.drop(columns="person")).text
-    assert "“Column of patients&#39; codes”" in refusal
+    assert "No column is taken for the study code. Choose one, or" in refusal
     table = phonara.simulate(people=12, recordings=1).table.assign(kind=["x", "y"] * 6)
     job = drop(server, table)
     assert (

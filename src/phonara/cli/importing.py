@@ -78,7 +78,10 @@ def import_file(
         )
         with store.reading() as connection:
             in_use = scales_in_use(connection)
-        contents, settlement = read_contents(file, choices, in_use), Settlement(leave_out_bad, conflicts)
+        contents, settlement = (
+            read_contents(file, choices, in_use),
+            Settlement(leave_out_bad, conflicts),
+        )
         with store.reading() if dry_run else store.writing() as connection:
             try:
                 plan = make_plan(connection, contents)
@@ -86,8 +89,15 @@ def import_file(
             except PhonaraError as error:
                 plan, open_points = None, list(contents.questions) or [str(error)]
             is_due = not (dry_run or open_points)
-            done = apply_plan(connection, plan, settlement, command_line_user()) if plan and is_due else None
-    result = _described(contents, plan) | {"unsettled": open_points, "imported": done and asdict(done)}
+            done = (
+                apply_plan(connection, plan, settlement, command_line_user())
+                if plan and is_due
+                else None
+            )
+    result = _described(contents, plan) | {
+        "unsettled": open_points,
+        "imported": done and asdict(done),
+    }
     if as_json:
         show_json(result)
     else:
@@ -117,7 +127,11 @@ def _described(contents: "Contents", plan: "Plan | None") -> dict[str, Any]:
     changes = {
         kind: [
             {"row": each.line, "code": each.code, "what": each.what}
-            | ({"stored": "", "table": ""} if each.what == "Name" else {"stored": each.stored, "table": each.sheet})
+            | (
+                {"stored": "", "table": ""}
+                if each.what == "Name"
+                else {"stored": each.stored, "table": each.sheet}
+            )
             for each in own
         ]
         for kind, own in (("conflicts", plan.conflicts), ("filled_in", plan.fills))

@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from phonara.cli import clinic, modelling, papers, recordings, tables, tracking
+from phonara.cli import clinic, importing, modelling, papers, recordings, tables, tracking
 from phonara.cli.terminal import tell
 from phonara.core.errors import Bug, PhonaraError
 from phonara.core.spelling import spelled
@@ -41,6 +41,9 @@ for command in (
     recordings.measures,
 ):
     app.command()(command)
+clinic.store.command("import")(importing.import_file)
+clinic.store.command()(importing.imports)
+clinic.store.command()(importing.undo_import)
 app.add_typer(clinic.staff, name="staff")
 app.add_typer(clinic.store, name="store")
 

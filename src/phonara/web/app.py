@@ -42,6 +42,7 @@ from phonara.web.routes import (
     visits,
 )
 from phonara.web.site import TEMPLATES, Site
+from phonara.web.uploads import Uploads
 from phonara.workflows.estimates import task_of
 
 _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
@@ -65,6 +66,7 @@ def create_app(
                 Monitor(store),
                 background.Pool(jobs, _SOUND_TIMEOUT_S),
                 Evaluations(folder),
+                Uploads(folder),
                 model,
                 origin,
             )
@@ -95,7 +97,8 @@ def create_app(
     ):
         app.include_router(module.router, dependencies=[Depends(check_form_token)])
     styles = "".join(
-        TEMPLATES.get_template(name).render() for name in ("app.css", "record.css", "timeline.css")
+        TEMPLATES.get_template(name).render()
+        for name in ("app.css", "import.css", "record.css", "timeline.css")
     )
     app.add_api_route("/static/app.css", lambda: Response(styles, media_type="text/css"))
     app.mount("/static", StaticFiles(packages=[("phonara.web", "static")]))

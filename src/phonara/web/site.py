@@ -34,6 +34,7 @@ from phonara.web.background import Pool
 from phonara.web.evaluations import Evaluations
 from phonara.web.remeasuring import Remeasuring
 from phonara.web.replies import Replies
+from phonara.web.uploads import Uploads
 
 Result = TypeVar("Result")
 
@@ -70,6 +71,7 @@ class Site:
     monitor: Monitor
     pool: Pool
     evaluations: Evaluations
+    uploads: Uploads
     model: TrainedModel | None
     public_url: str | None
     failed_sign_ins: dict[str, list[float]] = field(default_factory=dict)

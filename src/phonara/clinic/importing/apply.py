@@ -39,8 +39,8 @@ def unsettled(plan: Plan, settlement: Settlement) -> Iterator[str]:
     if plan.bad.rows and not settlement.leave_out_bad:
         first = plan.bad.listed[0]
         yield (
-            f"The table has {count(plan.bad.count, 'bad cell')}, the first in {first.place}, column "
-            f"{quoted(first.column)}: {first.problem} Correct the file, or leave out "
+            f"The table has {count(plan.bad.count, 'bad cell')}, the first in {first.place}, "
+            f"column {quoted(first.column)}: {first.problem} Correct the file, or leave out "
             f"{count(len(plan.bad.rows), 'row')} by giving {option('leave_out_bad', True)}."
         )
     if plan.conflicts and not settlement.conflicts:
@@ -54,7 +54,11 @@ def apply_plan(connection: Connection, plan: Plan, settlement: Settlement, by: s
     if problems := list(unsettled(plan, settlement)):
         raise PhonaraError(f"Nothing was stored. {' '.join(problems)}")
     replaced = plan.conflicts if settlement.conflicts == "replace" else []
-    added = (len(plan.patients), "patient"), (len(plan.takes), "recording"), (len(plan.scores), "score")
+    added = (
+        (len(plan.patients), "patient"),
+        (len(plan.takes), "recording"),
+        (len(plan.scores), "score"),
+    )
     summary = f"Added {listing(count(*each) for each in added)}."
     for verb, number, noun in (
         ("Filled in", len(plan.fills), "missing detail"),
@@ -105,7 +109,9 @@ def _by_code(pairs: Iterable[tuple[str, Item]]) -> defaultdict[str, list[Item]]:
 
 def _takes(plan: Plan) -> Iterator[tuple[int, Take, dict[str, Any]]]:
     rows = list(plan.takes)
-    about, measured = (each.loc[rows].to_dict("records") for each in (plan.rows.takes, plan.rows.measured))
+    about, measured = (
+        each.loc[rows].to_dict("records") for each in (plan.rows.takes, plan.rows.measured)
+    )
     for row, own, values in zip(rows, about, measured, strict=True):
         yield row, Take(own.pop("at").to_pydatetime(), "import", **own), values
 
@@ -128,7 +134,11 @@ class _Writer:
         if scores:
             self.connection.execute(insert(visits), [self._entry(each) for each in scores])
         rows = [
-            take.row(self.patient_id, digest_of(f"{self.number} {row}".encode()), values | {"quality": "ok"})
+            take.row(
+                self.patient_id,
+                digest_of(f"{self.number} {row}".encode()),
+                values | {"quality": "ok"},
+            )
             | {"import_id": self.number}
             for row, take, values in takes
         ]
@@ -158,7 +168,11 @@ class _Writer:
                 owner["recording_id"] = old.id
                 facts.append(recording_fact(old.id))
             for name, new in each.values.items():
-                run(insert(replaced_values).values(**owner, field=name, old=getattr(old, name), new=new))
+                run(
+                    insert(replaced_values).values(
+                        **owner, field=name, old=getattr(old, name), new=new
+                    )
+                )
         if facts:
             supersede(self.connection, self.patient_id, facts, self.by)
         return corrections

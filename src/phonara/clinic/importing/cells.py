@@ -43,7 +43,9 @@ class BadCells:
         for row, problem in found.head(_LISTED).items():
             line, position = int(self.table.lines[row]), self.table.positions.get(column, 0)
             place = f"cell {cell_name(line, position)}" if self.table.sheet else f"line {line}"
-            self.listed.append(BadCell(line, place, column, self.table.columns[column][row], problem))
+            self.listed.append(
+                BadCell(line, place, column, self.table.columns[column][row], problem)
+            )
 
     def mark(self, column: str, is_bad: pd.Series, problem: str) -> None:
         self.add(column, pd.Series(problem, is_bad.index[is_bad.to_numpy(bool)], dtype=object))

@@ -296,7 +296,9 @@ class _Reading:
         values = pd.DataFrame({each.use: self._measure(each) for each in columns})
         is_rejected = self._text("quality").str.casefold() == "rejected"
         if is_rejected.any():
-            self.notes.append(f"Not imported: {count(int(is_rejected.sum()), 'rejected recording')}.")
+            self.notes.append(
+                f"Not imported: {count(int(is_rejected.sum()), 'rejected recording')}."
+            )
         is_take = values.notna().any(axis=1) & ~is_rejected
         for each in self._of(*uses.details()):
             is_text = uses.details()[each.use]

@@ -22,7 +22,7 @@ _CAUSES = {
 
 
 def real_visits(scores: pd.DataFrame, zero: pd.Timestamp | None) -> tuple[pd.DataFrame, str]:
-    """One column's scores, and a note if they were reduced. `zero` is day 0, if days were counted."""
+    """One column's scores, and a note if they were reduced. `zero` is for a table of days."""
     time = scores["at"] if zero is None else (scores["at"] - zero) / pd.Timedelta(days=1)
     frame = scores[["score", "medication"]].assign(person=scores["key"], day=time)
     cohort = Cohort.from_frame(frame, _ROLES, source="the table")
@@ -40,6 +40,7 @@ def real_visits(scores: pd.DataFrame, zero: pd.Timestamp | None) -> tuple[pd.Dat
         visits[name] = np.concatenate([getattr(each, name) for each in found.values()])
     start = pd.Timestamp(0) if zero is None else zero
     visits["at"] = start + pd.to_timedelta(visits.pop("day"), "D").dt.round("s")
+    visits = visits[~visits[["key", "medication"]].assign(day=visits["at"].dt.date).duplicated()]
     column = quoted(scores["column"].iloc[0])
     what = _CAUSES[cause].format(count(len(visits), "visit"))
     return visits.assign(is_label=True), f"The {len(scores):,} values of {column} {what}"

@@ -135,7 +135,9 @@ def _code_column(cells: Mapping[str, Sequence[str]]) -> str | None:
 
 def _names_code(name: str) -> bool:
     words = spaced(name)
-    return bool(_CODE.fullmatch(words) and re.search(r"study|patient|pseudonym|patno|screen", words))
+    return bool(
+        _CODE.fullmatch(words) and re.search(r"study|patient|pseudonym|patno|screen", words)
+    )
 
 
 def _use_of(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[str, str]:
@@ -197,7 +199,7 @@ def _score(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[st
     scale = find_scale(bare, numbers) or find_scale(name, numbers)
     if (bare != words and not state) or re.search(r"dbs|stim", words):
         return (UNDECIDED, "Which scale, in which state of medication?") if scale else None
-    if known := clinic_scale(bare):
+    if known := clinic_scale(bare) or clinic_scale(plain_name(bare)):
         return known.name + state, ""
     if _PART_III.fullmatch(bare):
         if len(used := set(_PARTS_III) & set(in_use)) == 1:

@@ -90,7 +90,11 @@ class Plan:
         conflicts = Counter(each.table for each in self.conflicts)
         kinds = {
             "patients": (len(self.patients), len(self.ids), conflicts["patients"]),
-            "scores": (len(self.scores), self.passed_over["score", "repeated"], conflicts["visits"]),
+            "scores": (
+                len(self.scores),
+                self.passed_over["score", "repeated"],
+                conflicts["visits"],
+            ),
             "recordings": (
                 len(self.takes),
                 self.passed_over["recording", "repeated"],
@@ -313,7 +317,9 @@ def _plan_recordings(connection: Connection, plan: Plan, codes: pd.Series) -> No
     plan.passed_over["recording", "repeated"] += int(is_copy.sum())
     takes, names = takes[~is_copy], [name for name in measured if name in uses.measures()]
     values = measured.loc[takes.index, names].to_numpy(float)
-    sheet = Takes(_seconds(takes["at"]), takes["medication"].to_numpy(), values, rounding_slack(values))
+    sheet = Takes(
+        _seconds(takes["at"]), takes["medication"].to_numpy(), values, rounding_slack(values)
+    )
     slots = defaultdict[str, dict[Any, list[int]]](lambda: defaultdict(list))
     for at, (code, task, item) in enumerate(takes[["code", "task", "item"]].to_numpy()):
         slots[code][_slot(task, item)].append(at)
@@ -363,7 +369,9 @@ def _stored(
         kept = connection.execute(own.order_by(*recordings.c["recorded_at", "id"])).all()
         gone = connection.execute(select(removed_recordings).filter_by(patient_id=patient_id)).all()
     for slot, places in slots.items():
-        stored, removed = ([x for x in each if _slot(x.task, x.item) == slot] for each in (kept, gone))
+        stored, removed = (
+            [x for x in each if _slot(x.task, x.item) == slot] for each in (kept, gone)
+        )
         yield places, stored, [(int(_seconds(x.recorded_at)), x.medication) for x in removed]
 
 
@@ -379,7 +387,10 @@ def _as_takes(stored: Sequence[Any], names: Sequence[str]) -> Takes:
 
 
 def _conflict(plan: Plan, row: int, code: str, stored: Any) -> Change:
-    given, state = plan.rows.measured.loc[row].dropna().to_dict(), plan.rows.takes.at[row, "medication"]
+    given, state = (
+        plan.rows.measured.loc[row].dropna().to_dict(),
+        plan.rows.takes.at[row, "medication"],
+    )
     names = [n for n in given if n in uses.measures() and given[n] != stored.measures.get(n)]
 
     def words(values: dict[str, Any], state: str) -> str:
@@ -389,6 +400,12 @@ def _conflict(plan: Plan, row: int, code: str, stored: Any) -> Change:
 
     state = stored.medication if state == "unknown" else state
     what = f"Recording ({stored.task}) of {stored.recorded_at:%Y-%m-%d %H:%M}"
-    shown = plan.line(row), code, what, words(stored.measures, stored.medication), words(given, state)
+    shown = (
+        plan.line(row),
+        code,
+        what,
+        words(stored.measures, stored.medication),
+        words(given, state),
+    )
     values = {"measures": stored.measures | given, "medication": state}
     return Change(*shown, "recordings", stored.id, values)

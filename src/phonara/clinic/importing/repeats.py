@@ -57,7 +57,9 @@ def match(sheet: Takes, stored: Takes, removed: Sequence[tuple[int, str]]) -> Ma
 
     def near(row: int, window: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The free stored recordings in the window, their measures in common, and those alike."""
-        start, end = stored.seconds.searchsorted(sheet.seconds[row] + np.array([1 - window, window]))
+        start, end = stored.seconds.searchsorted(
+            sheet.seconds[row] + np.array([1 - window, window])
+        )
         places = start + np.flatnonzero(is_free[start:end])
         apart = np.abs(stored.values[places] - sheet.values[row])
         alike = apart <= np.maximum(stored.slack[places], sheet.slack[row])

@@ -72,7 +72,7 @@ class Undo:
         effects = {
             f"{self.removed} will be removed.": True,
             f"The patients who go: {listing(self.going.values(), 20)}.": self.going,
-            f"Those who stay, as they have other records: {listing(self.staying, 20)}.": self.staying,
+            f"These stay, having other records: {listing(self.staying, 20)}.": self.staying,
             f"{count(self.restored, 'earlier value')} will be put back.": self.restored,
             f"{count(self.corrected, 'later correction')} will be kept.": self.corrected,
             "Alerts that rest on what is removed will be marked as superseded.": True,
@@ -84,7 +84,9 @@ class Undo:
         """Once it is done."""
         words = f"Removed {self.removed}."
         words += f" Put back {count(self.restored, 'earlier value')}." * bool(self.restored)
-        words += f" Kept {count(len(self.staying), 'patient')} with other records." * bool(self.staying)
+        words += f" Kept {count(len(self.staying), 'patient')} with other records." * bool(
+            self.staying
+        )
         return words + f" Kept {count(self.corrected, 'later correction')}." * bool(self.corrected)
 
     @property
@@ -145,7 +147,9 @@ def _target(value: Any) -> tuple[Any, int]:
 
 def _with_other_records(connection: Connection, undone: set[int]) -> set[int]:
     rows = [
-        select(each.c.patient_id).where(each.c.import_id.is_(None) | each.c.import_id.not_in(undone))
+        select(each.c.patient_id).where(
+            each.c.import_id.is_(None) | each.c.import_id.not_in(undone)
+        )
         for each in (visits, recordings, replaced_values)
     ]
     edited = audit_trail.c.action.in_(("Corrected the details", audit.RECODED))

@@ -43,7 +43,9 @@ _IMPORTS_A_PAGE, _SHOWN, _UNUSED_COLUMNS = 20, 50, 100
 
 @router.get("")
 def import_page(
-    request: Request, site: CurrentSite, number: Annotated[int, Query(alias="page", ge=1, lt=10**6)] = 1
+    request: Request,
+    site: CurrentSite,
+    number: Annotated[int, Query(alias="page", ge=1, lt=10**6)] = 1,
 ) -> Response:
     return _first_page(request, site, number)
 
@@ -132,7 +134,9 @@ def columns_page(request: Request, site: CurrentSite, by: By, key: str) -> Respo
     return _columns_page(request, upload, contents)
 
 
-def _columns_page(request: Request, upload: Upload, contents: Contents, error: str = "") -> Response:
+def _columns_page(
+    request: Request, upload: Upload, contents: Contents, error: str = ""
+) -> Response:
     numbered = list(enumerate(contents.columns))
     unused = [each for each in numbered if each[1].use == uses.SKIP]
     hidden = {at for at, _ in unused[_UNUSED_COLUMNS:]}
@@ -195,7 +199,9 @@ def check_page(request: Request, site: CurrentSite, by: By, key: str) -> Respons
     return _check_page(request, upload, plan)
 
 
-def _check_page(request: Request, upload: Upload, plan: Plan, status: int = 200, **more: Any) -> Response:
+def _check_page(
+    request: Request, upload: Upload, plan: Plan, status: int = 200, **more: Any
+) -> Response:
     shown = {"upload": upload, "plan": plan, "most": _SHOWN, "score_words": score_words}
     return page(request, "import_check.html", status, fields=FIELDS, **shown, **more)
 

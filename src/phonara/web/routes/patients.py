@@ -170,6 +170,7 @@ def erase(
     with site.store.writing() as connection:
         patients.erase_patient(connection, patient_id, by)
     site.monitor.statuses()
+    site.uploads.clear()
     for key in list(site.evaluations.jobs):  # any of them may be an export with this patient in it
         site.evaluations.delete(key)
     if not site.store.purge_log():
