@@ -259,9 +259,9 @@ def questions(columns: Sequence[Column], table: Table, layout: Layout | None) ->
         if problem := _misuse(each, table.columns[each.name]):
             yield f"Column {quoted(each.name)}: {problem}"
     if "code" not in by_kind:
-        names = " Names are never used as codes." if "name" in by_kind else ""
+        why = " Names are never used as codes." if "name" in by_kind else ""
         yield (
-            f"No column is taken for the study code.{names} Choose one{_how('code')}, or add one "
+            f"No column is taken for the study code.{why} Choose one{_how('code')}, or add one "
             "to the file."
         )
     for kind, names in by_kind.items():

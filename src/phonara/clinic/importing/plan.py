@@ -226,6 +226,10 @@ def _checked_scores(plan: Plan, codes: pd.Series) -> pd.DataFrame:
 
 def _plan_patients(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None:
     people = plan.rows.people.loc[codes.index].assign(row=codes.index).drop(columns="code")
+    for name in people.columns.intersection(["group", "arm"]):  # as the study spells them
+        usual = {label_key(getattr(each, name)): getattr(each, name) for each in stored.values()}
+        keys = people[name].map(label_key, na_action="ignore")
+        people[name] = keys.map(usual).astype(object).fillna(people[name])
     first = people.groupby(codes, sort=False).first()
     for code, own in zip(first.index, first.to_dict("records"), strict=True):
         given = {name: own[name] for name in DETAILS if pd.notna(own.get(name))}

@@ -198,7 +198,7 @@ def _reverse(connection: Connection, patient_id: int, number: int, own: _Reversa
     if own.outlived:
         run(delete(visits).where(visits.c.id.in_(own.outlived)))
     for visit_id in own.reinstated:
-        entry = run(select(visits).filter_by(id=visit_id)).one()
+        entry: Any = run(select(visits).filter_by(id=visit_id)).one()
         if not find_same_visit(connection, patient_id, entry):
             run(update(visits).filter_by(id=visit_id).values(withdrawn_by=None, withdrawn_at=None))
 
