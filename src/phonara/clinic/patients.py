@@ -9,7 +9,14 @@ from sqlalchemy import Connection, delete, insert, select, update
 from phonara.clinic import audit
 from phonara.clinic.changes import changing
 from phonara.clinic.exporting import device_label
-from phonara.clinic.schema import imports, patients, recordings, removed_recordings, visits
+from phonara.clinic.schema import (
+    imports,
+    patients,
+    recordings,
+    removed_recordings,
+    replaced_values,
+    visits,
+)
 from phonara.clinic.study import study_id
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
@@ -109,7 +116,7 @@ def erase_patient(connection: Connection, patient_id: int, by: str) -> None:
 def _forget_sheets(connection: Connection, patient: Any) -> None:
     """A sheet may be named for its patient, also one whose rows are gone."""
     unnamed = update(imports).values(file_name="")
-    for owner in (patients.c.id, visits.c.patient_id, recordings.c.patient_id):
+    for owner in (patients.c.id, *(t.c.patient_id for t in (visits, recordings, replaced_values))):
         theirs = select(owner.table.c.import_id).where(owner == patient.id)
         connection.execute(unnamed.where(imports.c.id.in_(theirs)))
     words = {plain_name(each) for each in (patient.code, *patient.name.split())} - {""}

@@ -17,6 +17,7 @@ from phonara.clinic.schema import (
     imports,
     patients,
     recordings,
+    removed_recordings,
     replaced_values,
     visits,
 )
@@ -156,6 +157,10 @@ def _with_other_records(connection: Connection, undone: set[int]) -> set[int]:
     others = union(
         *rows,
         select(consents.c.patient_id),
+        # Only its old place keeps the same file from bringing a moved recording back.
+        select(removed_recordings.c.patient_id).where(
+            removed_recordings.c.recording_id.in_(select(recordings.c.id))
+        ),
         select(patients.c.id).where(patients.c.link_hash.is_not(None)),
         select(audit_trail.c.patient_id).where(edited),
     )
