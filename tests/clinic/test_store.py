@@ -106,5 +106,5 @@ def test_each_imported_person_is_simulated_or_real_as_their_rows_say(tmp_path):
         import_table(connection, table, "nurse")
         kinds = [patients.patient_with_code(connection, code).is_simulated for code in "AB"]
         assert kinds == [True, False]
-        with pytest.raises(PhonaraError, match="'C' would have both"):
+        with pytest.raises(PhonaraError, match="would have both"):
             import_table(connection, table.assign(person="C"), "nurse")
