@@ -32,7 +32,9 @@ def real_visits(scores: pd.DataFrame, zero: pd.Timestamp | None) -> tuple[pd.Dat
     if not (may_be_carried or is_interpolated(cohort, "score")):
         return scores, ""
     found, findings = read_visits(cohort, "score", on_recordings=may_be_carried)
-    if not (cause := next((each.code for each in findings if each.code in _CAUSES), None)):
+    codes = {each.code for each in findings}
+    # Two scores for one day are for staff to settle, and never averaged.
+    if "scores-differ" in codes or not (cause := next(iter(codes & _CAUSES.keys()), None)):
         return scores, ""
     keys = np.repeat(list(found), [len(each) for each in found.values()])
     visits = scores.drop_duplicates("key").set_index("key").loc[keys].reset_index()
