@@ -23,7 +23,7 @@ _CELLS = {
     "on": f"{_AROUND}on{_AROUND}(?:with(?:out)?dyskinesias?)?|working(?:on)?",
     "off": f"{_AROUND}off{_AROUND}|notworking(?:off)?",
     "none": f"(?:takes)?none|(?:takes)?no{_DRUG}|un(?:medicated|treated)|{_DRUG}?naive|denovo",
-    UNKNOWN: "|un(?:k|known|named|sure)|(?:state)?not(?:known|recorded|stated|asked)|notsure|na|missing",
+    UNKNOWN: "|un(?:k|known|named|sure)|(?:state)?not(?:known|recorded|stated|sure)|na|missing",
 }
 _COLUMN = re.compile(
     f"{_DRUG}(?:{_STATE}|onoff)?|{_STATE}(?:of)?{_DRUG}|(?:pd|motor)state|(?:onoff|offon){_AROUND}"

@@ -16,9 +16,11 @@ YEAR = 365
 DENSE_GAP_DAYS = 3
 """Recordings this close have an autocorrelation of their own."""
 # A difference of this many standard errors exceeds the MDC95 of the means compared.
-THRESHOLDS = np.arange(mdc95(1), 16, 0.01)
+_LOWEST = mdc95(1)
+THRESHOLDS = np.arange(_LOWEST, 16, 0.02)
 
 _WINDOWS = np.array([CONSECUTIVE_DAYS, 4, 6, 9, 14, 21, 32, 48, 72, 108, 162])
+_SHARES = 1 / _WINDOWS
 _PRIOR_DAYS = 8
 """The weight of the cohort's SD in a person's own, in days."""
 _MOST_SDS, _MOST_STEP_SDS = 2.5, 4.5
@@ -36,63 +38,75 @@ def mean_variances(autocorrelation: np.ndarray, days: int) -> np.ndarray:
     return np.asarray(inflation / n / (1 - rho))
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", fastmath=True)
 def scan(day: np.ndarray, values: np.ndarray, prior_sd: float, variances: np.ndarray) -> np.ndarray:
     """For each day, from it and those before: the statistic, its window, the difference, the SD.
 
-    `variances` has a row of `mean_variances` for sparse recordings, and one for dense ones.
+    The statistic is 0 where it is below every threshold. `variances` has a row of
+    `mean_variances` for sparse recordings, and one for dense ones.
     """
-    found, sums = np.zeros((len(values), 4)), np.zeros(len(values) + 1)
-    centre = np.median(values[:BASELINE_DAYS])
+    found = np.zeros((len(values), 4))
+    sums, means = np.zeros(len(values) + 1), np.zeros(len(values) + 1)
+    means[:BASELINE_DAYS] = np.median(values[:BASELINE_DAYS])
     squares, sd = _PRIOR_DAYS * prior_sd**2, prior_sd
     for t in range(len(values)):
-        if t >= BASELINE_DAYS:
-            centre = sums[t] / t
-        sums[t + 1] = sums[t] + min(
-            max(values[t], centre - _MOST_SDS * sd), centre + _MOST_SDS * sd
-        )
+        deviation = min(max(values[t] - means[t], -_MOST_SDS * sd), _MOST_SDS * sd)
+        sums[t + 1] = sums[t] + means[t] + deviation
+        if t + 1 >= BASELINE_DAYS:
+            means[t + 1] = sums[t + 1] / (t + 1)
         if t:
             squares += min(abs(values[t] - values[t - 1]), _MOST_STEP_SDS * sd) ** 2 / 2
             sd = np.sqrt(squares / (_PRIOR_DAYS + t))
         found[t, 3] = sd
-        row, best = int(day[t] - day[0] <= DENSE_GAP_DAYS * t), 0.0
-        for window in _WINDOWS:
+        if t + 1 < BASELINE_DAYS + CONSECUTIVE_DAYS:
+            continue
+        earlier_sd, is_dense = found[t - CONSECUTIVE_DAYS, 3], _is_dense(day[t] - day[0], t)
+        best = (_LOWEST * earlier_sd) ** 2
+        for index in range(len(_WINDOWS)):
+            window = _WINDOWS[index]
             before = t + 1 - window
             if before < BASELINE_DAYS:
                 break
-            baseline = sums[before] / before
-            difference = (sums[t + 1] - sums[before]) / window - baseline
-            if window == CONSECUTIVE_DAYS:
+            difference = (sums[t + 1] - sums[before]) * _SHARES[index] - means[before]
+            if index == 0:
                 # Consecutive days far out on one side are no outliers, so they count in full.
-                low = high = values[t] - baseline
-                for earlier in range(before, t):
-                    low = min(low, values[earlier] - baseline)
-                    high = max(high, values[earlier] - baseline)
-                difference = min(max(difference, low), high)
-            squared = difference**2 / (variances[row, before] + variances[row, window])
-            if squared > best:
-                best, found[t, 1], found[t, 2] = squared, window, difference
-        if best:
-            found[t, 0] = np.sqrt(best) / found[t - CONSECUTIVE_DAYS, 3]
+                low = high = values[t]
+                for back in range(1, CONSECUTIVE_DAYS):
+                    low, high = min(low, values[t - back]), max(high, values[t - back])
+                difference = min(max(difference, low - means[before]), high - means[before])
+            variance = variances[is_dense, before] + variances[is_dense, window]
+            if difference**2 > best * variance:
+                best = difference**2 / variance
+                found[t, 0], found[t, 1] = np.sqrt(best) / earlier_sd, window
+                found[t, 2] = difference
     return found
+
+
+@njit(cache=True)
+def _is_dense(span: float, gaps: int) -> int:
+    return int(span <= DENSE_GAP_DAYS * gaps)
 
 
 @njit(cache=True, error_model="numpy")
 def _peaks(
-    residuals: np.ndarray, rows: np.ndarray, scales: np.ndarray, variances: np.ndarray
+    residuals: np.ndarray, rows: np.ndarray, scales: np.ndarray, rho: float, variances: np.ndarray
 ) -> np.ndarray:
-    peaks, day = np.zeros(rows.shape), np.arange(rows.shape[1], dtype=np.float64)
+    peaks, day, values = np.zeros(rows.shape), np.zeros(YEAR), np.empty(YEAR)
     for person in range(len(rows)):
         for measure in range(len(residuals)):
-            values = residuals[measure][rows[person]] * scales[person, measure]
-            statistic = scan(day, values, 1.0, variances)[:, 0]
-            for t in range(len(day)):
-                peaks[person, t] = max(peaks[person, t], statistic[t])
+            # AR(1), whose SD from successive differences is the person's scale.
+            innovation_sd = scales[person, measure] * np.sqrt(1 + rho)
+            for t in range(YEAR):
+                value = residuals[measure, rows[person, t]] * innovation_sd
+                values[t] = value + rho * values[t - 1] if t else value / np.sqrt(1 - rho**2)
+            found = scan(day, values, 1.0, variances)
+            for t in range(YEAR):
+                peaks[person, t] = max(peaks[person, t], found[t, 0])
     return peaks
 
 
 def simulate_hazards(
-    residuals: np.ndarray, scales: np.ndarray, random: np.random.Generator
+    residuals: np.ndarray, scales: np.ndarray, rho: float, random: np.random.Generator
 ) -> np.ndarray:
     """At [n, i], one stable series' cumulative hazard of passing `THRESHOLDS[i]` in n days.
 
@@ -100,8 +114,8 @@ def simulate_hazards(
     `residuals`, which keeps its outliers, and the correlation between its measures.
     """
     rows = random.integers(len(residuals), size=(len(scales), YEAR))
-    peaks = _peaks(residuals.T.copy(), rows, scales, mean_variances(np.zeros(2), YEAR))
-    peaks = np.sort(np.maximum.accumulate(peaks, axis=1).T, axis=1)
+    peaks = _peaks(residuals.T.copy(), rows, scales, rho, mean_variances(np.full(2, rho), YEAR))
+    peaks = np.sort(np.maximum.accumulate(peaks, axis=1).T.astype(np.float32, order="C"), axis=1)
     unflagged = np.array([np.searchsorted(each, THRESHOLDS) for each in peaks]).clip(1)
     hazards = -np.log(unflagged / len(scales)) / residuals.shape[1]
     return np.vstack([np.zeros(len(THRESHOLDS)), hazards])
@@ -122,8 +136,10 @@ def threshold_levels(
     """For each of a person's `days`, which threshold holds their series' hazard to `allowed`.
 
     That is over the year of follow-up, if each series goes on being recorded at its recent rate.
+    `hazards` has a table for sparse recordings, and one for dense ones.
     """
     levels, counts = np.zeros(len(days), np.int64), np.empty((len(edges) - 1, 2))
+    is_dense = np.zeros(len(counts), np.int64)
     for t in range(1, len(days)):
         elapsed = days[t] - days[0]
         year_start, span = days[t] - elapsed % YEAR, min(elapsed, _RECENT_DAYS)
@@ -133,12 +149,14 @@ def threshold_levels(
             rate = (so_far - np.searchsorted(own, days[t] - span, side="right")) / span
             counts[series, 0] = np.searchsorted(own, year_start)
             counts[series, 1] = so_far + rate * (year_start + YEAR - 1 - days[t])
-        low, high = 0, hazards.shape[1] - 1
+            if so_far:
+                is_dense[series] = _is_dense(own[so_far - 1] - own[0], so_far - 1)
+        low, high = 0, len(THRESHOLDS) - 1
         while low < high:
             middle, total = (low + high) // 2, 0.0
             for series in range(len(counts)):
-                total += _hazard(hazards, counts[series, 1], middle)
-                total -= _hazard(hazards, counts[series, 0], middle)
+                total += _hazard(hazards[is_dense[series]], counts[series, 1], middle)
+                total -= _hazard(hazards[is_dense[series]], counts[series, 0], middle)
             low, high = (low, middle) if total <= allowed else (middle + 1, high)
         levels[t] = low
     return levels

@@ -83,11 +83,12 @@ class ChangeRule:
     autocorrelation: np.ndarray
     """From one day of recording to the next, when they are far apart and when they are close."""
     hazards: np.ndarray
+    """For each of those, the table of `simulate_hazards`."""
 
     def changes(self, timeline: Timeline) -> list[Change]:
         """In the order flagged. Each rests on the days up to then, and on no later one."""
         days, found = timeline.days, []
-        variances, limits = self._variances(days), self.thresholds(days)
+        variances, limits = self.variances(days), self.thresholds(days)
         for series, start in zip(days.series, days.edges, strict=False):
             measure = timeline.measures[series.column]
             if sd := self.typical_sd.get(measure.name):
@@ -101,12 +102,12 @@ class ChangeRule:
         days, found = timeline.days, []
         if not len(timeline.new_devices):
             return []
-        variances, limits = self._variances(days).max(axis=0), self.thresholds(days)
+        variances, limits = self.variances(days).max(axis=0), self.thresholds(days)
         for new, start in zip(days.series, days.edges, strict=False):
             measure, old = timeline.measures[new.column], _predecessor(new, days)
             if len(old) < CONSECUTIVE_DAYS or not (sd := self.typical_sd.get(measure.name)):
                 continue
-            sd = scan(np.zeros(len(old)), old, sd, self._variances(days))[-1, 3]
+            sd = scan(np.zeros(len(old)), old, sd, self.variances(days))[-1, 3]
             old = old[-_DAYS_AROUND_A_NEW_SETUP:]
             for n in range(CONSECUTIVE_DAYS, min(len(new.day), _DAYS_AROUND_A_NEW_SETUP) + 1):
                 size = float(new.values[:n].mean() - old.mean())
@@ -127,7 +128,7 @@ class ChangeRule:
         levels = threshold_levels(distinct, days.day, days.edges, self.hazards, allowed)
         return np.asarray(THRESHOLDS[levels[index]])
 
-    def _variances(self, days: DailyMeans) -> np.ndarray:
+    def variances(self, days: DailyMeans) -> np.ndarray:
         return mean_variances(self.autocorrelation, np.diff(days.edges).max(initial=0))
 
 
@@ -194,12 +195,14 @@ def fit_change_rule(timelines: Sequence[Timeline], seed: int = 0) -> ChangeRule 
         return None
     random = np.random.default_rng([seed, 3])
     people = int(np.clip(_SIMULATED_SERIES // len(cohort.names), *_SIMULATED_PEOPLE))
-    hazards = simulate_hazards(cohort.residuals(random), cohort.scales(people, random), random)
+    residuals, scales = cohort.residuals(random), cohort.scales(people, random)
+    rhos = cohort.autocorrelation
+    simulated = {rho: simulate_hazards(residuals, scales, rho, random) for rho in np.unique(rhos)}
     sem, typical_sd = (
         dict(zip(cohort.names, each.tolist(), strict=True))
         for each in (cohort.sem, cohort.typical_sd)
     )
-    return ChangeRule(sem, typical_sd, cohort.autocorrelation, hazards)
+    return ChangeRule(sem, typical_sd, rhos, np.array([simulated[rho] for rho in rhos]))
 
 
 def permutation_false_alarm_rate(
@@ -207,7 +210,8 @@ def permutation_false_alarm_rate(
 ) -> float | None:
     """The share flagged in their first year when each person's days are permuted.
 
-    That removes any real change. People who were followed for less than a year lower it.
+    That removes any real change. Follow-up of under a year lowers the share, and so does an
+    autocorrelation, which the rule allows for and permuting removes.
     """
     fewest = BASELINE_DAYS + CONSECUTIVE_DAYS
     tested = [each for each in timelines if (np.diff(each.days.edges) >= fewest).any()]
@@ -215,7 +219,7 @@ def permutation_false_alarm_rate(
     for timeline in tested:
         days = timeline.days
         limits = np.where(days.day < days.day.min() + YEAR, rule.thresholds(days), np.inf)
-        variances = mean_variances(np.zeros(2), len(days.day))
+        variances = rule.variances(days)
         for _ in range(-(-_SHUFFLED_PEOPLE // len(tested))):
             order, is_flagged = random.random(days.session.max() + 1)[days.session], False
             for series, start in zip(days.series, days.edges, strict=False):
