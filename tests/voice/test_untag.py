@@ -46,3 +46,9 @@ def test_a_sound_loses_its_tags_and_keeps_its_samples_and_compression(container,
 
 def test_a_file_that_is_not_sound_is_not_passed_on():
     assert without_tags(InMemory(b"Dear Anna Smith")) is None
+
+
+def test_an_iphones_recording_stays_compressed(data):
+    original = next(data.rglob("iphone6-word-1.m4a")).read_bytes()
+    plain, ending = without_tags(InMemory(original))
+    assert ending == ".m4a" and b"VoiceMemos" in original and b"VoiceMemos" not in plain

@@ -67,8 +67,12 @@ def _copied(source: InMemory, container: str) -> bytes:
     ):
         stream = new.add_stream_from_template(old.streams.audio[0])
         stream.metadata.clear()
+        # An iPhone says in a tag where its sound starts. In MP4, what comes before 0 is skipped.
+        start = (old.streams.audio[0].start_time or 0) if container == "mp4" else 0
         for packet in old.demux(old.streams.audio[0]):
             if packet.size:
+                if start:
+                    packet.pts = packet.dts = packet.pts - start
                 packet.stream = stream
                 new.mux(packet)
     return file.getvalue()
