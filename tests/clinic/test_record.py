@@ -31,6 +31,7 @@ from phonara.clinic.patients import Details
 from phonara.clinic.recordings import AnothersSound, Take
 from phonara.core.collection import InMemory
 from phonara.core.workers import Workers
+from phonara.tasks import find_task
 from phonara.tasks.vowel import TASK as VOWEL
 from phonara.voice.encode import encode
 from phonara.voice.syllable_synthesis import synthesise_syllables
@@ -203,7 +204,7 @@ def test_nothing_names_anyone_in_an_export_or_an_erased_patient_in_the_store(sto
     sheet = tmp_path / "Quill visits.csv"
     sheet.write_text("person,date,medication,motor_UPDRS\nZQ-77,2026-06-01,on,40\n")
     with store.writing() as connection:
-        import_table(connection, phonara.read(sheet), "nurse", "motor_UPDRS", "motor_UPDRS")
+        import_table(connection, sheet, "nurse")
         raised = [each.id for each in alerts.find_alerts(connection)]
         alerts.resolve(connection, raised, "nurse", "Rang Zebedee's wife")
     assert set(exported(store, "alerts")["status"]) == {"resolved", "superseded"}
@@ -247,7 +248,7 @@ def test_exports_mark_what_the_pages_mark_and_tell_devices_apart(store):
 def test_group_arm_and_the_marks_are_no_inputs_of_evaluate_or_track(store):
     table = phonara.simulate_course(people=12, weeks=30)
     with store.writing() as connection:
-        import_table(connection, phonara.read(table), "nurse", "motor_UPDRS", "motor_UPDRS")
+        import_table(connection, table, "nurse")
         for number in range(1, 13):
             old = patients.find_patient(connection, number)
             details = Details(
@@ -369,6 +370,19 @@ def test_an_estimate_is_of_the_models_task_and_the_same_alone_as_in_the_bundle(s
     assert answers["prediction"].notna().tolist() == [True, True, False, False, False, False]
     assert "another task" in answers["reason"][4]
     assert "".join(export(store, "fhir", model)).count('"derivedFrom"') == 2
+
+
+def test_a_model_of_reading_gives_no_estimate_for_a_vowel_with_the_same_measure(store):
+    table = phonara.simulate_course(people=45, weeks=1)[["person", "motor_UPDRS", "hnr"]]
+    table = table.rename(columns={"hnr": "cpps"}).assign(recipe=find_task("reading").recipe)
+    model = phonara.train(table, "motor_UPDRS", models="mlr", folds=3, repeats=1)
+    patient, usual = enrol(store, "P1"), GOOD | {"cpps": table["cpps"].median()}
+    add(store, patient, usual)
+    add(store, patient, usual | {"recipe": table["recipe"][0]}, task="reading", item="Rainbow")
+    with store.reading() as connection:
+        answers = estimate(model, exporting.recording_table(connection))
+    assert answers["prediction"].notna().tolist() == [False, True]
+    assert answers["reason"][1] == "this model is of another task: reading"
 
 
 def test_a_text_column_with_a_few_cells_among_thousands_stays_text(save):
