@@ -61,7 +61,7 @@ def import_file(
         if not is_pair:
             raise PhonaraError(f"--column takes NAME=WHAT, such as ID=code, not {quoted(each)}.")
         columns[name] = use.strip()
-    with opened_store(folder) as store:
+    with opened_store(folder, create=not dry_run) as store:
         from phonara.clinic.importing.apply import Settlement, apply_plan, unsettled
         from phonara.clinic.importing.contents import read_contents
         from phonara.clinic.importing.plan import make_plan, scales_in_use

@@ -132,7 +132,9 @@ def redcap_layout(reader: ColumnReader) -> Layout | None:
     if not keys or (record := _record_column(reader.table, keys)) is None:
         return None
     export = _read_export(reader, dict.fromkeys(reader.table.columns, Role.PERSON), record, keys)
-    return Layout(record, export.forms, export.visit)
+    # Without events, an instance of a repeating form may be of any day.
+    is_of_visit = export.event.notna() | export.instrument.isna()
+    return Layout(record, export.forms, export.visit.where(is_of_visit, -1 - export.visit.index))
 
 
 def names_other_day(name: str) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.roles import Role
 from phonara.core.errors import PhonaraError
+from phonara.tasks import describe_column
 
 # name: (typical value, spread of its logarithm, family, how it moves with the disease)
 VOICE_MEASURES = {
@@ -47,7 +48,10 @@ def draw_voices(random: np.random.Generator, *shape: int) -> np.ndarray:
 def measure_columns(z_scores: np.ndarray) -> dict[str, np.ndarray]:
     """Each measure's log-normal values, from z-scores of shape (..., measures)."""
     values = (_TYPICAL * np.exp(_SPREAD * z_scores)).reshape(-1, len(VOICE_MEASURES))
-    return dict(zip(VOICE_MEASURES, values.T, strict=True))
+    return {
+        name: own.clip(*describe_column(name).possible)
+        for name, own in zip(VOICE_MEASURES, values.T, strict=True)
+    }
 
 
 def simulate(

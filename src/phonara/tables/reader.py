@@ -29,10 +29,10 @@ def read_table(path: Path, is_known_name: Callable[[str], bool], sheet: str | No
 
 
 def sheets_with_data(path: Path) -> dict[str, int]:
-    """A workbook's visible sheets that hold more than a header, with their numbers of rows."""
+    """A workbook's visible sheets that hold more than a header, with the rows below it."""
     data = _unpacked(_read_bytes(path), str(path))
     grids = read_sheets(data, str(path), None) if is_workbook(data) else []
-    return {str(grid.sheet): len(grid.rows) for grid in grids if len(grid.rows) > 1}
+    return {str(grid.sheet): len(grid.rows) - 1 for grid in grids if len(grid.rows) > 1}
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -153,7 +153,7 @@ def test_nothing_is_stored_until_every_bad_cell_is_settled(clinic):
     assert clinic.scores() == [("22", 18)] and clinic.patients("code") == [("22",)]
 
 
-@pytest.mark.parametrize("born", ["1950-02-10", "1950", "02/10/50", "10 Feb 1950"])
+@pytest.mark.parametrize("born", ["1950-02-10", "1950", "02/10/50", "10 Feb 1950", "18304"])
 def test_a_date_of_birth_gives_the_year(clinic, born):
     clinic.add(f"Patient ID,Date of birth,Sex,Visit date,NP3TOT\nD1,{born},F,2025-02-10,20")
     assert clinic.patients("birth_year", "sex") == [(1950, "female")]
@@ -205,6 +205,19 @@ def test_a_redcap_export_keeps_each_forms_own_date_and_state(clinic, header):
         (each.recorded_at.day, each.medication, each.measures) for each in clinic.rows("recordings")
     ]
     assert takes == [(3, "unknown", {"hnr": 20.5}), (10, "unknown", {"hnr": 21.5})]
+
+
+def test_a_repeating_form_without_events_borrows_no_date(clinic):
+    export = clinic.csv(
+        "record_id,redcap_repeat_instrument,redcap_repeat_instance,visit_date,entry_complete,"
+        "np3tot,motor_complete\n1,,,2025-01-02,2,,\n1,motor,1,,,30,2\n"
+    )
+    assert [(each.line, each.column) for each in clinic.plan(export).bad.listed] == [(3, "np3tot")]
+
+
+def test_the_studys_own_id_is_not_the_patients(clinic):
+    clinic.add("STUDYID,USUBJID,ARM\nT1,T1-01,a\nT1,T1-02,b")
+    assert clinic.patients("code") == [("T1-01",), ("T1-02",)]
 
 
 def test_recordings_keep_their_task_and_item(clinic):

@@ -15,7 +15,7 @@ from phonara.tables.dates import dates_from_numbers, read_dates
 from phonara.tables.grid import cell_name
 from phonara.tables.layout import Table
 
-_LISTED = 1000
+_LISTED, _DAYS_TO_1910 = 1000, 3654
 
 
 class BadCell(NamedTuple):
@@ -110,7 +110,10 @@ class Cells:
         is_short = ~labels.str.contains(r"\d{4}") & (years > date.today().year)
         years = years.mask(is_short, years - 100)
         numbers = pd.to_numeric(labels, errors="coerce").astype(float)
-        years = years.fillna(numbers.where((numbers < 10_000) & (numbers % 1 == 0)))
+        years = years.fillna(numbers.where((numbers <= date.today().year) & (numbers % 1 == 0)))
+        # A spreadsheet's count of days: births go further back than the dates of a study.
+        days = numbers.where(numbers.between(_DAYS_TO_1910, 20_000))
+        years = years.fillna(pd.to_datetime(days, unit="D", origin="1899-12-30").dt.year)
         if (serial := dates_from_numbers(np.where(years.isna(), numbers, np.nan))) is not None:
             years = years.fillna(serial.dt.year)
         self.bad.mark(name, labels.notna() & years.isna(), "This is neither a year nor a date.")

@@ -245,8 +245,10 @@ class _Reading:
         if source:
             times = self.times[source]
         else:
-            free = [own for name, own in self.times.items() if name not in self.dated_by.values()]
-            times = pd.to_datetime(self._borrowed(free or list(self.times.values())))
+            free = [name for name in self.times if name not in self.dated_by.values()]
+            of_visit = [name for name in free if role_from_name(name) == Role.TIME]
+            lenders = of_visit or free or self.times
+            times = pd.to_datetime(self._borrowed([self.times[name] for name in lenders]))
         days, source = times.dt.normalize(), source or column
         is_missing = is_filled & times.isna()
         is_possible = days.between(pd.Timestamp(EARLIEST_DAY), pd.Timestamp(date.today()))

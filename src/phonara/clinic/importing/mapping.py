@@ -120,10 +120,12 @@ def _holds_names(name: str, cells: Sequence[str]) -> bool:
 
 
 def _code_column(cells: Mapping[str, Sequence[str]]) -> str | None:
-    def preference(name: str) -> tuple[bool, bool, int]:
+    def preference(name: str) -> tuple[bool, bool, bool, int]:
         rank = person_rank(name)
         is_code = bool(re.search(r"study|pseudonym", spaced(name)))
-        return _holds_names(name, cells[name]), not is_code, 9 if rank is None else rank
+        is_constant = len(cells[name]) < 2  # as where STUDYID names the study itself
+        order = 9 if rank is None else rank
+        return _holds_names(name, cells[name]), is_constant, not is_code, order
 
     likely = (
         name

@@ -38,7 +38,8 @@ def looks_like_name(cell: str) -> bool:
     longest = max(map(len, words), default=0)
     has_no_case = longest > 1 and cell.lower() == cell.upper()
     is_phrase = longest > 2 and len(words) > 1 and bool(re.search(r"[ ,]", cell))
-    return bool(titled) or has_no_case or is_phrase or longest > _LONGEST_INITIALS
+    is_word = longest > 2 and cell.islower()
+    return bool(titled) or is_word or has_no_case or is_phrase or longest > _LONGEST_INITIALS
 
 
 def mostly_names(cells: Iterable[str]) -> bool:

@@ -134,8 +134,8 @@ def make_plan(connection: Connection, contents: Contents) -> Plan:
     codes = codes.drop(list(bad.rows)).dropna()
     plan.ids.update({code: stored[code].id for code in codes.unique() if code in stored})
     _plan_patients(plan, codes, stored)
-    _plan_scores(connection, plan, scores[~scores["row"].isin(bad.rows)])
     _plan_recordings(connection, plan, codes)
+    _plan_scores(connection, plan, scores[~scores["row"].isin(bad.rows)])
     for kind, why in (("score", "withdrew or corrected"), ("recording", "deleted or corrected")):
         if number := plan.passed_over[kind, "removed"]:
             plan.notes.append(f"Not brought back: {count(number, kind)} that staff {why}.")
@@ -225,7 +225,10 @@ def _checked_scores(plan: Plan, codes: pd.Series) -> pd.DataFrame:
 
 
 def _plan_patients(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None:
-    people = plan.rows.people.loc[codes.index].assign(row=codes.index).drop(columns="code")
+    people = plan.rows.people.loc[codes.index].drop(columns="code")
+    people = people.assign(
+        **{f"{name} row": people.index.where(people[name].notna()) for name in people}
+    )
     for name in people.columns.intersection(["group", "arm"]):  # as the study spells them
         usual = {label_key(getattr(each, name)): getattr(each, name) for each in stored.values()}
         keys = people[name].map(label_key, na_action="ignore")
@@ -245,7 +248,8 @@ def _plan_patients(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None
             continue
         for name, new in given.items():
             if _words(old := getattr(known, name) or "") != _words(new):
-                shown = plan.line(own["row"]), code, DETAILS[name], str(old), str(new)
+                row = own[f"{name if pd.notna(own.get(name)) else 'year_by_age'} row"]
+                shown = plan.line(int(row)), code, DETAILS[name], str(old), str(new)
                 change = Change(*shown, "patients", known.id, {name: new})
                 (plan.conflicts if old else plan.fills).append(change)
 
@@ -290,7 +294,8 @@ def _plan_scores(connection: Connection, plan: Plan, scores: pd.DataFrame) -> No
         ]
         # Labels that were reduced before give other knots once a spreadsheet has rounded them.
         ends = reduced.get((patient_id, visit.scale))
-        was_reduced = own.is_label and ends and visit.day <= max(ends) + timedelta(days=1)
+        is_old_label = own.is_label and own.row not in plan.takes
+        was_reduced = is_old_label and ends and visit.day <= max(ends) + timedelta(days=1)
         if same or was_reduced:
             is_gone = same and all(each.withdrawn_at for each in same)
             plan.passed_over["score", "removed" if is_gone else "repeated"] += 1
