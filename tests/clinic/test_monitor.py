@@ -1,15 +1,16 @@
 from contextlib import closing
-from datetime import date, datetime
+from datetime import date
 
 import numpy as np
 import pytest
 
 import phonara
-from phonara.clinic import patients, visits
+from phonara.clinic import alerts, patients, visits
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
 from phonara.clinic.monitor import Monitor
-from phonara.tasks.vowel import TASK as VOWEL
+from phonara.clinic.recordings import Take, add_recording
+from phonara.tasks import find_task
 from phonara.workflows.clinic import export
 
 SCORE = "motor_UPDRS"
@@ -26,6 +27,16 @@ def add(store, table):
         import_table(connection, table, "nurse")
 
 
+def record(store, table, task):
+    """Readings, which share the name `cpps` with the vowels."""
+    with store.writing() as connection:
+        for number, row in enumerate(table.itertuples()):
+            key = patients.patient_with_code(connection, row.person).id
+            take = Take(row.date.to_pydatetime(), "staff", "", row.medication, task)
+            measured = {"quality": "ok", "recipe": find_task(task).recipe, "cpps": row.cpps}
+            add_recording(connection, key, take, b"%d" % number, measured, "nurse")
+
+
 def forecasts(track):
     return np.array([each.forecast for each in track.upcoming])
 
@@ -37,21 +48,37 @@ def tracked(store, tmp_path):
     return phonara.track(tmp_path / "recordings.csv", SCORE, visits=sheet, on=today)
 
 
-@pytest.mark.parametrize("people", [7, 104], ids=["leave-one-out", "ten folds"])
-def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, tmp_path, people):
+@pytest.mark.parametrize(
+    ("people", "with_reading"),
+    [
+        pytest.param(7, False, id="leave-one-out"),
+        pytest.param(7, True, id="two tasks", marks=pytest.mark.slow),
+        pytest.param(104, False, id="ten folds", marks=pytest.mark.slow),
+    ],
+)
+def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(
+    store, tmp_path, people, with_reading
+):
     table = phonara.simulate_course(
-        people=people, weeks=28, progression=0.3, new_device=0.3, start="2020-01-06"
+        people=people, weeks=28, progression=0.3, new_device=0.3, off=0.2, start="2020-01-06"
     )
     random = np.random.default_rng(0)
-    more = [each.name for each in VOWEL.measures if "mfcc" in each.name]
+    more = [each.name for each in find_task("vowel").measures if "mfcc" in each.name]
     table = table.assign(**{name: random.normal(size=len(table)) for name in more})
-    table.loc[21:27, "jitter_local"] *= 5
+    table["cpps"] = random.normal(15, 1, len(table)).round(2)
+    table.loc[:27, "device"] = "first phone"
+    table.loc[20:27, "jitter_local"] *= 8
     table.loc[table.index % 28 == 3, "device"] = ""
     table.loc[table.index % 28 == 4, "device"] = "FIRST PHONE"
     add(store, table[::-1].drop(index=27))
     monitor = Monitor(store)
-    monitor.statuses()
+    monitor.catch_up()
     add(store, table.loc[[27]].drop(columns=SCORE))
+    if with_reading:
+        readings = table.loc[28:83]
+        record(
+            store, readings.assign(cpps=readings["cpps"] - 5 - 7 * (readings.index > 75)), "reading"
+        )
     with store.writing() as connection:
         patients.add_patient(connection, patients.Details("no data"), "nurse", is_simulated=True)
         unrecorded = patients.add_patient(
@@ -64,18 +91,24 @@ def test_the_pages_forecasts_and_alerts_are_those_of_track_on_the_export(store, 
     monitor.catch_up()
 
     result = tracked(store, tmp_path)
-    rows = {track.timeline.person: track for track in result.tracks}
-    assert len(rows) == people + 1
-    assert "Jitter (local) up" in result.table["change"][0]
-    for number, (patient_id, status) in enumerate(list(monitor.statuses().items())[:-2]):
-        track = rows[status.patient.code]
-        alerts = [each for each in status.open_alerts(datetime.now()) if each.startswith("Voice")]
-        assert bool(alerts) == any(each.is_current for each in track.changes)
-        if number < 7 or patient_id == 2:
-            shown = monitor.tracks(patient_id)[2][SCORE]
-            # The export's rounding moves where the optimiser stops on a flat likelihood.
-            assert forecasts(shown) == pytest.approx(forecasts(track), abs=0.02)
-            assert shown.rule.sem == pytest.approx(result.rule.sem, rel=1e-3)
-            assert list(map(str, shown.changes)) == list(map(str, track.changes))
-    expected = forecasts(rows["no voice"])
-    assert forecasts(monitor.tracks(unrecorded)[2][SCORE]) == pytest.approx(expected, abs=0.005)
+    assert len(result.tracks) == people + 1
+    with store.reading() as connection:
+        told = {
+            (a.code, c["measure"])
+            for a in alerts.find_alerts(connection)
+            for c in a.evidence.get("changes", ())
+        }
+        ids = [patients.patient_with_code(connection, t.timeline.person).id for t in result.tracks]
+    assert ("SIM001", "jitter_local") in told
+    assert (("SIM003", "reading.cpps") in told) == with_reading
+    flagged = {each.timeline.person for each in result.tracks if each.changes}
+    assert flagged <= {code for code, _ in told}
+    compared = list(zip(ids, result.tracks, strict=True))
+    for patient_id, track in [*compared[:7], compared[-1]]:
+        tracks = monitor.tracks(patient_id)
+        shown = tracks.by_scale[SCORE]
+        # The export's rounding moves where the optimiser stops on a flat likelihood.
+        assert forecasts(shown) == pytest.approx(forecasts(track), abs=0.02)
+        assert shown.rule.sem == pytest.approx(result.rule.sem, rel=1e-3)
+        assert list(map(str, shown.changes)) == list(map(str, track.changes))
+    assert tracks.accuracy[SCORE].forecasts == len(result.history)

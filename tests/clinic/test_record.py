@@ -137,12 +137,12 @@ def test_measuring_again_joins_the_baseline_to_new_recordings_and_keeps_the_old_
         measured, sound = vowel(day)
         add(store, patient, by_an_older_recipe(measured) if day < 2 else measured, sound, day)
     monitor = Monitor(store)
-    assert len(monitor.statuses()[patient].timeline.new_devices) == 1
+    assert len(monitor.tracks(patient).voice.timeline.new_devices) == 1
     assert "2 of 3 stored sounds" in run(store, "remeasure", "--dry-run")
     assert not rows(store, schema.earlier_measures)
 
     assert "Measured 2 recordings again" in run(store, "remeasure", "--jobs", 1)
-    assert len(monitor.statuses()[patient].timeline.new_devices) == 0
+    assert len(monitor.tracks(patient).voice.timeline.new_devices) == 0
     true = [vowel(day)[0]["hnr"] for day in range(3)]
     assert exported(store, "recordings")["hnr"].tolist() == pytest.approx(true)
     earlier = exported(store, "earlier-measures")

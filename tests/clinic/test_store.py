@@ -41,7 +41,7 @@ def test_a_store_of_every_version_opens_whole(version, tmp_path):
         )
         last = recordings.recordings_of(connection, 1, 0, 1)[0]
         assert recordings.digest_of(recordings.sound_of(connection, last.id)) == last.digest
-        assert len(Monitor(store).tracks(1)[2]["motor_UPDRS"].timeline.visits) == 2
+        assert len(Monitor(store).tracks(1).by_scale["motor_UPDRS"].timeline.visits) == 2
 
 
 def rows(file):
@@ -87,7 +87,8 @@ def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
     def add(table):
         with store.writing() as connection:
             import_table(connection, table, "nurse")
-        track = monitor.tracks(1)[2]["motor_UPDRS"]
+        monitor.catch_up()
+        track = monitor.tracks(1).by_scale["motor_UPDRS"]
         return track.rule.hazards.tobytes(), track.rule.sem, track.upcoming
 
     labelled, other = (phonara.simulate_course(people=8, seed=seed) for seed in (0, 1))
@@ -95,7 +96,7 @@ def test_simulated_patients_change_nothing_that_is_said_of_the_others(tmp_path):
     with closing(Store(tmp_path / "s")) as store:
         monitor = Monitor(store)
         assert add(unlabelled) == add(labelled)
-        assert sum(each.patient.is_simulated for each in monitor.statuses().values()) == 8
+        assert monitor.tracks(9).voice.rule.sem != monitor.tracks(1).voice.rule.sem
 
 
 def test_each_imported_person_is_simulated_or_real_as_their_rows_say(tmp_path):

@@ -73,5 +73,6 @@ def test_the_new_recipe_is_no_change_of_device(first, changes, tmp_path):
     with closing(Store(tmp_path / "store")) as store:
         with store.writing() as connection:
             import_table(connection, table, "nurse")
-        for each in Monitor(store).statuses().values():
-            assert len(set(each.timeline.voice.device)) == 1 + changes
+        for patient_id in (1, 2, 3):
+            timeline = Monitor(store).tracks(patient_id).voice.timeline
+            assert len(set(timeline.voice.device)) == 1 + changes

@@ -33,6 +33,9 @@ class Staff(httpx.Client):
     def submit(self, path, files=None, **fields):
         return self.post(path, data={"form_token": self.token, **fields}, files=files)
 
+    def find(self, words):
+        return self.get(self.submit("/", words=words).headers["location"]).text
+
     def add_patient(self, code, **more):
         return self.submit("/patients/new", code=code, **more).headers["location"]
 

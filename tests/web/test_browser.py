@@ -129,7 +129,7 @@ def test_a_patient_records_through_the_link_and_staff_see_it_on_the_timeline(
 
 def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser, server, check):
     server.staff.import_table(phonara.simulate_course(people=7, new_device=1))
-    patient = re.search(r"/patients/\d+", server.staff.submit("/", words="SIM001").text)[0]
+    patient = re.search(r"/patients/\d+", server.staff.find("SIM001"))[0]
     page = signed_in(browser, server, check, problems := [])
     for path in (
         "/",
@@ -142,8 +142,7 @@ def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser,
         check(page)
     assert "Forecast of UPDRS, motor" in page.content()
     press(page, "Enter a visit")
-    fill(page, "Score", "44")
-    fill(page, "Medication", "Work")
+    fill(page, "On", "44")
     check(page)
     press(page, "Save")
     assert "the last score was 44" in page.content()

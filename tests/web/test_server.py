@@ -139,10 +139,10 @@ def test_a_visit_is_checked_corrected_and_kept_and_names_stay_text(server):
     staff.submit(f"{patient}/visits/new", **VISIT | {"day": "2026-06-01", "score": "31"})
     page = staff.get(patient).text
     assert "Withdrawn by nurse" in page
-    assert "<i>" not in page
-    assert "rose by 6" in staff.submit("/", words="v1").text
-    staff.submit(f"{patient}/seen")
-    assert "rose by" not in staff.submit("/", words="v1").text
+    assert "V1<i>" not in page
+    assert "rose by 6" in staff.find("v1")
+    staff.submit(f"{patient}/alerts", alert=re.search(r'name="alert" value="(\d+)', page)[1])
+    assert "rose by" not in staff.find("v1")
     assert exported(server, "visits").query('person == "\'=V1<i>"')["motor_UPDRS"].tolist() == [
         25,
         31,
@@ -185,7 +185,7 @@ def test_an_imported_table_comes_out_as_it_went_in_and_as_valid_fhir(server):
     assert "Nothing was stored" in server.staff.import_table(wrong).text
     assert "Added 8 patients, 320 recordings and 32 scores" in server.staff.import_table(table).text
     assert "This table adds nothing new" in server.staff.import_table(table).text
-    assert "Voice changed: " in server.staff.submit("/", words="SIM001").text
+    assert "Voice changed from" in server.staff.find("SIM001")
 
     recordings, visits = (
         exported(server, kind).query("person.str.startswith('SIM')")

@@ -14,11 +14,10 @@ from sqlalchemy import Connection, func, select
 from phonara.clinic import study
 from phonara.clinic.alerts import Alert, recording_fact, visit_fact
 from phonara.clinic.schema import consents, patients, recordings, visits
+from phonara.cohort.medication import state_words
 from phonara.cohort.scales import SCALES
 
 CONSECUTIVE_REJECTIONS, _FEWEST_SILENT_DAYS = 3, 14
-
-_STATES = {"on": "on", "off": "off", "none": "unmedicated", "unknown": "state not known"}
 
 LAST_RECORDED = (
     select(func.max(recordings.c.recorded_at))
@@ -95,11 +94,11 @@ def _is_comparable(before: Any, after: Any) -> bool:
 
 
 def _rise(before: Any, after: Any, threshold: float) -> Alert:
-    was = "" if before.medication == after.medication else f" ({_STATES[before.medication]})"
+    was = "" if before.medication == after.medication else f" ({state_words(before.medication)})"
     rise = _difference(before, after)
     message = (
-        f"{SCALES[after.scale].title} ({_STATES[after.medication]}) rose by {rise:.4g} (worse): "
-        f"from {before.score:g}{was} on {before.day} to {after.score:g} on {after.day}"
+        f"{SCALES[after.scale].title} ({state_words(after.medication)}) rose by {rise:.4g} "
+        f"(worse): from {before.score:g}{was} on {before.day} to {after.score:g} on {after.day}"
     )
     evidence = {"visits": [before.id, after.id], "rise": rise, "threshold": threshold}
     known_at = max(before.entered_at, after.entered_at)

@@ -73,7 +73,8 @@ def raise_alerts(
     for each in new_alerts(connection, found):
         row = vars(each) | {"raised_at": datetime.now(), "resolved_at": None, "resolved_by": None}
         seen = (seen_at or {}).get(each.patient_id)
-        if row.pop("known_at") <= (seen or datetime.min):
+        del row["known_at"]
+        if seen and each.known_at <= seen:
             row |= {"raised_at": each.known_at, "resolved_at": seen, "resolved_by": ""}
         rows.append(row)
     if rows:
@@ -114,3 +115,16 @@ def find_alerts(
 
 def count_alerts(connection: Connection, *where: Any) -> int:
     return connection.scalar(select(func.count()).select_from(alerts).where(*where)) or 0
+
+
+def latest_messages(connection: Connection, *where: Any) -> dict[int, list[str]]:
+    """By patient, latest first."""
+    query = select(*alerts.c["patient_id", "message"]).where(*where)
+    messages = defaultdict[int, list[str]](list)
+    for each in connection.execute(query.order_by(alerts.c.day.desc(), alerts.c.id.desc())):
+        messages[each.patient_id].append(each.message)
+    return messages
+
+
+def alerts_of(connection: Connection, patient_id: int) -> list[Any]:
+    return find_alerts(connection, alerts.c.patient_id == patient_id)

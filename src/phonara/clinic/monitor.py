@@ -1,230 +1,275 @@
-"""Every patient's timeline and alerts, cached in memory and kept in step with the store.
+"""Follows every patient's voice and scores, and raises the alerts that need time or the cohort.
 
-The timelines, folds, models and change rule are those that `track` gives for the store's export
-of the followed measures. Simulated and real patients are separate cohorts.
+Its timelines, folds, models and change rule are those that `track` gives for the store's export.
+Simulated and real patients are separate cohorts. Whatever is fitted to a whole cohort takes
+seconds, so `catch_up` does that in the background, and the pages use its last result.
 """
 
 import threading
-from collections import defaultdict
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
-from functools import cached_property
-from itertools import compress
+from datetime import date
 from typing import Any, NamedTuple
 
-import numpy as np
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import func, select
 
-from phonara.clinic.cohorts import recording_cohort, visit_cohort
+from phonara.clinic import study
+from phonara.clinic.alert_rules import silences
+from phonara.clinic.alerts import new_alerts, raise_alerts
+from phonara.clinic.changes import raise_missing
+from phonara.clinic.courses import Course, Slots, read_courses, recorded_slots
 from phonara.clinic.database import Store
-from phonara.clinic.exporting import recording_table, visit_entries
-from phonara.clinic.schema import consents, patients, recordings
+from phonara.clinic.schema import patients, recordings
+from phonara.clinic.voice_alerts import new_events, voice_alerts
 from phonara.cohort.scales import SCALES
-from phonara.tracking.followed import CORE
+from phonara.tracking.accuracy import Accuracy, forecast_accuracy
 from phonara.tracking.forecast import Track, assign_folds, median_gap, next_visit_day
-from phonara.tracking.reliable_change import ChangeRule, describe_changes, fit_change_rule
-from phonara.tracking.state_space import LocalLevelModel, VisitSeries, fit_local_level
-from phonara.tracking.timeline import Timeline, as_date, as_day
-from phonara.tracking.timelines import natural_order, visits_by_person, voice_timelines
+from phonara.tracking.reliable_change import Change, ChangeRule, fit_change_rule
+from phonara.tracking.state_space import LocalLevelModel, fit_local_level
+from phonara.tracking.timeline import as_day
 
-SILENT_DAYS, CONSECUTIVE_REJECTIONS = 14, 3
-
-_PATIENTS_AT_ONCE = 500
-_GROWTH_BEFORE_REFITTING = 0.1
-
-
-class Alert(NamedTuple):
-    known_at: datetime
-    message: str
+_READ_AT_ONCE, _READ_FOR_A_PAGE = 100, 3
+_MANY_RECORDINGS = 10_000
+"""From so many on, a fit is done in another process, so that it holds up no page."""
+_REST = 4
+"""A fit is followed by a rest of this many times its length."""
 
 
-@dataclass(eq=False)
-class PatientStatus:
-    patient: Any
-    timeline: Timeline
-    """With no visits."""
-    series: dict[str, VisitSeries]
-    """By scale."""
-    recordings: tuple[int, ...] = field(repr=False)
-    """Their ids."""
-    last_recorded: datetime | None
-    first_received: dict[date, datetime] = field(repr=False)
-    """For each day of recording, when its first good recording arrived."""
-    record_alerts: list[Alert]
-    voice_alerts: list[Alert] = field(default_factory=list)
+class Tracks(NamedTuple):
+    voice: Track
+    by_scale: dict[str, Track]
+    accuracy: Mapping[str, Accuracy | None]
+    """By scale, once it has been worked out."""
+    is_ready: bool
+    """False while the other patients are still being read, as after a start."""
 
-    @cached_property
-    def sort_key(self) -> list[tuple[int, str]]:
-        return natural_order(self.timeline.person)
 
-    @property
-    def last_visit(self) -> date | None:
-        return max((as_date(each.visits.day[-1]) for each in self.series.values()), default=None)
+class _Forecaster(NamedTuple):
+    model: LocalLevelModel | None
+    gap: int
+    fitted_to: dict[int, int]
+    """Each patient's revision."""
 
-    def open_alerts(self, now: datetime) -> list[str]:
-        """Those that became known after the patient was last marked as seen."""
-        alerts, made = [*self.voice_alerts, *self.record_alerts], self.patient.link_made_at
-        last = max(made, self.last_recorded or made) if made else now
-        if (due := last + timedelta(days=SILENT_DAYS)) < now:
-            alerts.append(Alert(due, f"No recording for {(now - last).days} days"))
-        seen = self.patient.reviewed_at or datetime.min
-        return [each.message for each in alerts if each.known_at > seen]
+
+@dataclass(frozen=True)
+class _Fit:
+    """What has been fitted to one cohort."""
+
+    slots: Slots = field(default_factory=dict)
+    revisions: dict[int, int] = field(default_factory=dict)
+    voices: dict[int, int] = field(default_factory=dict)
+    rule: ChangeRule | None = None
+    accuracy: dict[str, Accuracy | None] = field(default_factory=dict)
+    forecasters: dict[tuple[str, int], _Forecaster] = field(default_factory=dict)
+    """By scale and fold."""
 
 
 class Monitor:
-    def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.RLock()
-        self._statuses: dict[int, PatientStatus] = {}
-        # By scale and fold, each with the revisions of the patients that it was fitted to.
-        self._models: dict[tuple[str, int], tuple[list[Any], LocalLevelModel | None]] = {}
-        # Each by whether its patients are simulated.
-        self._rules: dict[bool, ChangeRule | None] = {False: None, True: None}
-        self._fitted_to: dict[bool, list[tuple[int, ...]]] = {False: [], True: []}
+    def __init__(self, store: Store, elsewhere: Callable[..., Any] | None = None) -> None:
+        """`elsewhere(work, *arguments)` gives the result of a call in another process."""
+        self._store, self._elsewhere = store, elsewhere
+        self._catching_up, self._replacing = threading.Lock(), threading.Lock()
+        self._courses: dict[int, Course] = {}
+        self._fits = {False: _Fit(), True: _Fit()}  # by whether the patients are simulated
+        self._caught_up_with: dict[int, int] | None = None
+        self._has_started, self._rests_until = False, 0.0
 
-    def statuses(self) -> dict[int, PatientStatus]:
-        """By patient id, in the order of their codes. Only those who changed are read again."""
-        with self._lock, self._store.reading() as connection:
-            listed, old = connection.execute(select(patients)).all(), self._statuses
-            stale = [
-                each
-                for each in listed
-                if each.id not in old or old[each.id].patient.revision != each.revision
-            ]
-            if not stale and len(listed) == len(old):
-                return old
-            fresh: dict[int, PatientStatus] = {}
-            for start in range(0, len(stale), _PATIENTS_AT_ONCE):
-                fresh |= _read(connection, stale[start : start + _PATIENTS_AT_ONCE], old)
-            for status in fresh.values():
-                status.voice_alerts = _voice_alerts(status, self._rule(status))
-            current = [(each.id, fresh.get(each.id) or old[each.id]) for each in listed]
-            self._statuses = dict(sorted(current, key=lambda pair: pair[1].sort_key))
-            for is_simulated, fitted_to in self._fitted_to.items():
-                before = sum(map(len, fitted_to))
-                growth = sum(len(each.recordings) for each in self._cohort(is_simulated)) - before
-                if not self._rules[is_simulated] or abs(growth) > _GROWTH_BEFORE_REFITTING * before:
-                    self._refit_rule(is_simulated)
-            return self._statuses
+    def catch_up(self, *, may_rest: bool = False) -> None:
+        """Raise every alert that is due, and refit to whatever has changed."""
+        with self._catching_up:
+            self._raise_record_alerts()
+            if (revisions := self._revisions()) != self._caught_up_with:
+                with self._store.reading() as connection:
+                    for kind, fit in self._fits.items():
+                        if (slots := recorded_slots(connection, kind)) != fit.slots:
+                            self._fits[kind] = _Fit(slots)
+                self._read(self._stale(revisions))
+                self._caught_up_with = revisions
+            if not (may_rest and time.monotonic() < self._rests_until):
+                start = time.monotonic()
+                for kind in self._fits:
+                    self._refit(kind)
+                self._rests_until = time.monotonic() + _REST * (time.monotonic() - start)
+            if not self._has_started:
+                with self._store.writing() as connection:
+                    study.end_carrying_over(connection)
+                self._has_started = True
 
-    def catch_up(self) -> None:
-        """Fit the change rule to every recording. It takes seconds, so pages do not wait for it."""
-        self.statuses()
-        for is_simulated, fitted_to in self._fitted_to.items():
-            if [each.recordings for each in self._cohort(is_simulated)] != fitted_to:
-                self._refit_rule(is_simulated)
+    def catch_up_if_quick(self) -> None:
+        """After a change to many patients, so that a small study's next page is up to date."""
+        with self._store.reading() as connection:
+            size = connection.execute(select(func.count()).select_from(recordings)).scalar_one()
+        if size < _MANY_RECORDINGS:
+            self.catch_up()
 
-    def tracks(self, patient_id: int) -> tuple[PatientStatus, Track, dict[str, Track]] | None:
-        """The patient's voice alone, and with a forecast on each scale they were scored on."""
-        with self._lock:
-            if (own := self.statuses().get(patient_id)) is None:
-                return None
-            cohort, rule, by_scale = self._cohort(own.patient.is_simulated), self._rule(own), {}
+    def keep_up(self, *needed: int) -> None:
+        """What a page has time for: these patients, and the others if only a few have changed."""
+        stale = self._stale(self._revisions())
+        self._read(stale if len(stale) <= _READ_FOR_A_PAGE else [*set(stale) & set(needed)])
+
+    def forget(self, patient_id: int) -> None:
+        with self._replacing:
+            self._courses = {key: each for key, each in self._courses.items() if key != patient_id}
+
+    def tracks(self, patient_id: int) -> Tracks | None:
+        """The patient's voice alone, and with the forecasts on each scale they were scored on."""
+        self.keep_up(patient_id)
+        if (own := self._courses.get(patient_id)) is None:
+            return None
+        fit, by_scale, is_ready = self._fits[own.is_simulated], {}, self._has_started
+        if own.slots != fit.slots:  # the study has just gained a task
+            fit = _Fit(own.slots)
+        others = self._cohort(own.is_simulated, own.slots) if is_ready else []
+        cohort = [own, *(each for each in others if each.id != own.id)]
         for scale, series in own.series.items():
-            people = [each for each in cohort if scale in each.series or len(each.timeline.voice)]
-            folds = assign_folds([each.timeline.person for each in people])
-            fold = folds[people.index(own)]
-            others = [each for each in compress(people, folds != fold) if scale in each.series]
-            training = [each.series[scale] for each in others]
-            key, revisions = (scale, fold), [(s.patient.id, s.patient.revision) for s in others]
-            if (fitted := self._models.get(key)) is None or fitted[0] != revisions:
-                fitted = self._models[key] = revisions, fit_local_level(training)
+            known = _forecaster_for(own, cohort, scale, fit.forecasters)
             timeline = replace(own.timeline, visits=series.visits)
             # An overdue visit is forecast for today.
-            day = max(next_visit_day(timeline, median_gap(training)), as_day(date.today()))
-            by_scale[scale] = Track(timeline, rule, scale, series, fitted[1], day)
-        return own, Track(own.timeline, rule), by_scale
+            day = max(next_visit_day(timeline, known.gap), as_day(date.today()))
+            by_scale[scale] = Track(timeline, fit.rule, scale, series, known.model, day)
+        return Tracks(Track(own.timeline, fit.rule), by_scale, fit.accuracy, is_ready)
 
-    def _cohort(self, is_simulated: bool) -> list[PatientStatus]:
-        return [s for s in self._statuses.values() if s.patient.is_simulated == is_simulated]
+    def _revisions(self) -> dict[int, int]:
+        with self._store.reading() as connection:
+            return dict(connection.execute(select(*patients.c["id", "revision"])).all())
 
-    def _rule(self, status: PatientStatus) -> ChangeRule | None:
-        return self._rules[status.patient.is_simulated]
+    def _stale(self, revisions: Mapping[int, int]) -> list[int]:
+        """Erased patients too."""
+        courses = self._courses
+        return [
+            each
+            for each in revisions.keys() | courses.keys()
+            if (known := courses.get(each)) is None
+            or known.revision != revisions.get(each)
+            or known.slots != self._fits[known.is_simulated].slots
+        ]
 
-    def _refit_rule(self, is_simulated: bool) -> None:
-        cohort = self._cohort(is_simulated)
-        rule = fit_change_rule([each.timeline for each in cohort])
-        alerts = {each: _voice_alerts(each, rule) for each in cohort}
-        with self._lock:
-            self._rules[is_simulated] = rule
-            self._fitted_to[is_simulated] = [each.recordings for each in cohort]
-            for each in self._cohort(is_simulated):  # some may have changed meanwhile
-                each.voice_alerts = alerts[each] if each in alerts else _voice_alerts(each, rule)
+    def _cohort(self, is_simulated: bool, slots: Slots) -> list[Course]:
+        alike = (each for each in self._courses.values() if each.is_simulated == is_simulated)
+        return [each for each in alike if each.slots == slots]
 
+    def _read(self, ids: Sequence[int]) -> None:
+        for start in range(0, len(ids), _READ_AT_ONCE):
+            batch, fits = ids[start : start + _READ_AT_ONCE], dict(self._fits)
+            with self._store.reading() as connection:
+                fresh = [
+                    course
+                    for kind, fit in fits.items()
+                    for course in read_courses(connection, batch, kind, fit.slots)
+                ]
+            # First the alerts, so that a patient is read again if storing them fails.
+            self._raise_voice_alerts(
+                fresh, {each.id: _changes(each, fits[each.is_simulated].rule) for each in fresh}
+            )
+            with self._replacing:
+                courses = {key: each for key, each in self._courses.items() if key not in batch}
+                for each in fresh:
+                    known = self._courses.get(each.id)
+                    courses[each.id] = known if known and known.revision > each.revision else each
+                self._courses = courses
 
-def _read(
-    connection: Connection, listed: list[Any], old: dict[int, PatientStatus]
-) -> dict[int, PatientStatus]:
-    ids = [each.id for each in listed]
-    columns = recordings.c["patient_id", "id", "recorded_at", "received_at", "is_good"]
-    takes = _by_patient(connection, select(*columns).order_by(columns.recorded_at, columns.id), ids)
-    take_ids = {each: tuple(take.id for take in takes[each]) for each in ids}
-    # Recordings are never edited, so the same ids give the same timeline.
-    timelines = {
-        each.code: replace(old[each.id].timeline, person=each.code)
-        for each in listed
-        if each.id in old and old[each.id].recordings == take_ids[each.id]
-    }
-    if changed := {each.code: each.id for each in listed if each.code not in timelines}:
-        table = recording_table(connection, recordings.c.patient_id.in_(changed.values()))
-        cohort = recording_cohort(table)
-        timelines |= voice_timelines(cohort, cohort.table[list(CORE["vowel"])], changed)
-    entries = visit_entries(connection, patients.c.id.in_(ids))
-    visits = {
-        name: visits_by_person(visit_cohort(own), "score", own["is_approximate"].to_numpy(bool))
-        for name in SCALES
-        if len(own := entries[entries["scale"] == name])
-    }
-    scores = defaultdict[int, list[Any]](list)
-    for entry in entries.itertuples():
-        scores[entry.patient_id].append(entry)
-    answers = _by_patient(connection, select(consents).order_by(consents.c.id), ids)
-
-    statuses = {}
-    for patient in listed:
-        timeline, own = timelines[patient.code], takes[patient.id]
-        series = {
-            name: VisitSeries.of(replace(timeline, visits=scored[patient.code]))
-            for name, scored in visits.items()
-            if patient.code in scored
-        }
-        statuses[patient.id] = PatientStatus(
-            patient,
-            timeline,
-            series,
-            take_ids[patient.id],
-            own[-1].recorded_at if own else None,
-            {each.recorded_at.date(): each.received_at for each in reversed(own) if each.is_good},
-            _record_alerts(scores[patient.id], own, answers[patient.id]),
+    def _refit(self, is_simulated: bool) -> None:
+        old = self._fits[is_simulated]
+        cohort = sorted(self._cohort(is_simulated, old.slots), key=lambda each: each.sort_key)
+        if _revisions_of(cohort) == old.revisions:
+            return
+        is_large = sum(len(each.timeline.voice) for each in cohort) >= _MANY_RECORDINGS
+        arguments = cohort, replace(old, forecasters={})
+        fit, changes = (
+            self._elsewhere(_fit, *arguments) if self._elsewhere and is_large else _fit(*arguments)
         )
-    return statuses
+        self._raise_voice_alerts(cohort, changes)
+        self._fits[is_simulated] = fit
+
+    def _raise_record_alerts(self) -> None:
+        if not self._has_started:
+            with self._store.writing() as connection:
+                raise_missing(connection)
+        with self._store.reading() as connection:
+            is_due = bool(new_alerts(connection, silences(connection)))
+        if is_due:
+            with self._store.writing() as connection:
+                raise_alerts(connection, silences(connection))
+
+    def _raise_voice_alerts(
+        self, courses: Iterable[Course], changes: Mapping[int, Sequence[Change]]
+    ) -> None:
+        with self._store.reading() as connection:
+            due = new_events(connection, changes)
+        if not due:
+            return
+        read_at = _revisions_of(courses)
+        with self._store.writing() as connection:
+            # Whoever has changed since they were read is looked at again.
+            now = select(*patients.c["id", "revision"]).where(patients.c.id.in_(due))
+            same = {
+                key: changes[key] for key, rev in connection.execute(now) if rev == read_at[key]
+            }
+            found = [
+                alert
+                for key, events in new_events(connection, same).items()
+                for alert in voice_alerts(connection, key, events)
+            ]
+            raise_alerts(connection, found, study.marked_as_seen(connection))
 
 
-def _by_patient(connection: Connection, query: Select[Any], ids: list[int]) -> dict[int, list[Any]]:
-    rows = defaultdict[int, list[Any]](list)
-    for row in connection.execute(query.where(query.selected_columns.patient_id.in_(ids))):
-        rows[row.patient_id].append(row)
-    return rows
+def _fit(cohort: Sequence[Course], old: _Fit) -> tuple[_Fit, dict[int, list[Change]]]:
+    """With the changes of voice of those for whom they may not be what they were."""
+    voices = {each.id: each.voice_digest for each in cohort if len(each.timeline.voice)}
+    rule, accuracy, forecasters = old.rule, {}, {}
+    if voices != old.voices:
+        rule = fit_change_rule([each.timeline for each in cohort if each.id in voices])
+    changes = {
+        each.id: _changes(each, rule)
+        for each in cohort
+        if rule is not old.rule or each.revision != old.revisions.get(each.id)
+    }
+    for scale in SCALES:
+        if scored := [each.series[scale] for each in cohort if scale in each.series]:
+            accuracy[scale] = forecast_accuracy(scored, scale)
+            folds = _folds(cohort, scale)
+            for fold in set(folds.values()) if _is_folded(folds) else ():
+                forecasters[scale, fold] = _forecaster(_training(folds, scale, fold), scale)
+    return _Fit(old.slots, _revisions_of(cohort), voices, rule, accuracy, forecasters), changes
 
 
-def _record_alerts(scores: list[Any], takes: list[Any], answers: list[Any]) -> list[Alert]:
-    alerts = []
-    for name, scale in SCALES.items():
-        if own := [each for each in scores if each.scale == name]:
-            alike = [each.score for each in own if each.medication == own[-1].medication][-2:]
-            if (rise := alike[-1] - alike[0]) >= (scale.important_difference or np.inf):
-                message = f"{scale.title} rose by {rise:.3g} at the last visit"
-                alerts.append(Alert(own[-1].entered_at, message))
-    if sum(not each.is_good for each in takes[-CONSECUTIVE_REJECTIONS:]) == CONSECUTIVE_REJECTIONS:
-        message = f"The last {CONSECUTIVE_REJECTIONS} recordings could not be measured"
-        alerts.append(Alert(takes[-1].received_at, message))
-    if answers and not answers[-1].agreed:
-        alerts.append(Alert(answers[-1].answered_at, "Said no to the consent text"))
-    return alerts
+def _changes(course: Course, rule: ChangeRule | None) -> list[Change]:
+    return Track(course.timeline, rule).changes
 
 
-def _voice_alerts(status: PatientStatus, rule: ChangeRule | None) -> list[Alert]:
-    current = [each for each in Track(status.timeline, rule).changes if each.is_current]
-    if not current:
-        return []
-    known_at = max(status.first_received[as_date(each.flagged)] for each in current)
-    return [Alert(known_at, f"Voice changed: {describe_changes(current, status.timeline)}")]
+def _folds(cohort: Iterable[Course], scale: str) -> dict[Course, int]:
+    people = [each for each in cohort if scale in each.series or len(each.timeline.voice)]
+    people.sort(key=lambda each: each.sort_key)
+    folds = assign_folds([each.timeline.person for each in people])
+    return dict(zip(people, folds.tolist(), strict=True))
+
+
+def _is_folded(folds: Mapping[Course, int]) -> bool:
+    """Whether patients share their models, as they do in a large cohort."""
+    return len(set(folds.values())) < len(folds)
+
+
+def _training(folds: Mapping[Course, int], scale: str, fold: int) -> list[Course]:
+    return [each for each, own in folds.items() if own != fold and scale in each.series]
+
+
+def _forecaster_for(
+    own: Course, cohort: Sequence[Course], scale: str, cache: dict[tuple[str, int], _Forecaster]
+) -> _Forecaster:
+    folds = _folds(cohort, scale)
+    training, known = _training(folds, scale, folds[own]), cache.get(key := (scale, folds[own]))
+    # A large cohort's models hardly move in the seconds until they are refitted.
+    may_lag = known and _is_folded(folds) and own.id not in known.fitted_to
+    if not known or not (may_lag or known.fitted_to == _revisions_of(training)):
+        known = cache[key] = _forecaster(training, scale)
+    return known
+
+
+def _forecaster(training: Sequence[Course], scale: str) -> _Forecaster:
+    series = [each.series[scale] for each in training]
+    return _Forecaster(fit_local_level(series), median_gap(series), _revisions_of(training))
+
+
+def _revisions_of(courses: Iterable[Course]) -> dict[int, int]:
+    return {each.id: each.revision for each in courses}

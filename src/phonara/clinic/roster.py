@@ -59,10 +59,14 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
+def turns_in_window(gap: int) -> int:
+    return max(WINDOW_DAYS // gap, 1)
+
+
 def roster(connection: Connection, *where: Any) -> list[Entry]:
     """In the order of their codes."""
     today, gap = date.today(), study.days_between_recordings(connection)
-    most = max(WINDOW_DAYS // gap, 1)
+    most = turns_in_window(gap)
     is_recent = recordings.c.recorded_at >= datetime.combine(
         today - timedelta(days=most * gap - 1), time.min
     )

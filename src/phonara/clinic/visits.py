@@ -1,5 +1,6 @@
 """Scores from visits. A correction withdraws the old entry and keeps it."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from typing import Any
@@ -27,9 +28,9 @@ class Visit:
     def __post_init__(self) -> None:
         if self.scale not in SCALES or self.medication not in MEDICATION:
             raise PhonaraError("Choose the scale and the state of medication from their lists.")
-        SCALES[self.scale].check(self.score)
         if not EARLIEST_DAY <= self.day <= date.today():
             raise PhonaraError(f"A visit cannot have been on {self.day}. Check the date.")
+        SCALES[self.scale].check(self.score)
 
 
 def find_same_visit(connection: Connection, patient_id: int, visit: Visit) -> Any:
@@ -41,8 +42,15 @@ def find_same_visit(connection: Connection, patient_id: int, visit: Visit) -> An
 
 
 def add_visit(connection: Connection, patient_id: int, visit: Visit, by: str) -> None:
-    with changing(connection, patient_id, by, "Entered a score", _described(visit)):
-        _insert(connection, patient_id, visit, by)
+    add_visits(connection, patient_id, [visit], by)
+
+
+def add_visits(connection: Connection, patient_id: int, scored: Sequence[Visit], by: str) -> None:
+    with changing(
+        connection, patient_id, by, "Entered a score", "; ".join(map(_described, scored))
+    ):
+        for visit in scored:
+            _insert(connection, patient_id, visit, by)
 
 
 def correct_visit(

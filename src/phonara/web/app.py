@@ -6,7 +6,7 @@ import logging
 import os
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -29,13 +29,17 @@ from phonara.web import background
 from phonara.web.evaluations import Evaluations
 from phonara.web.guard import Guard, check_form_token, log_error, problem
 from phonara.web.routes import (
+    alerts,
     audit,
     evaluate,
     importing,
     link,
     patient_link,
+    patient_list,
+    patient_page,
     patients,
     recordings,
+    settings,
     sign_in,
     study,
     uploads,
@@ -46,7 +50,7 @@ from phonara.web.uploads import Uploads
 from phonara.workflows.estimates import task_of
 
 _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
-_SOUND_TIMEOUT_S, _CATCH_UP_S = 300, 5
+_SOUND_TIMEOUT_S, _CATCH_UP_S, _START_S = 300, 2, 3
 
 
 def create_app(
@@ -61,22 +65,26 @@ def create_app(
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # Requests are the threads here; BLAS's own only get in each other's way on small matrices.
         with store.scratch() as folder, threadpool_limits(1):
+            fitting = background.Pool(1)
             site = app.state.site = Site(
                 store,
-                Monitor(store),
+                Monitor(store, lambda *call: fitting.submit(*call).result()),
                 background.Pool(jobs, _SOUND_TIMEOUT_S),
                 Evaluations(folder),
                 Uploads(folder),
                 model,
                 origin,
             )
-            catching_up = asyncio.create_task(_catch_up(site))
+            has_started = asyncio.Event()
+            catching_up = asyncio.create_task(_catch_up(site, has_started))
             try:
                 site.pool.submit(background.warm_up)
-                await run_in_threadpool(site.monitor.statuses)
+                with suppress(TimeoutError):  # a large study is read while the pages work
+                    await asyncio.wait_for(has_started.wait(), _START_S)
                 yield
             finally:
                 catching_up.cancel()
+                fitting.close()
                 site.pool.close()
                 site.evaluations.close()
 
@@ -85,8 +93,12 @@ def create_app(
     app.include_router(link.router)
     for module in (
         sign_in,
+        patient_list,
         patients,
+        patient_page,
         patient_link,
+        alerts,
+        settings,
         visits,
         recordings,
         uploads,
@@ -98,7 +110,7 @@ def create_app(
         app.include_router(module.router, dependencies=[Depends(check_form_token)])
     styles = "".join(
         TEMPLATES.get_template(name).render()
-        for name in ("app.css", "import.css", "record.css", "timeline.css")
+        for name in ("app.css", "import.css", "patients.css", "record.css", "timeline.css")
     )
     app.add_api_route("/static/app.css", lambda: Response(styles, media_type="text/css"))
     app.mount("/static", StaticFiles(packages=[("phonara.web", "static")]))
@@ -110,14 +122,15 @@ def create_app(
     return app
 
 
-async def _catch_up(site: Site) -> None:
+async def _catch_up(site: Site, has_started: asyncio.Event) -> None:
     while True:
-        await asyncio.sleep(_CATCH_UP_S)
         site.replies.expire()
         try:
-            await run_in_threadpool(site.monitor.catch_up)
+            await run_in_threadpool(site.monitor.catch_up, may_rest=True)
         except Exception as error:
             log_error(error)
+        has_started.set()
+        await asyncio.sleep(_CATCH_UP_S)
 
 
 def _error_response(request: Request, error: Exception) -> Response:

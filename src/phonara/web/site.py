@@ -79,6 +79,8 @@ class Site:
     sent_files: dict[tuple[int, str], list[Any]] = field(default_factory=dict)
     """What became of each file of a recent upload, by its patient and a key."""
     remeasuring: Remeasuring = field(default_factory=Remeasuring)
+    searches: dict[str, str] = field(default_factory=dict)
+    """The words of recent searches, by the key in their address."""
 
     def patient(self, patient_id: int) -> Any:
         with self.store.reading() as connection:

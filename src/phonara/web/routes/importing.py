@@ -225,7 +225,7 @@ def confirm(request: Request, site: CurrentSite, by: By, key: str, typed: Form) 
             error = f"Nothing was stored. {' '.join(problems)}"
             return _check_page(request, upload, plan, 400, error=error, typed=typed)
         done = apply_plan(connection, plan, settlement, by)
-    site.monitor.statuses()
+    site.monitor.catch_up_if_quick()
     upload.done.add(upload.choices.sheet)
     if others := [name for name in upload.sheets if name not in upload.done]:
         notice = f"{done.summary} The workbook also has {quoted_list(others)}."
@@ -262,6 +262,6 @@ def undo_import(request: Request, site: CurrentSite, by: By, number: Id, typed: 
             changed = "Nothing was undone: the records have changed. Check again."
             return page(request, "import_undo.html", 409, undo=undo, error=changed)
         apply_undo(connection, undo, by)
-    site.monitor.statuses()
+    site.monitor.catch_up_if_quick()
     site.store.purge_log()
     return Done("/import", f"Import {number} was undone. {undo.outcome}")

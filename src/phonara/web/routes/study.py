@@ -7,6 +7,7 @@ from fastapi import Request, Response
 
 from phonara.clinic import study
 from phonara.web.forms import Done, staff_router
+from phonara.web.routes.settings import settings_section
 from phonara.web.site import By, CurrentSite, FormText, TemporaryFileResponse, found, page
 from phonara.workflows.clinic import EXPORTS, back_up, save_export
 from phonara.workflows.remeasuring import Backlog
@@ -31,6 +32,7 @@ def study_page(request: Request, site: CurrentSite) -> Response:
             model=site.model,
             backlog=Backlog.of(site.store),
             remeasuring=site.remeasuring,
+            **settings_section(connection),
         )
 
 

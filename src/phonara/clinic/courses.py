@@ -1,0 +1,114 @@
+"""A patient's course: their rows in the store, as `tracking` follows them."""
+
+import pickle
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from phonara.clinic.cohorts import visit_cohort
+from phonara.clinic.exporting import recording_table, visit_entries
+from phonara.clinic.schema import patients, recordings
+from phonara.cohort.cohort import Cohort
+from phonara.cohort.days import by_day
+from phonara.cohort.names.tasks import read_item
+from phonara.cohort.protocol import Slot, slots_of
+from phonara.cohort.roles import Role
+from phonara.cohort.scales import SCALES
+from phonara.tracking.followed import CORE
+from phonara.tracking.state_space import VisitSeries
+from phonara.tracking.timeline import Timeline
+from phonara.tracking.timelines import natural_order, visits_by_person, voice_timelines
+
+Slots = Mapping[str, Slot]
+"""The tasks and items that a cohort has recorded, which decide every patient's measures."""
+
+_ROLES = {
+    "person": Role.PERSON,
+    "recorded_at": Role.TIME,
+    **dict.fromkeys(("simulated", "task", "item", "medication"), Role.OTHER),
+    **dict.fromkeys(
+        ("quality", "reason", "device", "recipe", "codec", "sample_rate"), Role.QUALITY
+    ),
+}
+
+
+@dataclass(eq=False)
+class Course:
+    id: int
+    revision: int
+    is_simulated: bool
+    slots: Slots
+    timeline: Timeline = field(repr=False)
+    """With no visits."""
+    series: dict[str, VisitSeries] = field(repr=False)
+    """By scale."""
+
+    @cached_property
+    def sort_key(self) -> list[tuple[int, str]]:
+        return natural_order(self.timeline.person)
+
+    @property
+    def voice_digest(self) -> int:
+        """Tells a revision that changed the voice from one that only entered a visit."""
+        return zlib.crc32(pickle.dumps(self.timeline.voice))
+
+
+def recorded_slots(connection: Connection, is_simulated: bool) -> Slots:
+    good = select(*recordings.c["task", "item"]).filter_by(is_good=True).distinct().join(patients)
+    found = connection.execute(good.where(patients.c.is_simulated == is_simulated))
+    tasks = [(task, read_item(item)) for task, item in found]
+    slots = slots_of(pd.DataFrame(tasks, columns=["task", "item"]))
+    # Vowels alone are what a cohort is taken to have before anyone has recorded.
+    return {} if list(slots) == ["vowel"] else slots
+
+
+def read_courses(
+    connection: Connection, ids: Sequence[int], is_simulated: bool, slots: Slots
+) -> list[Course]:
+    own = select(patients).filter_by(is_simulated=is_simulated).where(patients.c.id.in_(ids))
+    if not (listed := connection.execute(own).all()):
+        return []
+    theirs = patients.c.id.in_([each.id for each in listed])
+    cohort, followed = _followed(recording_table(connection, theirs), slots)
+    timelines = voice_timelines(cohort, followed, [each.code for each in listed])
+    entries = visit_entries(connection, theirs)
+    visits = {
+        name: visits_by_person(visit_cohort(rows), "score", rows["is_approximate"].to_numpy(bool))
+        for name in SCALES
+        if name in set(entries["scale"]) and len(rows := entries[entries["scale"] == name])
+    }
+    courses = []
+    for each in listed:
+        age = each.birth_year and date.today().year - each.birth_year
+        timeline = replace(timelines[each.code], age=age, sex=each.sex)
+        series = {
+            name: VisitSeries.of(replace(timeline, visits=scored[each.code]))
+            for name, scored in visits.items()
+            if each.code in scored
+        }
+        courses.append(Course(each.id, each.revision, is_simulated, slots, timeline, series))
+    return courses
+
+
+def _followed(table: pd.DataFrame, slots: Slots) -> tuple[Cohort, pd.DataFrame]:
+    """The recordings as `track` arranges them, and the measures that it follows.
+
+    The columns go by the whole cohort's tasks, whichever of them these patients have done.
+    """
+    tasks = {prefix: each.task for prefix, each in slots.items()} or {"vowel": "vowel"}
+    names = [name for task in tasks.values() for name in CORE.get(task, ())]
+    columns = names
+    if len(tasks) > 1:
+        columns = [f"{key}.{name}" for key, task in tasks.items() for name in CORE.get(task, ())]
+    table = table[table["task"].isin(tasks.values()) & (table["quality"] == "ok")]
+    roles = _ROLES | dict.fromkeys(names if len(table) else columns, Role.MEASURE)
+    table = table.reindex(columns=list(roles)).replace({"device": {"": None}})
+    cohort = Cohort.from_frame(table, roles, source="the store")
+    if len(tasks) > 1 and len(table):
+        cohort = by_day(cohort, apart=["medication"], wanted=slots, inputs=columns)
+    return cohort, cohort.table[columns]

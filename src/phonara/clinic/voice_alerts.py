@@ -1,0 +1,123 @@
+"""Changes of voice as events: measures that change together make one alert, and only once.
+
+A change is found afresh whenever the rule is refitted or a recording arrives, and may then move by
+some days. So it is matched to the stored alerts by its measure and its time, and not by a key.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from phonara.clinic.alerts import STANDS, Alert, recording_fact
+from phonara.clinic.schema import alerts, recordings
+from phonara.cohort.medication import state_words
+from phonara.core.prose import listing
+from phonara.tasks import split_column
+from phonara.tracking.reliable_change import CONSECUTIVE_DAYS, Change
+from phonara.tracking.timeline import as_date
+
+_TOGETHER_DAYS = 28
+
+
+class _Span(NamedTuple):
+    """What an alert's evidence keeps of a change."""
+
+    measure: str
+    state: str
+    start: float
+    flagged: float
+    size: float
+    is_worse: bool | None
+
+    @classmethod
+    def of(cls, change: Change) -> "_Span":
+        when = change.start, change.flagged
+        return cls(change.measure.name, change.state, *when, change.size, change.is_worse)
+
+    def overlaps(self, other: "_Span", margin: float = 0) -> bool:
+        return self.start <= other.flagged + margin and other.start <= self.flagged + margin
+
+    def is_like(self, other: "_Span") -> bool:
+        return self[:2] == other[:2] and (self.size > 0) == (other.size > 0)
+
+    def goes_with(self, other: "_Span") -> bool:
+        is_near = abs(self.flagged - other.flagged) <= _TOGETHER_DAYS
+        return self.state == other.state and is_near and self.overlaps(other)
+
+
+def new_events(
+    connection: Connection, found: Mapping[int, Sequence[Change]]
+) -> dict[int, list[list[Change]]]:
+    """By patient, the changes that no standing alert tells of, in groups that came together."""
+    told = defaultdict[int, list[_Span]](list)
+    standing = select(*alerts.c["patient_id", "evidence"]).filter_by(kind="voice").where(STANDS)
+    changed = [each for each in found if found[each]]
+    for patient_id, evidence in connection.execute(
+        standing.where(alerts.c.patient_id.in_(changed))
+    ):
+        told[patient_id] += [_Span(**each) for each in evidence["changes"]]
+    return {each: new for each in changed if (new := _grouped(_untold(found[each], told[each])))}
+
+
+def _untold(changes: Sequence[Change], told: Collection[_Span]) -> list[Change]:
+    left = {_Span.of(each): each for each in changes}
+    # Each stored change stands for one that is found now, so a relapse is still news.
+    pairs = [(old, new) for old in told for new in left if old.is_like(new)]
+    matched = set()
+    for old, new in sorted(pairs, key=lambda pair: abs(pair[0].flagged - pair[1].flagged)):
+        if old not in matched and new in left and old.overlaps(new, _TOGETHER_DAYS):
+            matched.add(old)
+            del left[new]
+    # Another measure may join an event late, but an improvement never hides a worsening.
+    return [
+        change
+        for new, change in left.items()
+        if not any(new.goes_with(old) and (old.is_worse or not new.is_worse) for old in told)
+    ]
+
+
+def _grouped(changes: Sequence[Change]) -> list[list[Change]]:
+    events: list[list[Change]] = []
+    for change in sorted(changes, key=lambda each: each.flagged):
+        span = _Span.of(change)
+        if joined := [each for each in events if any(span.goes_with(_Span.of(c)) for c in each)]:
+            joined[0].append(change)
+        else:
+            events.append([change])
+    return events
+
+
+def voice_alerts(
+    connection: Connection, patient_id: int, events: Sequence[Sequence[Change]]
+) -> Iterator[Alert]:
+    """Each with the recordings of the days that showed it."""
+    columns = recordings.c["id", "task", "medication", "recorded_at", "received_at"]
+    good = select(*columns).filter_by(patient_id=patient_id, is_good=True)
+    takes = connection.execute(good.order_by(*recordings.c["recorded_at", "id"])).all()
+    for event in events:
+        first, day = event[0], as_date(event[0].flagged)
+        task = split_column(first.measure.name)
+        before = [
+            each
+            for each in takes
+            if each.medication == first.state
+            and each.recorded_at.date() <= day
+            and (task is None or each.task == task.task.name)
+        ]
+        days = sorted({each.recorded_at.date() for each in before})[-CONSECUTIVE_DAYS:]
+        ids = [each.id for each in before if each.recorded_at.date() in days]
+        spans = [*map(_Span.of, event)]
+        evidence: dict[str, Any] = {"changes": [s._asdict() for s in spans], "recordings": ids}
+        key = f"{first.state} {day} {first.measure.name}"
+        known_at = max(each.received_at for each in before)
+        facts = [*map(recording_fact, ids)]
+        yield Alert(patient_id, "voice", key, day, _message(event), known_at, evidence, facts)
+
+
+def _message(event: Sequence[Change]) -> str:
+    state = state_words(event[0].state)
+    worst_first = sorted(event, key=lambda each: not each.is_worse)
+    words = listing((str(each).removesuffix(f", {state}") for each in worst_first), 4)
+    return f"Voice changed from {as_date(min(each.start for each in event))}, {state}: {words}"

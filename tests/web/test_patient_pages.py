@@ -1,0 +1,146 @@
+"""Alerts, the list of patients and a patient's page, in Chromium."""
+
+import re
+from datetime import date, timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+def enter(staff, patient, day, scale="motor_UPDRS", **scores):
+    fields = {f"score_{state}": score for state, score in scores.items()}
+    assert staff.submit(f"{patient}/visits/new", day=day, scale=scale, **fields).status_code == 303
+
+
+def press(page, words, **more):
+    with page.expect_navigation():
+        page.get_by_role("button", name=words, exact=True).click(**more)
+
+
+def codes(page):
+    return page.locator(".roster tbody th a").all_inner_texts()
+
+
+def test_only_the_alerts_on_the_screen_are_resolved_and_they_go_to_the_history(
+    server, staff_page, check
+):
+    page, staff, patient = staff_page, server.staff, server.staff.add_patient("AL1")
+    enter(staff, patient, "2025-01-01", off=35, on=18)
+    enter(staff, patient, "2025-06-01", off=50, on=24)
+    page.goto(patient)
+    check(page)
+    enter(staff, patient, "2025-12-01", on=46)
+    page.get_by_label("Note").fill("Rang <her>")
+    press(page, "Resolve the ticked alerts")
+    expect(page.locator("main")).to_contain_text("Tick the alerts")
+    expect(page.get_by_label("Note")).to_have_value("Rang <her>")
+    page.get_by_label("rose by 15").check()
+    press(page, "Resolve the ticked alerts")
+    expect(page.locator("#history")).to_contain_text(re.compile("Resolved by nurse.*Rang <her>"))
+
+    enter(staff, patient, "2025-12-01", off=72)
+    press(page, "Resolve all 2 shown")
+    expect(page.get_by_role("status")).to_have_text("You resolved 2 alerts.")
+    expect(page.locator("#alerts li")).to_have_text([re.compile(r"off medication\) rose by 22")])
+
+    page.get_by_role("link", name=re.compile("Correct.*2025-12-01.*off")).click()
+    page.get_by_label("Score").fill("51")
+    press(page, "Save")
+    expect(page.locator("#alerts")).to_have_count(0)
+    expect(page.locator("#history")).to_contain_text("Superseded by nurse’s correction")
+
+
+def test_a_visit_takes_both_states_and_refuses_tomorrow_and_a_stage_that_does_not_exist(
+    server, staff_page, check
+):
+    page, patient = staff_page, server.staff.add_patient("AL2")
+    enter(server.staff, patient, "2025-01-01", "Hoehn_Yahr", off=2)
+    page.goto(f"{patient}/visits/new")
+    check(page)
+    page.get_by_label("Day").fill(str(date.today() + timedelta(1)))
+    page.locator("[name=score_off]").fill("4")
+    page.locator("[name=score_on]").fill("2.2")
+    press(page, "Save")
+    expect(page.locator("main")).to_contain_text("Check the date")
+    page.get_by_label("Day").fill("2025-06-01")
+    press(page, "Save")
+    expect(page.locator(".error")).to_contain_text("2.2")
+    page.locator("[name=score_on]").fill("2,5")
+    press(page, "Save, and enter another scale")
+    expect(page.get_by_role("status")).to_contain_text("2 scores are saved")
+    expect(page.get_by_label("Day")).to_have_value("2025-06-01")
+
+    page.goto(patient)
+    expect(page.locator("main")).to_contain_text("This scale has no threshold")
+    page.get_by_role("link", name="set one").click()
+    page.get_by_label("The rise").fill("2")
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_contain_text("That raised 1 alert")
+    expect(page.get_by_role("row", name="UPDRS, motor")).to_contain_text("Shulman")
+    page.goto("/alerts")
+    check(page)
+    page.get_by_label("AL2: Hoehn").check()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Resolve").first.click()
+    assert "AL2" not in page.content()
+
+
+def test_the_list_is_searched_filtered_and_paged_and_no_name_gets_into_an_address(
+    server, staff_page, check
+):
+    page = staff_page
+    for number in range(1, 54):
+        arm = "placebo" if number == 2 else "drug"
+        server.staff.add_patient(f"N{number}", name="Zoë Quíxote", group="listed", arm=arm)
+    page.goto("/")
+    page.get_by_label("Code or name").fill("Quixote, Zoe")
+    page.get_by_label("Arm").first.select_option("drug")
+    press(page, "Find")
+    assert codes(page) == [f"N{number}" for number in (1, *range(3, 52))]
+    page.get_by_role("link", name="Next page").click()
+    expect(page.locator(".roster tbody th a")).to_have_text(["N52", "N53"])
+    check(page)
+    address = page.url
+    page.get_by_role("link", name="N53").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("group listed, arm drug")
+    page.go_back()
+    assert codes(page) == ["N52", "N53"]
+    expect(page.get_by_label("Code or name")).to_have_value("Quixote, Zoe")
+    assert "xote" not in address + server.log.read_text()
+    page.goto("/?show=alerts&group=listed")
+    expect(page.locator("main")).to_contain_text("Nobody matches that")
+
+
+def test_adding_saving_and_erasing_say_so_even_after_a_double_click(server, staff_page):
+    page = staff_page
+
+    def press_twice(words, notice):
+        with page.expect_navigation():
+            page.get_by_role("button", name=words).evaluate(
+                """async (button) => {
+                  const form = button.form, body = new URLSearchParams(new FormData(form));
+                  await fetch(form.action, {method: "POST", body, redirect: "manual"});
+                  button.click();
+                }"""
+            )
+        expect(page.get_by_role("status")).to_have_text(notice)
+
+    page.goto("/patients/new")
+    page.get_by_label("Study code").fill("AL3")
+    page.get_by_label("Year of birth").fill(str(date.today().year - 1))
+    press(page, "Save")
+    expect(page.locator("main")).to_contain_text("cannot be a year of birth")
+    page.get_by_label("Year of birth").fill("1950")
+    press_twice("Save", "Patient AL3 is added.")
+    patient_id = page.url.rpartition("/")[2]
+    expect(page.get_by_role("link", name="Audit trail")).to_have_attribute(
+        "href", f"/audit?patient={patient_id}"
+    )
+    page.get_by_role("link", name="Edit the details").click()
+    page.get_by_label("Arm").fill("drug")
+    press_twice("Save", "The details are saved.")
+    page.get_by_role("link", name="Erase this patient").click()
+    page.get_by_label("Type the study code").fill("AL3")
+    press_twice("Erase for good", "Patient AL3 is erased.")
