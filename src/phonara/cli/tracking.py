@@ -124,7 +124,9 @@ def _show(result: "Tracking") -> None:
 
 
 def _show_forecasts(result: "Tracking") -> None:
-    table = result.table.sort_values("change_is_current", ascending=False, kind="stable")
+    table = result.table
+    has_changed = table.groupby("person")["change_is_current"].transform("any")
+    table = table.loc[has_changed.sort_values(ascending=False, kind="stable").index]
     table = table[(table["visits"] > 0) | (table.groupby("person")["visits"].transform("sum") == 0)]
     rows = [
         (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import cycle, product
 
 import numpy as np
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from phonara.cohort.medication import UNKNOWN, state_words
 from phonara.cohort.scales import find_scale
@@ -22,6 +22,7 @@ from phonara.validate.reliability import mdc95
 
 _LEFT, _RIGHT, _TOP, _BELOW = 46, 36, 8, 22
 _MOST_TRENDS, _FEWEST_TRENDS = 6, 4
+_MOST_Y_TICKS, _WIDE_RATIO = 5, 5
 _TICK_SPACING = 85
 """Enough for a date at the charts' size of type."""
 # Marks differ in shape as well as colour: a circle, a triangle, a square and a diamond.
@@ -73,7 +74,10 @@ class Chart:
     @property
     def y_ticks(self) -> list[tuple[float, str]]:
         low, high = self.unit_factor * (np.exp if self.is_log else np.array)(self.values)
-        marks = [each for each in MaxNLocator(4).tick_values(low, high) if low <= each <= high]
+        is_wide = self.is_log and high > _WIDE_RATIO * low
+        locator = LogLocator(subs=(1, 2, 5)) if is_wide else MaxNLocator(4)
+        marks = [each for each in locator.tick_values(low, high) if low <= each <= high]
+        marks = marks[:: -(-len(marks) // _MOST_Y_TICKS) or 1]
         stored = np.divide(marks, self.unit_factor)
         heights = self.y(np.log(stored) if self.is_log else stored).tolist()
         return [(y, f"{each:.4g}") for y, each in zip(heights, marks, strict=True)]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from phonara.cohort.cohort import Cohort
+from phonara.cohort.columns import label_key
 from phonara.cohort.roles import Role
 from phonara.core.errors import Finding
 from phonara.core.measure import Measure, plain_name
@@ -23,8 +24,10 @@ _CODECS = {"MP3", "AAC", "Opus"}
 def device_columns(cohort: Cohort) -> pd.DataFrame:
     """The columns that describe the equipment. An empty cell takes the person's last value."""
     names = [name for name in cohort.columns(Role.QUALITY) if _EQUIPMENT.search(_bare(name))]
-    about = cohort.table[names].astype("str").map(comparable, na_action="ignore").astype("str")
-    about = about.mask(about.apply(lambda column: column.str.strip() == ""))
+    about = cohort.table[names].astype("str")
+    for name, cells in about.items():
+        keys = {cell: comparable(label_key(cell)) or None for cell in cells.dropna().unique()}
+        about[name] = cells.map(keys).astype("str")
     if about.isna().any(axis=None):
         # Sorting by the cells too makes the order of a day's rows count for nothing.
         timed = about.assign(**{"": days_of(cohort)[0]}).sort_values(["", *names])
@@ -50,7 +53,7 @@ def setups(cohort: Cohort, measures: Sequence[Measure]) -> tuple[np.ndarray, np.
     """A number for each row's equipment; and for each row and measure, for the part that counts."""
     about = device_columns(cohort)
     codes = {
-        name: pd.factorize(column.str.strip().str.casefold(), sort=True)[0] + 1
+        name: pd.factorize(column, sort=True)[0] + 1
         for name, column in about.items()
     }
     of_measures = np.zeros((cohort.rows, len(measures)), np.int32)

@@ -14,7 +14,6 @@ from phonara.cohort.roles import Role
 from phonara.cohort.vocabulary import spaced
 from phonara.core.errors import Finding, PhonaraError
 from phonara.core.prose import count, quoted, quoted_list
-from phonara.core.spelling import option
 from phonara.tracking.times import days_of
 
 _OTHER_STATE = re.compile(r"state( in path)?|condition|(dbs|stim|stimulation)( state| status)?")
@@ -26,8 +25,7 @@ def states_of(cohort: Cohort) -> pd.Series:
     So is any other state that differs within a person's day, such as a stimulator's.
     """
     cells = _medication(cohort)
-    words = {cell: read_state(cell) or f"{cells.name} {label_key(cell)}" for cell in cells.unique()}
-    states = cells.map(words).astype("str")
+    states = _read(cells)
     for name in cohort.columns(Role.OTHER):
         if name != cells.name and _OTHER_STATE.fullmatch(spaced(name)):
             labels = as_labels(cohort.table[name]).map(label_key, na_action="ignore").astype("str")
@@ -45,9 +43,14 @@ def state_findings(cohort: Cohort) -> Iterator[Finding]:
             f"In {cohort.origin.source}, {count(int(cells.isin(unread).sum()), 'row')} of "
             f"{quoted(cells.name)} cannot be read as a state of medication: {quoted_list(unread)}. "
             "Each is followed as a state of its own. Write on, off or none; if the column is "
-            f"about something else, give {option('ignore', str(cells.name))}."
+            "about something else, rename it."
         )
         yield Finding("unreadable-states", message)
+
+
+def _read(cells: pd.Series) -> pd.Series:
+    words = {cell: read_state(cell) or f"{cells.name} {label_key(cell)}" for cell in cells.unique()}
+    return cells.map(words).astype("str")
 
 
 def _medication(cohort: Cohort) -> pd.Series:
@@ -56,11 +59,11 @@ def _medication(cohort: Cohort) -> pd.Series:
     columns = [as_labels(table[name]).fillna("") for name in medication_columns(table)]
     # Beside a column of states, one of drugs' names is no second reading.
     readable = [each for each in columns if {"on", "off"} & set(map(read_state, each.unique()))]
-    if len({tuple(each.map({c: read_state(c) for c in each.unique()})) for each in readable}) > 1:
+    if any(not _read(each).equals(_read(readable[0])) for each in readable[1:]):
         names = [str(each.name) for each in readable]
         raise PhonaraError(
             f"{cohort.origin.source}: {quoted_list(names)} give different states of medication. "
-            f"Leave one out, as with {option('ignore', names[-1])}."
+            "Remove or rename the one that does not hold."
         )
     if columns:
         return (readable or columns)[0]
