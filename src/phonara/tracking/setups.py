@@ -21,7 +21,7 @@ _EQUIPMENT = re.compile(f"{_DEVICE}|^recipe$|^codec$|^sampl(e|ing)rate")
 _CODECS = {"MP3", "AAC", "Opus"}
 
 
-def device_columns(cohort: Cohort) -> pd.DataFrame:
+def _equipment(cohort: Cohort) -> pd.DataFrame:
     """The columns that describe the equipment. An empty cell takes the person's last value."""
     names = [name for name in cohort.columns(Role.QUALITY) if _EQUIPMENT.search(_bare(name))]
     about = cohort.table[names].astype("str")
@@ -51,11 +51,8 @@ def blank_device_findings(cohort: Cohort) -> Iterator[Finding]:
 
 def setups(cohort: Cohort, measures: Sequence[Measure]) -> tuple[np.ndarray, np.ndarray]:
     """A number for each row's equipment; and for each row and measure, for the part that counts."""
-    about = device_columns(cohort)
-    codes = {
-        name: pd.factorize(column, sort=True)[0] + 1
-        for name, column in about.items()
-    }
+    about = _equipment(cohort)
+    codes = {name: pd.factorize(column, sort=True)[0] + 1 for name, column in about.items()}
     of_measures = np.zeros((cohort.rows, len(measures)), np.int32)
     for index, measure in enumerate(measures):
         prefix, counted = _prefix(measure.name), []
