@@ -151,6 +151,7 @@ def test_the_study_page_measures_old_sounds_again_and_packs_them(server, staff_p
         assert f"run-{stored.id}.wav" in archive.read("participants.tsv").decode()
     page.goto(f"/recordings/{stored.id}")
     expect(page.locator("tbody")).to_contain_text("77.7 dB")
+    check(page)
     page.goto(f"/audit?patient={patient}")
     page.get_by_role("link", name="Next page").click()
     expect(page.locator("tbody tr")).to_have_count(3)
