@@ -36,6 +36,7 @@ def uploads(server):
     return list(server.store.rglob("import-*"))
 
 
+@pytest.mark.slow
 def test_a_workbook_is_shown_settled_stored_once_and_undone(server, staff_page, check):
     page, head = staff_page, "Patient name,Patient ID,Visit date,Pulse,UPDRS III ON,OFF score\n"
     first = "Ann <b>Lee,IM7,2025-03-14,60,18,30\nBo Ek,IM8,2025-03-15,61,230,31\n"

@@ -4,6 +4,7 @@ import os
 from datetime import date, datetime
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,6 +12,7 @@ import phonara
 from phonara.clinic import exporting, recordings, visits
 from phonara.clinic.recordings import Take
 from phonara.core.files import csv_text
+from phonara.report.workbook import write_workbook
 
 TELEMONITORING = Path(os.environ.get("PHONARA_DATA", ""), "telemonitoring/parkinsons_updrs.data")
 ZERO = {"day_zero": date(2020, 1, 1)}
@@ -70,9 +72,10 @@ def test_the_stores_own_exports_add_nothing(clinic, course, kind):
     visit = visits.Visit(date(2025, 2, 3), "MDS_UPDRS_III", 20.25, "on", True)
     visits.add_visit(clinic.connection, 1, visit, "nurse")
     export = getattr(exporting, f"{kind}_export")(clinic.connection)
-    plan = clinic.plan(clinic.csv(csv_text(export)))
-    assert plan.is_empty and not plan.bad.rows
-    assert plan.counts[f"{kind}s".replace("visits", "scores")]["repeated"] > 1
+    write_workbook(book := clinic.folder / "export.xlsx", {kind: export})
+    for plan in map(clinic.plan, (clinic.csv(csv_text(export)), book)):
+        assert plan.is_empty and not plan.bad.rows
+        assert plan.counts[f"{kind}s".replace("visits", "scores")]["repeated"] > 1
 
 
 def test_what_staff_removed_does_not_come_back(clinic, course):
@@ -84,6 +87,31 @@ def test_what_staff_removed_does_not_come_back(clinic, course):
         plan = clinic.plan(table)
         assert plan.is_empty
         assert plan.counts["recordings"]["removed"] == plan.counts["scores"]["removed"] == 1
+
+
+def test_a_moved_recording_stays_moved_through_an_undo_and_another_import(clinic):
+    sheet = "ID,Date,hnr\nP1,2025-01-10,20.5\nP2,2025-01-11,21.5"
+    number = clinic.add(sheet)
+    moved = clinic.rows("recordings")[0]
+    take = Take(moved.recorded_at, "import", "", "unknown")
+    recordings.correct_recording(clinic.connection, moved, 2, take, "nurse")
+    assert clinic.plan(sheet).is_empty
+    clinic.undo(number)
+    clinic.add(sheet)
+    assert [each.patient_id for each in clinic.rows("recordings")] == [2, 2]
+
+
+def test_interpolated_labels_give_the_planted_visits_once(clinic):
+    days = np.arange(3.4, 180, 7)
+    labels = np.interp(days, [0, 91, 182], [20, 31, 26]).round(3)
+    table = pd.DataFrame({"ID": "P1", "day": days, "motor_UPDRS": labels, "hnr": days / 10})
+    clinic.add(table, **ZERO)
+    assert clinic.scores("day", "score", "is_approximate")[:2] == [
+        ("P1", date(2020, 1, 1), 20, False),
+        ("P1", date(2020, 4, 1), 31, False),
+    ]
+    assert [mark for _, mark in clinic.scores("is_approximate")] == [False, False, True]
+    assert clinic.plan(table.round({"motor_UPDRS": 0}), **ZERO).is_empty
 
 
 @pytest.mark.slow

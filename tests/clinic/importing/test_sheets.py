@@ -233,6 +233,11 @@ def test_recordings_keep_their_task_and_item(clinic):
     ]
 
 
+def test_rows_that_contradict_each_other_on_a_patient_are_bad(clinic):
+    plan = clinic.plan("ID,Sex,Birth year\nP1,F,1950\nP1,M,\nP2,F,1951\nP2,,1951")
+    assert [each.place for each in plan.bad.listed] == ["cell B2", "cell B3"]
+
+
 def test_simulated_and_real_records_never_mix(clinic):
     simulated = "person,simulated,date,hnr\nS1,yes,2025-01-10,20"
     with pytest.raises(PhonaraError, match="marks simulated data"):

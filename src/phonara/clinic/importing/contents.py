@@ -35,7 +35,7 @@ from phonara.tasks import comparable, find_task, speech_tasks
 
 _SCORES = ["row", "column", "at", "scale", "medication", "score", "is_approximate"]
 _TAKES = ["at", "task", "item", "medication", "device", "time_zone", "file_name"]
-_LONGEST_DAYS = 100_000
+_LONGEST_DAYS, _MOST_ROWS = 100_000, 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +91,8 @@ def read_contents(
 
 
 def _contents(table: Table, choices: Choices, scales_in_use: Collection[str]) -> Contents:
+    if len(table.lines) > _MOST_ROWS:
+        raise PhonaraError(f"{table.source} has over {_MOST_ROWS:,} rows. Import it in parts.")
     table, convention = recognise(table)
     reader = ColumnReader(table, ReadOptions(dates=choices.dates, decimal=choices.decimal))
     layout = redcap_layout(reader)
@@ -161,7 +163,11 @@ class _Reading:
         has_data |= self.index.isin([*scores["row"], *takes.index])
         code = self._of("code")[0].name
         self.bad.mark(code, has_data & people["code"].isna(), "This row has no study code.")
-        return Rows(people, scores, takes, measured, self.bad)
+        # A plan may find more bad cells, but only in these. The rest need not leave this process.
+        checked = self._of(*uses.PATIENT_FIELDS, *SCALES)
+        cells = {each.name: self.bad.table.columns[each.name] for each in checked}
+        bad = replace(self.bad, table=replace(self.bad.table, columns=cells))
+        return Rows(people, scores, takes, measured, bad)
 
     def _of(self, *kinds: str) -> list[Column]:
         return [each for each in self.columns if kind_of(each.use) in kinds]

@@ -190,14 +190,8 @@ def _check_people(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None:
     plan.bad.mark(column("code"), is_mixed, problem)
     for name in (each for each in DETAILS if each in people):
         values = people[name].drop(list(plan.bad.rows)).dropna()
-        _mark_differing(plan, column(name), values, [codes[values.index]], "for this patient")
-
-
-def _mark_differing(
-    plan: Plan, column: str, values: pd.Series, keys: list[Any], where: str
-) -> None:
-    differing = values.groupby(keys).transform("nunique") > 1
-    plan.bad.mark(column, differing, f"Another row has a different value {where}.")
+        differing = values.groupby(codes[values.index]).transform("nunique") > 1
+        plan.bad.mark(column(name), differing, "Another row has another value for this patient.")
 
 
 def _checked_scores(plan: Plan, codes: pd.Series) -> pd.DataFrame:
