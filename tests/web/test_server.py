@@ -225,8 +225,10 @@ def test_a_dropped_table_is_evaluated_and_a_failed_question_keeps_the_report(ser
     failed = answer(server, job, target="nothing")
     assert failed["stage"] == "failed"
     assert failed["words"].startswith("_my_study.csv has no column")
-    done = answer(server, job, target="motor_UPDRS", model="mlr")
-    assert done["words"] in server.staff.get(f"{job}/report").text
+    done = answer(server, job, target="motor_UPDRS", model="mlr", with_="age,sex")
+    report = server.staff.get(f"{job}/report").text
+    assert done["words"] in report
+    assert not re.findall(r"(?<![\w-])--[a-z]+", re.sub(r"(?s)<style.*?</style>|<.*?>", "", report))
     assert answer(server, job, target="nothing")["stage"] == "failed"
     assert done["words"] in server.staff.get(f"{job}/report").text
     for page in (server.staff.get(job), server.staff.submit(job, target="hnr", above="x")):
