@@ -1,6 +1,6 @@
 """Forecasts, false alarms and delays on simulated cohorts, whose truth is known.
 
-python benchmarks/tracking.py [forecasts] [alarms] [delays]
+python benchmarks/tracking.py [forecasts] [alarms] [small] [delays]
 """
 
 import sys
@@ -69,8 +69,19 @@ def alarms() -> None:
                 days = [change.flagged - each.voice.day[0] for change in rule.changes(each)]
                 years.append(min(days, default=9999) // 365)
         first, second = np.mean(np.equal(years, 0)), np.sum(np.equal(years, 1))
-        second /= np.sum(np.greater(years, 0))
-        print(f"{title}: {first:.1%} in year 1, {second:.1%} of the rest in year 2", flush=True)
+        later = f", {second / np.sum(np.greater(years, 0)):.1%} of the rest in year 2"
+        print(f"{title}: {first:.1%} in year 1{later * ('weeks' not in settings)}", flush=True)
+
+
+def small(people: int = 15, cohorts: int = 60) -> None:
+    """The rule is fitted to few people, as in a small clinic."""
+    for name, gap in SCHEDULES.items():
+        flagged = []
+        for seed in 2 * FIRST_SEED + gap * cohorts + np.arange(cohorts):
+            timelines = stable(seed, people=people, days_between=gap, weeks=52)
+            rule = fit_change_rule(timelines, seed)
+            flagged += [bool(rule.changes(each)) for each in timelines]
+        print(f"{name}, cohorts of {people}: {np.mean(flagged):.1%} in year 1", flush=True)
 
 
 def delays() -> None:
@@ -112,6 +123,6 @@ def forecasts(cohorts: int = 30) -> None:
 
 
 if __name__ == "__main__":
-    for part in (forecasts, alarms, delays):
+    for part in (forecasts, alarms, small, delays):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
