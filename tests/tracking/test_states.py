@@ -90,3 +90,10 @@ def test_two_columns_that_disagree_on_the_state_are_a_question():
         series(table)
     timelines, _ = build_timelines(phonara.read(table.assign(medication="levodopa")), None)
     assert timelines[0].states == ["off"]
+
+
+def test_an_exports_mark_makes_a_score_approximate():
+    marks = ["yes", "no", f"total_UPDRS {SCORE}", "total_UPDRS"]
+    sheet = phonara.read(own_scores("on", [20, 21, 22, 23]).assign(approximate=marks))
+    timelines, _ = build_timelines(phonara.read(VOICE), SCORE, sheet)
+    assert timelines[0].visits.is_approximate.tolist() == [True, False, True, False]
