@@ -48,7 +48,7 @@ def test_measures_that_change_together_are_one_alert_that_nothing_removes_or_rep
     assert chart.open == [message]
 
     chart.resolve()
-    # A cohort that varies far more gives another rule, and a remeasure other values.
+    # Another rule, other values, a second task and a restart.
     other = chart.another("P3")
     for day in range(12):
         record([day], {"hnr": 20 + day % 3, "nhr": 0.01 * (1 + day % 2), "cpps": 15}, other)
@@ -58,7 +58,7 @@ def test_measures_that_change_together_are_one_alert_that_nothing_removes_or_rep
             connection.execute(
                 update(schema.recordings).filter_by(id=each.id).values(measures=measures)
             )
-    monitor.catch_up()
+    record([3], {"cpps": 6}, other, task="reading")
     assert not caught_up(chart) and len(chart.alerts) == 1
 
 

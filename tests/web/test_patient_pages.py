@@ -1,10 +1,20 @@
 """Alerts, the list of patients and a patient's page, in Chromium."""
 
 import re
+import time
+from contextlib import closing
 from datetime import date, timedelta
+from itertools import product
 
 import pytest
 from playwright.sync_api import expect
+
+import phonara
+from phonara.clinic.alerts import alerts_of
+from phonara.clinic.database import Store
+from phonara.clinic.importing import import_table
+from phonara.clinic.patients import patient_with_code
+from phonara.cohort.scales import SCALES
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -144,3 +154,42 @@ def test_adding_saving_and_erasing_say_so_even_after_a_double_click(server, staf
     page.get_by_role("link", name="Erase this patient").click()
     page.get_by_label("Type the study code").fill("AL3")
     press_twice("Erase for good", "Patient AL3 is erased.")
+
+
+@pytest.mark.slow
+def test_an_alert_needs_no_page_and_a_summary_prints_on_one(server, staff_page, check):
+    page, staff = staff_page, server.staff
+    table = phonara.simulate_course(people=7, off=0.3, start="2025-01-06")
+    table["person"] = table["person"].str.replace("SIM", "PR")
+    table.loc[28:39, "jitter_local"] *= 8
+    # As the command line would, behind the server's back.
+    with closing(Store(server.store)) as store:
+        with store.writing() as connection:
+            import_table(connection, table, "Ben")
+            patient_id = patient_with_code(connection, "PR001").id
+        for _ in range(600):
+            with store.reading() as connection:
+                if raised := [a for a in alerts_of(connection, patient_id) if a.kind == "voice"]:
+                    break
+            time.sleep(0.1)
+    assert "Jitter (local) up" in raised[0].message
+
+    patient = f"/patients/{patient_id}"
+    for name, day in product(SCALES, ("2025-11-03", "2025-12-01")):
+        enter(staff, patient, day, name, off=3, on=2)
+    page.goto(patient)
+    check(page)
+    for words in (
+        "Forecast of UPDRS, motor (on medication)",
+        "Forecast of UPDRS, motor (off medication)",
+    ):
+        expect(page.locator("main")).to_contain_text(words)
+    expect(page.locator(".accuracy").first).to_contain_text("In this study, over")
+    page.get_by_role("link", name="Summary to print").click()
+    expect(page.locator(".visit-summary")).to_contain_text("Hoehn & Yahr stage, off medication")
+    check(page)
+    for paper in ("A4", "Letter"):
+        printed = page.pdf(
+            format=paper, margin=dict.fromkeys(("top", "bottom", "left", "right"), "1cm")
+        )
+        assert len(re.findall(rb"/Type\s*/Page\b", printed)) == 1

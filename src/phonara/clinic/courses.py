@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import JSON, Connection, case, func, select
 
 from phonara.clinic.cohorts import visit_cohort
-from phonara.clinic.exporting import recording_table, visit_entries
+from phonara.clinic.exporting import visit_entries
 from phonara.clinic.schema import patients, recordings
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.days import by_day
@@ -27,13 +28,11 @@ from phonara.tracking.timelines import natural_order, visits_by_person, voice_ti
 Slots = Mapping[str, Slot]
 """The tasks and items that a cohort has recorded, which decide every patient's measures."""
 
+_SETUP = ("recipe", "codec", "sample_rate")
 _ROLES = {
     "person": Role.PERSON,
     "recorded_at": Role.TIME,
-    **dict.fromkeys(("simulated", "task", "item", "medication"), Role.OTHER),
-    **dict.fromkeys(
-        ("quality", "reason", "device", "recipe", "codec", "sample_rate"), Role.QUALITY
-    ),
+    **dict.fromkeys(("device", *_SETUP), Role.QUALITY),
 }
 
 
@@ -74,7 +73,7 @@ def read_courses(
     if not (listed := connection.execute(own).all()):
         return []
     theirs = patients.c.id.in_([each.id for each in listed])
-    cohort, followed = _followed(recording_table(connection, theirs), slots)
+    cohort, followed = _followed(connection, theirs, slots)
     timelines = voice_timelines(cohort, followed, [each.code for each in listed])
     entries = visit_entries(connection, theirs)
     visits = {
@@ -95,7 +94,7 @@ def read_courses(
     return courses
 
 
-def _followed(table: pd.DataFrame, slots: Slots) -> tuple[Cohort, pd.DataFrame]:
+def _followed(connection: Connection, theirs: Any, slots: Slots) -> tuple[Cohort, pd.DataFrame]:
     """The recordings as `track` arranges them, and the measures that it follows.
 
     The columns go by the whole cohort's tasks, whichever of them these patients have done.
@@ -105,10 +104,33 @@ def _followed(table: pd.DataFrame, slots: Slots) -> tuple[Cohort, pd.DataFrame]:
     columns = names
     if len(tasks) > 1:
         columns = [f"{key}.{name}" for key, task in tasks.items() for name in CORE.get(task, ())]
-    table = table[table["task"].isin(tasks.values()) & (table["quality"] == "ok")]
-    roles = _ROLES | dict.fromkeys(names if len(table) else columns, Role.MEASURE)
-    table = table.reindex(columns=list(roles)).replace({"device": {"": None}})
+    table = _good_recordings(
+        connection, [*dict.fromkeys(names)], theirs, recordings.c.task.in_(tasks.values())
+    )
+    if table.empty:
+        table = table.reindex(columns=[*dict.fromkeys([*table, *columns])])
+    roles = _ROLES | dict.fromkeys([*names, *columns], Role.MEASURE)
     cohort = Cohort.from_frame(table, roles, source="the store")
     if len(tasks) > 1 and len(table):
         cohort = by_day(cohort, apart=["medication"], wanted=slots, inputs=columns)
     return cohort, cohort.table[columns]
+
+
+def _good_recordings(connection: Connection, measures: Sequence[str], *where: Any) -> pd.DataFrame:
+    """SQLite picks out the few measures, far faster than Python would decode them all."""
+    names = [*_SETUP, *measures]
+    picked = func.json_extract(recordings.c.measures, *(f"$.{each}" for each in names), type_=JSON)
+    about = (
+        patients.c.code.label("person"),
+        case((patients.c.is_simulated, "yes"), else_="no").label("simulated"),
+        func.nullif(recordings.c.device, "").label("device"),
+        *recordings.c["recorded_at", "task", "item", "medication"],
+    )
+    good = (
+        select(picked, *about).join_from(recordings, patients).where(recordings.c.is_good, *where)
+    )
+    rows = connection.execute(good.order_by(*recordings.c["patient_id", "recorded_at", "id"]))
+    table = pd.DataFrame(
+        [(*row[0], *row[1:]) for row in rows], columns=[*names, *(c.name for c in about)]
+    )
+    return table.astype({"recorded_at": "datetime64[s]", **dict.fromkeys(measures, float)})

@@ -40,11 +40,17 @@ class _Span(NamedTuple):
         return self.start <= other.flagged + margin and other.start <= self.flagged + margin
 
     def is_like(self, other: "_Span") -> bool:
-        return self[:2] == other[:2] and (self.size > 0) == (other.size > 0)
+        is_same = _identity(self.measure) == _identity(other.measure) and self.state == other.state
+        return is_same and (self.size > 0) == (other.size > 0)
 
     def goes_with(self, other: "_Span") -> bool:
         is_near = abs(self.flagged - other.flagged) <= _TOGETHER_DAYS
         return self.state == other.state and is_near and self.overlaps(other)
+
+
+def _identity(column: str) -> tuple[str, str]:
+    """`hnr` becomes `vowel.hnr` when a study gains a second task."""
+    return (parts.task.name, parts.name) if (parts := split_column(column)) else ("vowel", column)
 
 
 def new_events(
