@@ -2,11 +2,11 @@
 
 import pickle
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from sqlalchemy import JSON, Connection, case, func, select
@@ -57,9 +57,23 @@ class Course:
         return zlib.crc32(pickle.dumps(self.timeline.voice))
 
 
-def recorded_slots(connection: Connection, is_simulated: bool) -> Slots:
-    good = select(*recordings.c["task", "item"]).filter_by(is_good=True).distinct().join(patients)
-    found = connection.execute(good.where(patients.c.is_simulated == is_simulated))
+class Recorded(NamedTuple):
+    """A task and item that a patient has a good recording of."""
+
+    patient_id: int
+    is_simulated: bool
+    task: str
+    item: str
+
+
+def recorded_by(connection: Connection, ids: Collection[int]) -> set[Recorded]:
+    columns = recordings.c.patient_id, patients.c.is_simulated, *recordings.c["task", "item"]
+    good = select(*columns).join_from(recordings, patients).where(recordings.c.is_good).distinct()
+    return {Recorded(*row) for row in connection.execute(good.where(patients.c.id.in_(ids)))}
+
+
+def cohort_slots(recorded: Iterable[Recorded], is_simulated: bool) -> Slots:
+    found = {(each.task, each.item) for each in recorded if each.is_simulated == is_simulated}
     tasks = [(task, read_item(item)) for task, item in found]
     slots = slots_of(pd.DataFrame(tasks, columns=["task", "item"]))
     # Vowels alone are what a cohort is taken to have before anyone has recorded.

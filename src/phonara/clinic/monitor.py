@@ -18,7 +18,7 @@ from phonara.clinic import study
 from phonara.clinic.alert_rules import silences
 from phonara.clinic.alerts import new_alerts, raise_alerts
 from phonara.clinic.changes import raise_missing
-from phonara.clinic.courses import Course, Slots, read_courses, recorded_slots
+from phonara.clinic.courses import Course, Recorded, Slots, cohort_slots, read_courses, recorded_by
 from phonara.clinic.database import Store
 from phonara.clinic.schema import patients, recordings
 from phonara.clinic.voice_alerts import new_events, voice_alerts
@@ -72,20 +72,17 @@ class Monitor:
         self._catching_up, self._replacing = threading.Lock(), threading.Lock()
         self._courses: dict[int, Course] = {}
         self._fits = {False: _Fit(), True: _Fit()}  # by whether the patients are simulated
-        self._caught_up_with: dict[int, int] | None = None
+        self._recorded: set[Recorded] = set()
+        self._recorded_at: dict[int, int] = {}  # the revisions that it was read at
         self._has_started, self._rests_until = False, 0.0
 
     def catch_up(self, *, may_rest: bool = False) -> None:
         """Raise every alert that is due, and refit to whatever has changed."""
         with self._catching_up:
             self._raise_record_alerts()
-            if (revisions := self._revisions()) != self._caught_up_with:
-                with self._store.reading() as connection:
-                    for kind, fit in self._fits.items():
-                        if (slots := recorded_slots(connection, kind)) != fit.slots:
-                            self._fits[kind] = _Fit(slots)
-                self._read(self._stale(revisions))
-                self._caught_up_with = revisions
+            revisions = self._revisions()
+            self._find_tasks(revisions)
+            self._read(self._stale(revisions))
             if not (may_rest and time.monotonic() < self._rests_until):
                 start = time.monotonic()
                 for kind in self._fits:
@@ -133,6 +130,17 @@ class Monitor:
     def _revisions(self) -> dict[int, int]:
         with self._store.reading() as connection:
             return dict(connection.execute(select(*patients.c["id", "revision"])).all())
+
+    def _find_tasks(self, revisions: dict[int, int]) -> None:
+        """A cohort that has gained or lost a task starts afresh, with other measures."""
+        if not (changed := {key for key, _ in revisions.items() ^ self._recorded_at.items()}):
+            return
+        kept = {each for each in self._recorded if each.patient_id not in changed}
+        with self._store.reading() as connection:
+            self._recorded, self._recorded_at = kept | recorded_by(connection, changed), revisions
+        for kind, fit in self._fits.items():
+            if (slots := cohort_slots(self._recorded, kind)) != fit.slots:
+                self._fits[kind] = _Fit(slots)
 
     def _stale(self, revisions: Mapping[int, int]) -> list[int]:
         """Erased patients too."""

@@ -1,6 +1,7 @@
 """The application, and running it."""
 
 import asyncio
+import gc
 import ipaddress
 import logging
 import os
@@ -81,8 +82,11 @@ def create_app(
                 site.pool.submit(background.warm_up)
                 with suppress(TimeoutError):  # a large study is read while the pages work
                     await asyncio.wait_for(has_started.wait(), _START_S)
+                # Searching the imported libraries for garbage would stall a page for 0.2 s.
+                gc.freeze()
                 yield
             finally:
+                gc.unfreeze()
                 catching_up.cancel()
                 fitting.close()
                 site.pool.close()
