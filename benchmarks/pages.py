@@ -10,6 +10,7 @@ import re
 import shutil
 import sys
 import tempfile
+import threading
 import time
 from contextlib import closing
 from datetime import date, datetime, timedelta
@@ -17,7 +18,6 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from anyio import to_thread
 from fastapi.testclient import TestClient
 from sqlalchemy import insert, update
 
@@ -105,6 +105,7 @@ def main(folder):
             "Open alerts": lambda k: client.get(f"/alerts?page={k}"),
             "A patient": lambda k: client.get(f"/patients/{50 * k}"),
             "A summary": lambda k: client.get(f"/patients/{50 * k}/summary"),
+            "The study": lambda k: client.get("/study"),
             "A recording": lambda k: client.get(f"/recordings/{5000 * k}"),
         }
         for title, ask in pages.items():
@@ -117,26 +118,27 @@ def main(folder):
                 measured |= {"quality": "ok"}
                 recordings.add_recording(connection, key, take, b"%d" % key, measured, "nurse")
 
-        # Each of these changes sets off a refit, which the next pages then run beside.
-        monitor = client.app.state.site.monitor
-        refit = client.portal.start_task_soon(
-            to_thread.run_sync, lambda: (record(1), monitor.catch_up())
-        )
-        for title, path in (("A patient", "/patients/{}"), ("The list", "/")):
+        def refit_without_rest():
+            while not is_over.wait(0.1):
+                client.app.state.site.monitor.catch_up()
+
+        is_over = threading.Event()
+        (refitting := threading.Thread(target=refit_without_rest, daemon=True)).start()
+        print("While the cohort is refitted without a rest:")
+        for first, title, path in ((1, "A patient", "/patients/{}"), (2, "The list", "/")):
             times = []
-            for key in range(len(path), PEOPLE, 50):
-                record(key + 1)
-                times.append(timed(client.get, path.format(key + 1)))
-            report(
-                f"{title}, after a new recording{'' if refit.done() else ', while refitting'}",
-                times,
-            )
+            for key in range(first, PEOPLE, 50):
+                record(key)
+                times.append(timed(client.get, path.format(key)))
+                time.sleep(0.3)
+            report(f"{title}, straight after a new recording", times)
         saving = [
             timed(lambda k: client.post(f"/patients/{50 * k}/visits/new", data=form), k)
             for k in range(1, 20)
         ]
         report("Saving a visit, and the page after", saving)
-        refit.result()
+        is_over.set()
+        refitting.join()
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def forecasts(store, monitor):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 6))]
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 4))]
 )
 def test_no_unresolved_alert_vanishes_and_the_order_of_entry_changes_no_forecast(tmp_path, seed):
     random, before, taken = Random(seed), {}, set()

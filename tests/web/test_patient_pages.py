@@ -13,6 +13,7 @@ import phonara
 from phonara.clinic.alerts import alerts_of
 from phonara.clinic.database import Store
 from phonara.clinic.importing import import_table
+from phonara.clinic.links import answer_consent
 from phonara.clinic.patients import patient_with_code
 from phonara.cohort.scales import SCALES
 
@@ -51,14 +52,16 @@ def test_only_the_alerts_on_the_screen_are_resolved_and_they_go_to_the_history(
     expect(page.locator("#history")).to_contain_text(re.compile("Resolved by nurse.*Rang <her>"))
 
     enter(staff, patient, "2025-12-01", off=72)
+    with closing(Store(server.store)) as store, store.writing() as connection:
+        answer_consent(connection, int(patient.rpartition("/")[2]), False)
     press(page, "Resolve all 2 shown")
     expect(page.get_by_role("status")).to_have_text("You resolved 2 alerts.")
-    expect(page.locator("#alerts li")).to_have_text([re.compile(r"off medication\) rose by 22")])
+    expect(page.locator("#alerts li")).to_contain_text(["Said no", "(off medication) rose by 22"])
 
     page.get_by_role("link", name=re.compile("Correct.*2025-12-01.*off")).click()
     page.get_by_label("Score").fill("51")
     press(page, "Save")
-    expect(page.locator("#alerts")).to_have_count(0)
+    expect(page.locator("#alerts li")).to_have_count(1)
     expect(page.locator("#history")).to_contain_text("Superseded by nurse’s correction")
 
 

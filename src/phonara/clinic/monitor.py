@@ -29,7 +29,7 @@ from phonara.tracking.reliable_change import Change, ChangeRule, fit_change_rule
 from phonara.tracking.state_space import LocalLevelModel, fit_local_level
 from phonara.tracking.timeline import as_day
 
-_READ_AT_ONCE, _READ_FOR_A_PAGE = 100, 3
+_READ_AT_ONCE, _READ_FOR_A_PAGE, _MANY_PATIENTS = 100, 3, 300
 _MANY_RECORDINGS = 10_000
 """From so many on, a fit is done in another process, so that it holds up no page."""
 _REST = 4
@@ -101,9 +101,10 @@ class Monitor:
             self.catch_up()
 
     def keep_up(self, *needed: int) -> None:
-        """What a page has time for: these patients, and the others if only a few have changed."""
-        stale = self._stale(self._revisions())
-        self._read(stale if len(stale) <= _READ_FOR_A_PAGE else [*set(stale) & set(needed)])
+        """What a page has time for: these patients, and a few others if the study is small."""
+        stale = self._stale(revisions := self._revisions())
+        has_time = len(stale) <= _READ_FOR_A_PAGE and len(revisions) < _MANY_PATIENTS
+        self._read(stale if has_time else [*set(stale) & set(needed)])
 
     def forget(self, patient_id: int) -> None:
         with self._replacing:
