@@ -65,6 +65,7 @@ def test_only_the_alerts_on_the_screen_are_resolved_and_they_go_to_the_history(
     expect(page.locator("#history")).to_contain_text("Superseded by nurse’s correction")
 
 
+@pytest.mark.slow
 def test_a_visit_takes_both_states_and_refuses_tomorrow_and_a_stage_that_does_not_exist(
     server, staff_page, check
 ):
@@ -100,6 +101,7 @@ def test_a_visit_takes_both_states_and_refuses_tomorrow_and_a_stage_that_does_no
     assert "AL2" not in page.content()
 
 
+@pytest.mark.slow
 def test_the_list_is_searched_filtered_and_paged_and_no_name_gets_into_an_address(
     server, staff_page, check
 ):
