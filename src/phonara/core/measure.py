@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-from phonara.core.robustness import Robustness, benchmarked
+from phonara.core.robustness import Robustness, benchmarked, is_benchmarked
 
 _DIMENSIONLESS = ("fraction", "ratio", "0 to 1", "count")
 
@@ -44,6 +44,8 @@ class Measure:
     def robustness(self) -> dict[str, Robustness]:
         """By task, how Phonara's own values bear a room, a telephone and codecs, if tried."""
         *prefix, name = self.name.split(".")  # a day's column names its task
+        if not all(map(is_benchmarked, prefix[1:])):
+            return {}
         found = (each for each in benchmarked() if each.measure == name)
         return {each.task: each for each in found if prefix[:1] in ([], [each.task])}
 

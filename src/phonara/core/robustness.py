@@ -4,6 +4,7 @@ benchmarks/robustness.py writes the figures.
 """
 
 import csv
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -61,6 +62,11 @@ class Robustness:
     @property
     def is_robust(self) -> bool:
         return all(each.passes for each in self.conditions.values())
+
+
+def is_benchmarked(item: str) -> bool:
+    """Of vowels, only /a/ is. A telephone cuts into the others' F1, and can double their pitch."""
+    return not re.fullmatch("[eiou]+", item)
 
 
 @cache

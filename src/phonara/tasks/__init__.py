@@ -11,7 +11,7 @@ from phonara.core.discovery import members
 from phonara.core.errors import PhonaraError
 from phonara.core.measure import Measure, plain_name
 from phonara.core.prose import listing, quoted, suggestion
-from phonara.core.robustness import benchmarked
+from phonara.core.robustness import benchmarked, is_benchmarked
 from phonara.tasks.indices import INDICES
 from phonara.tasks.task import Task as Task
 from phonara.tasks.tracing import Tracing
@@ -65,8 +65,7 @@ def _current_recipes() -> dict[str, str]:
 
 def robust_measures(recipes: Iterable[str], items: Iterable[str]) -> set[str]:
     """The names of those that the benchmark found robust in every one of the recipes."""
-    # Its vowels are /a/. A telephone cuts into the F1 of the others, and can double their pitch.
-    if any(re.fullmatch("[eiou]+", str(each)) for each in items):
+    if not all(is_benchmarked(str(each)) for each in items):
         return set()
     of_each = [
         {each.measure for each in benchmarked() if each.recipe == recipe and each.is_robust}

@@ -68,9 +68,9 @@ def setups(cohort: Cohort, measures: Sequence[Measure]) -> tuple[np.ndarray, np.
 def _bears(robustness: Robustness, equipment: str) -> bool:
     """Whether the benchmark shows that a change in this column leaves the measure as it was."""
     if equipment == "codec":
-        return _CODECS.isdisjoint(robustness.failures)
+        return all(robustness.conditions[each].passes for each in _CODECS)
     if equipment.startswith("sampl"):
-        return "telephone" not in robustness.failures
+        return robustness.conditions["telephone"].passes
     return equipment != "recipe" and robustness.is_robust
 
 
