@@ -97,3 +97,16 @@ def test_an_exports_mark_makes_a_score_approximate():
     sheet = phonara.read(own_scores("on", [20, 21, 22, 23]).assign(approximate=marks))
     timelines, _ = build_timelines(phonara.read(VOICE), SCORE, sheet)
     assert timelines[0].visits.is_approximate.tolist() == [True, False, True, False]
+
+
+def test_a_score_named_for_a_state_is_in_that_state():
+    sheet = ON.drop(columns="medication").rename(columns={SCORE: "UPDRS III OFF"})
+    assert set(phonara.track(VOICE, "UPDRS III OFF", visits=sheet).history["medication"]) == {"off"}
+
+
+def test_a_workbooks_visits_are_on_its_sheet_of_that_name(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "study.xlsx") as book:
+        pd.concat([VOICE] * 3).assign(**{SCORE: 20}).to_excel(book, sheet_name="voice", index=False)
+        ON.to_excel(book, sheet_name="Visits", index=False)
+    expected = phonara.track(VOICE, SCORE, visits=ON).history
+    pd.testing.assert_frame_equal(phonara.track(VOICE, SCORE, visits=path).history, expected)

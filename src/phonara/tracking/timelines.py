@@ -11,6 +11,7 @@ import pandas as pd
 from phonara.cohort.checks import check_table, refuse_mixed
 from phonara.cohort.cohort import Cohort, simulated_rows
 from phonara.cohort.columns import label_key
+from phonara.cohort.medication import state_in_name
 from phonara.cohort.plausibility import usable_numbers
 from phonara.cohort.roles import Role
 from phonara.cohort.target_leakage import outcome_copies
@@ -146,6 +147,7 @@ def read_visits(
     if target in cohort.dated_by and (own := days(cohort, cohort.dated_by[target])) is not None:
         day, on_recordings = np.where(np.isnan(own), day, own), False
     labels = _labels(cohort, day, usable_numbers(cohort, target), _marked(cohort, target))
+    labels["state"] = state_in_name(target) or labels["state"]
     findings = _excluded(labels.isna().any(axis=1) & labels["score"].notna(), "score")
     labels = labels.dropna()
     if labels.empty:
