@@ -51,6 +51,11 @@ class Course:
     def sort_key(self) -> list[tuple[int, str]]:
         return natural_order(self.timeline.person)
 
+    @cached_property
+    def pickled(self) -> bytes:
+        """Kept, because pickling a whole cohort for each refit would hold up the pages."""
+        return pickle.dumps(replace(self))
+
     @property
     def voice_digest(self) -> int:
         """Tells a revision that changed the voice from one that only entered a visit."""

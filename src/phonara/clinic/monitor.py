@@ -5,6 +5,7 @@ Simulated and real patients are separate cohorts. Whatever is fitted to a whole 
 seconds, so `catch_up` does that in the background, and the pages use its last result.
 """
 
+import pickle
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -184,10 +185,11 @@ class Monitor:
         if _revisions_of(cohort) == old.revisions:
             return
         is_large = sum(len(each.timeline.voice) for each in cohort) >= _MANY_RECORDINGS
-        arguments = cohort, replace(old, forecasters={})
-        fit, changes = (
-            self._elsewhere(_fit, *arguments) if self._elsewhere and is_large else _fit(*arguments)
-        )
+        if self._elsewhere and is_large:
+            pickled = [each.pickled for each in cohort]
+            fit, changes = self._elsewhere(_fit_pickled, pickled, replace(old, forecasters={}))
+        else:
+            fit, changes = _fit(cohort, old)
         self._raise_voice_alerts(cohort, changes)
         self._fits[is_simulated] = fit
 
@@ -241,6 +243,10 @@ def _fit(cohort: Sequence[Course], old: _Fit) -> tuple[_Fit, dict[int, list[Chan
             for fold in set(folds.values()) if _is_folded(folds) else ():
                 forecasters[scale, fold] = _forecaster(_training(folds, scale, fold), scale)
     return _Fit(old.slots, _revisions_of(cohort), voices, rule, accuracy, forecasters), changes
+
+
+def _fit_pickled(cohort: Sequence[bytes], old: _Fit) -> tuple[_Fit, dict[int, list[Change]]]:
+    return _fit([*map(pickle.loads, cohort)], old)
 
 
 def _changes(course: Course, rule: ChangeRule | None) -> list[Change]:
