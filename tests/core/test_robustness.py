@@ -28,7 +28,8 @@ def test_one_failed_condition_makes_a_measure_not_robust(change, is_robust):
 def test_a_measure_carries_the_figures_of_its_tasks():
     assert find_measure("f0_mean").robustness["vowel"].is_robust
     assert not find_measure("shimmer_local").robustness["vowel"].is_robust
-    assert list(find_measure("vowel.i.cpps").robustness) == ["vowel"]
+    assert list(find_measure("vowel.a.cpps").robustness) == ["vowel"]
+    assert find_measure("vowel.i.f0_mean").robustness == {}
     assert describe_column("duration_s").robustness == {}
 
 

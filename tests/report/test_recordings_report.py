@@ -7,6 +7,7 @@ from scipy.io import wavfile
 
 from phonara.report.recordings import _counted, draw_recording
 from phonara.tasks.segments import Interval, Segments
+from phonara.tasks.vowel import TASK as VOWEL
 from phonara.voice.synthesis import synthesise
 
 
@@ -16,7 +17,7 @@ from phonara.voice.synthesis import synthesise
 def test_each_channel_that_a_user_must_choose_between_is_drawn(save, second_hz, row, drawn):
     voices = [synthesise(f0_hz=hz, duration_s=1, rate_hz=8000).samples for hz in (120, second_hz)]
     wavfile.write(file := io.BytesIO(), 8000, np.column_stack(voices))
-    width, height = Image.open(io.BytesIO(draw_recording(save(file.getvalue()), row))).size
+    width, height = Image.open(io.BytesIO(draw_recording(save(file.getvalue()), row, VOWEL))).size
     assert round(3 * height / width) == drawn
 
 

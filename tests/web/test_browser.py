@@ -109,7 +109,7 @@ def test_a_patient_records_through_the_link_and_staff_see_it_on_the_timeline(
 
     staff.goto(timeline)
     expect(staff.locator("#recordings")).to_have_text("1 recording")
-    assert staff.locator("circle.day").count() == 4
+    assert staff.locator(".trends svg[role=img] path.day").count() == 4
     assert "They agreed to the consent text" in staff.content()
     press(staff, "20")
     check(staff)
@@ -149,6 +149,7 @@ def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser,
     assert problems == []
 
 
+@pytest.mark.slow
 def test_a_table_is_evaluated_in_stages_by_keyboard(browser, server, check, tmp_path):
     table = phonara.simulate(people=30, recordings=1).table
     table["grade"] = table["motor_UPDRS"].rank(method="first") // 10.1

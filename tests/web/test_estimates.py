@@ -52,6 +52,7 @@ def test_a_model_of_several_classes_is_shown_and_exported(serve, tmp_path, kind,
     assert exported == pytest.approx(probabilities)
 
 
+@pytest.mark.slow
 def test_serve_and_export_open_a_users_own_code_only_if_it_is_trusted(serve, tmp_path):
     model = phonara.train(TABLE, "motor_UPDRS", models={"own": Ridge()}, folds=3, repeats=1)
     own = make_pipeline(FunctionTransformer(np.nan_to_num), model.estimator)

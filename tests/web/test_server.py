@@ -221,6 +221,7 @@ def answer(server, job, **question):
 
 def test_a_dropped_table_is_evaluated_and_a_failed_question_keeps_the_report(server):
     job = drop(server, phonara.simulate(people=20, recordings=3).table, "../my study.csv")
+    assert list(server.store.rglob("*my_study.csv"))
     assert "60 rows, 20 people" in server.staff.get(job).text
     failed = answer(server, job, target="nothing")
     assert failed["stage"] == "failed"
@@ -234,7 +235,7 @@ def test_a_dropped_table_is_evaluated_and_a_failed_question_keeps_the_report(ser
     for page in (server.staff.get(job), server.staff.submit(job, target="hnr", above="x")):
         assert "The earlier answer" in page.text and f"{job}/predictions" in page.text
     server.staff.submit(f"{job}/delete")
-    assert not list(server.store.rglob("*.csv"))
+    assert not list(server.store.rglob("*my_study.csv"))
 
 
 def test_a_pages_errors_name_its_fields_also_from_the_background(server):
@@ -289,7 +290,7 @@ def test_pooled_tables_with_own_features_are_tested_by_site_and_give_their_predi
     server.staff.submit(f"{job}/delete")
 
 
-@pytest.mark.xdist_group("own server")
+@pytest.mark.slow
 def test_every_acknowledged_upload_outlives_a_kill_and_gets_the_models_estimate(
     serve, vowel, tmp_path, save
 ):

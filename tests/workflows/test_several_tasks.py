@@ -101,7 +101,7 @@ def test_a_textgrid_beside_its_recording_is_passed_over_only_if_it_is_not_given(
     session("a")
     shutil.move("g/P1.TextGrid", "v")
     assert [each.code for each in measure("v").findings] == ["tasks"]
-    assert [each.code for each in measure(None).findings] == ["passed-over"]
+    assert [each.code for each in measure(None).findings] == ["passed-over", "unused-textgrids"]
 
 
 def test_a_single_span_names_the_task_only_if_nothing_else_does(session):

@@ -210,7 +210,9 @@ def _whole_files(
         own = replace(
             own, options=replace(options, item=stated.item if stated else "", **joined.settings[k])
         )
-        takes.append(Take(k, file, own, stated, stated.refusal if stated else None))
+        # A cluster's workers have another working folder.
+        whole = file if file.samples else replace(file, path=str(given.places[k]))
+        takes.append(Take(k, whole, own, stated, stated.refusal if stated else None))
     return takes
 
 
