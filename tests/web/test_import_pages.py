@@ -62,22 +62,22 @@ def test_a_workbook_is_shown_settled_stored_once_and_undone(server, staff_page, 
     page.get_by_label("Patient ID").select_option("code")
     press(page, "Continue")
     page.reload()
-    says(page, re.compile(r"Cell E3\s*UPDRS III ON\s*230"))
+    says(page, re.compile(r"IM8\s*Cell E3\s*UPDRS III ON\s*230"))
     says(page, "Ann <b>Lee")
     press(page, "Import")
     says(page, "Nothing was stored")
     assert "--" not in page.locator("main").inner_text()
-    page.get_by_label("Leave out the rows with bad cells").check()
+    page.get_by_label("Leave out the bad cells").check()
     with page.expect_navigation():
         page.get_by_role("button", name="Import", exact=True).dblclick()
-    says(page, "Added 1 patient, 0 recordings and 2 scores. Left out 1 bad row.")
+    says(page, "Added 2 patients, 0 recordings and 3 scores. Left out 1 bad cell.")
 
     page.get_by_label("Later").check()
     press(page, "Continue")
     choose_scales()
     says(page, re.compile(r"18 \(on medication\)\s*19 \(on medication\)"))
     check(page)
-    page.get_by_label("Leave out the rows with bad cells").check()
+    page.get_by_label("Leave out the bad cells").check()
     page.get_by_label("Take the table's").check()
     press(page, "Import")
     says(page, "Replaced 1 stored value")
@@ -86,7 +86,7 @@ def test_a_workbook_is_shown_settled_stored_once_and_undone(server, staff_page, 
     page.go_back()
     says(page, "That table has been imported")
 
-    for outcome in ("Put back 1 earlier value", "Removed 1 patient, 0 recordings and 2 scores"):
+    for outcome in ("Put back 1 earlier value", "Removed 2 patients, 0 recordings and 3 scores"):
         page.get_by_role("link", name="Undo import").first.click()
         says(page, "will be removed")
         check(page)

@@ -4,7 +4,7 @@ import getpass
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -58,12 +58,20 @@ def _folder(given: Path | None) -> Path:
 
 
 @contextmanager
-def opened_store(given: Path | None, create: bool = False) -> Iterator["Store"]:
+def opened_store(
+    given: Path | None, create: bool = False, dry_run: bool = False
+) -> Iterator["Store"]:
+    """A dry run gets an empty store elsewhere, in place of the one that would be created."""
     folder = _folder(given)
-    from phonara.clinic.database import Store
+    from tempfile import TemporaryDirectory
 
-    with closing(Store(folder, create=create)) as opened:
-        yield opened
+    from phonara.clinic.database import FILE_NAME, Store
+
+    with ExitStack() as stack:
+        if create and dry_run and not (folder / FILE_NAME).is_file():
+            tell(f"There is no store in {folder} yet. An import would create one.")
+            folder = Path(stack.enter_context(TemporaryDirectory())) / "store"
+        yield stack.enter_context(closing(Store(folder, create=create)))
 
 
 def serve(

@@ -44,7 +44,8 @@ def import_file(
         bool, Option("--zeros-differ", help="0102 and 102 are different patients.")
     ] = False,
     leave_out_bad: Annotated[
-        bool, Option("--leave-out-bad", help="Leave out the rows with bad cells.")
+        bool,
+        Option("--leave-out-bad", help="Import the table without its bad cells."),
     ] = False,
     conflicts: Annotated[
         Literal["keep", "replace"] | None,
@@ -61,7 +62,7 @@ def import_file(
         if not is_pair:
             raise PhonaraError(f"--column takes NAME=WHAT, such as ID=code, not {quoted(each)}.")
         columns[name] = use.strip()
-    with opened_store(folder, create=not dry_run) as store:
+    with opened_store(folder, create=True, dry_run=dry_run) as store:
         from phonara.clinic.importing.apply import Settlement, apply_plan, unsettled
         from phonara.clinic.importing.contents import read_contents
         from phonara.clinic.importing.plan import make_plan, scales_in_use
@@ -138,11 +139,13 @@ def _described(contents: "Contents", plan: "Plan | None") -> dict[str, Any]:
     }
     return result | {
         "notes": plan.notes,
+        "warnings": plan.warnings,
         "counts": plan.counts,
         "new_patients": [each.code for each in plan.patients],
         "bad_rows": len(plan.bad.rows),
         "bad_cells": [
-            {"row": each.line, "column": each.column, "value": each.cell, "problem": each.problem}
+            {"row": each.line, "code": each.code, "column": each.column}
+            | {"value": each.cell, "problem": each.problem}
             for each in plan.bad.listed
         ],
         **changes,
@@ -167,6 +170,10 @@ def _show(result: dict[str, Any]) -> None:
     show_table(("", *counts["scores"]), ((kind, *own.values()) for kind, own in counts.items()))
     if result["new_patients"]:
         show(f"New patients: {listing(result['new_patients'], _SHOWN)}.")
+    for warning in result["warnings"][:_SHOWN]:
+        show(f"Warning: {warning}", "bold")
+    if more := len(result["warnings"][_SHOWN:]):
+        show(f"{more:,} more warnings are listed by --json.")
     for kind in ("filled_in", "conflicts", "bad_cells"):
         if rows := result[kind]:
             cut = f", the first {_SHOWN}" if len(rows) > _SHOWN else ""

@@ -13,6 +13,7 @@ from sqlalchemy import JSON, Connection, case, func, select
 
 from phonara.clinic.cohorts import visit_cohort
 from phonara.clinic.exporting import visit_entries
+from phonara.clinic.recordings import IMPORTED_RECIPE
 from phonara.clinic.schema import patients, recordings
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.days import by_day
@@ -143,7 +144,7 @@ def _good_recordings(connection: Connection, measures: Sequence[str], *where: An
         patients.c.code.label("person"),
         case((patients.c.is_simulated, "yes"), else_="no").label("simulated"),
         func.nullif(recordings.c.device, "").label("device"),
-        *recordings.c["recorded_at", "task", "item", "medication"],
+        *recordings.c["recorded_at", "task", "item", "medication", "source"],
     )
     good = (
         select(picked, *about).join_from(recordings, patients).where(recordings.c.is_good, *where)
@@ -152,4 +153,6 @@ def _good_recordings(connection: Connection, measures: Sequence[str], *where: An
     table = pd.DataFrame(
         [(*row[0], *row[1:]) for row in rows], columns=[*names, *(c.name for c in about)]
     )
+    is_unnamed = (table.pop("source") == "import") & table["recipe"].isna()
+    table["recipe"] = table["recipe"].mask(is_unnamed, IMPORTED_RECIPE)
     return table.astype({"recorded_at": "datetime64[s]", **dict.fromkeys(measures, float)})

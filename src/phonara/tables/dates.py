@@ -33,10 +33,16 @@ def looks_like_date(cell: str) -> bool:
 def read_dates(cells: Sequence[str], order: DateOrder | None) -> pd.Series:
     """One column as times, NaT where a cell is no date. Times with an offset are put in UTC."""
     distinct = list(dict.fromkeys(cells))
-    order = order or _find_order([m for cell in distinct if (m := _YEAR_LAST.fullmatch(cell))])
+    order = date_order(distinct, order) or "dmy"
     iso = pd.Series([_year_first(cell, order) for cell in distinct], index=distinct, dtype="str")
     times = pd.to_datetime(iso, format="mixed", errors="coerce", utc=True).dt.tz_localize(None)
     return times.reindex(cells).reset_index(drop=True)
+
+
+def date_order(cells: Sequence[str], stated: DateOrder | None) -> DateOrder | None:
+    """The order in which these cells are read. None if none of them depends on it."""
+    dates = [date for cell in dict.fromkeys(cells) if (date := _YEAR_LAST.fullmatch(cell))]
+    return (stated or _find_order(dates)) if dates else None
 
 
 def dates_from_numbers(values: np.ndarray) -> pd.Series | None:

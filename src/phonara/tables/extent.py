@@ -7,8 +7,10 @@ costs gigabytes, and an allocation that fails there ends the process.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import PurePosixPath
 from typing import IO
+from xml.etree.ElementTree import iterparse
 from xml.parsers import expat
 from zipfile import ZipFile
 
@@ -62,6 +64,27 @@ def check_extents(archive: ZipFile, source: str, sheet: str | None) -> None:
             (_scan_xlsb if path.suffix == ".bin" else _scan_xlsx)(archive.open(part), extent)
 
 
+def uncalculated_cells(archive: ZipFile, sheet: str) -> list[tuple[int, int]]:
+    """The row and column, from 0, of each formula that an xlsx sheet holds without its result."""
+    titles, found = _sheet_titles(archive), []
+    for part in archive.namelist():
+        is_sheet = titles.get(PurePosixPath(part.casefold()).name, ("",))[0] == sheet
+        if not (is_sheet and re.search(rb"[<:]f[ >]", archive.read(part))):
+            continue
+        for _, each in iterparse(archive.open(part)):
+            if each.find("{*}f") is not None and (at := _REFERENCE.fullmatch(each.get("r", ""))):
+                # A formula may rightly give empty text.
+                if not each.findtext("{*}v") and each.get("t") != "str":
+                    found.append((int(at[2]) - 1, _column_number(at[1]) - 1))
+            elif each.tag.endswith("row"):
+                each.clear()
+    return found
+
+
+def _column_number(letters: str) -> int:
+    return reduce(lambda total, letter: 26 * total + ord(letter) - ord("A") + 1, letters.upper(), 0)
+
+
 def _each_element(stream: IO[bytes], take: Callable[[str, dict[str, str]], None]) -> None:
     """Call `take` with each element's name, less its prefix, and its attributes."""
     parser = expat.ParserCreate()
@@ -95,9 +118,7 @@ def _scan_xlsx(stream: IO[bytes], extent: _Extent) -> None:
         elif tag == "row":
             extent.line, extent.column = _whole(about.get("r"), extent.line + 1), 0
         elif tag == "c" and (reference := _REFERENCE.fullmatch(about.get("r", ""))):
-            extent.line, extent.column = int(reference[2]), 0
-            for letter in reference[1].upper():
-                extent.column = 26 * extent.column + ord(letter) - ord("A") + 1
+            extent.line, extent.column = int(reference[2]), _column_number(reference[1])
         elif tag == "c":
             extent.column += 1
 

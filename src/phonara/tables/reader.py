@@ -20,12 +20,21 @@ from phonara.tables.workbook import is_workbook, read_sheets, read_workbook
 
 def read_table(path: Path, is_known_name: Callable[[str], bool], sheet: str | None = None) -> Table:
     """Read CSV, TSV, text, ARFF or a workbook, gzipped or not, whatever the file's name says."""
-    source = str(path)
     data = _read_bytes(path)
-    digest = hashlib.sha256(data).hexdigest()
+    table = parse_layout(_grid(data, str(path), sheet, as_shown=False), str(path), is_known_name)
+    return replace(table, sha256=hashlib.sha256(data).hexdigest())
+
+
+def read_as_shown(path: Path, sheet: str | None) -> Grid:
+    """The cells before any layout is found, with a workbook's errors and merged cells."""
+    return _grid(_read_bytes(path), str(path), sheet, as_shown=True)
+
+
+def _grid(data: bytes, source: str, sheet: str | None, as_shown: bool) -> Grid:
     data = _unpacked(data, source)
-    grid = read_workbook(data, source, sheet) if is_workbook(data) else _read_text(data, source)
-    return replace(parse_layout(grid, source, is_known_name), sha256=digest)
+    if is_workbook(data):
+        return read_workbook(data, source, sheet, as_shown)
+    return _read_text(data, source)
 
 
 def sheets_with_data(path: Path) -> dict[str, int]:

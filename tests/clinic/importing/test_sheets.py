@@ -150,7 +150,8 @@ def test_nothing_is_stored_until_every_bad_cell_is_settled(clinic):
         clinic.add(sheet)
     assert clinic.rows("patients") == clinic.rows("imports") == []
     clinic.add(sheet, leave_out_bad=True)
-    assert clinic.scores() == [("22", 18)] and clinic.patients("code") == [("22",)]
+    assert clinic.scores() == [("22", 18)]
+    assert clinic.patients("code") == [("22",), ("23",), ("24",), ("27",)]
 
 
 @pytest.mark.parametrize("born", ["1950-02-10", "1950", "02/10/50", "10 Feb 1950", "18304"])

@@ -73,6 +73,43 @@ def test_imports_that_replaced_each_other_can_be_undone_in_any_order(clinic, ord
     assert clinic.patients("code") == [("P1",)] and len(clinic.rows("visits")) == 1
 
 
+DELIVERED = "ID,Arm,Date,NP3TOT,hnr\nP1,a,2025-01-10,20,20.5\nP2,a,2025-01-10,63,19.5\n"
+CORRECTED = DELIVERED.replace("63,19.5", "36,18.5")
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_what_a_later_import_also_has_stays_until_that_is_undone(clinic, order):
+    clinic.add("ID\nP1")
+    sheets = [DELIVERED, CORRECTED + "P3,b,2025-01-10,9,", CORRECTED + "P4,b,2025-01-10,9,"]
+    left = {at: clinic.add(sheet, conflicts="replace") for at, sheet in enumerate(sheets)}
+    for at in order[:2]:
+        clinic.undo(left.pop(at))
+        score, hnr = (36, 18.5) if max(left) else (63, 19.5)
+        details, scores, takes = record(clinic)
+        assert details[:2] == [("P1", "", "a"), ("P2", "", "a")]
+        assert scores[:2] == [("P1", 20), ("P2", score)]
+        assert takes == [{"hnr": 20.5}, {"hnr": hnr}]
+    clinic.undo(*left.values())
+    assert record(clinic) == ([("P1", "", "")], [], []) and clinic.rows("visits") == []
+
+
+def test_an_undo_explains_its_counts_and_the_trail_has_both_values(clinic):
+    first = clinic.add(DELIVERED)
+    second = clinic.add(CORRECTED.replace("P1,a", "P1,b"), conflicts="replace")
+    trail = " ".join(each.detail for each in clinic.rows("audit_trail"))
+    assert "Arm from a to b" in trail and "from 63 (state not known) to 36" in trail
+    assert "Kept 2 recordings and 1 score that a later" in clinic.undo(first).outcome
+    effects = " ".join(clinic.undo(second).effects)
+    assert "1 score that replaced another" in effects and "shared with import 1" in effects
+
+
+@pytest.mark.parametrize(("name", "kept"), [("march.csv", "march.csv"), ("Lee visits.csv", "")])
+def test_an_undone_import_keeps_its_files_name_unless_that_may_be_a_patients(clinic, name, kept):
+    table = clinic.csv("ID,Name\nP1,Ann Lee\nP2,Bo Falk")
+    clinic.undo(clinic.add(table.rename(table.with_name(name))))
+    assert clinic.rows("imports")[0].file_name == kept
+
+
 def test_an_erased_patient_leaves_nothing_in_an_import(clinic):
     clinic.add(FIRST)
     number = clinic.add("ID,Name\nP1,Ann Falk", conflicts="replace")

@@ -36,12 +36,12 @@ class Imported:
 
 
 def unsettled(plan: Plan, settlement: Settlement) -> Iterator[str]:
-    if plan.bad.rows and not settlement.leave_out_bad:
+    if plan.bad.count and not settlement.leave_out_bad:
         first = plan.bad.listed[0]
         yield (
             f"The table has {count(plan.bad.count, 'bad cell')}, the first in {first.place}, "
             f"column {quoted(first.column)}: {first.problem} Correct the file, or leave out "
-            f"{count(len(plan.bad.rows), 'row')} by giving {option('leave_out_bad', True)}."
+            f"what is bad by giving {option('leave_out_bad', True)}."
         )
     if plan.conflicts and not settlement.conflicts:
         yield (
@@ -64,7 +64,8 @@ def apply_plan(connection: Connection, plan: Plan, settlement: Settlement, by: s
         ("Filled in", len(plan.fills), "missing detail"),
         ("Replaced", len(replaced), "stored value"),
         ("Kept", len(plan.conflicts) - len(replaced), "stored value"),
-        ("Left out", len(plan.bad.rows), "bad row"),
+        ("Left out", plan.bad.count, "bad cell"),
+        ("With them went", len(plan.bad.rows), "whole row"),
     ):
         summary += f" {verb} {count(number, noun)}." if number else ""
     if not (plan.patients or plan.takes or plan.scores or plan.fills or replaced):
@@ -95,7 +96,11 @@ def apply_plan(connection: Connection, plan: Plan, settlement: Settlement, by: s
         with changing(connection, ids[code], by, "Imported", detail):
             corrections += own.change(changes[code])
             own.add(scores[code], takes[code])
-    connection.execute(update(imports).filter_by(id=number).values(changes={"visits": corrections}))
+    supplied = {kind: sorted(own) for kind, own in plan.supplied.items()}
+    corrected = (each.row_id for each in replaced if each.table == "recordings")
+    supplied["recordings"] = [*supplied.get("recordings", ()), *corrected]
+    for_undo = {"visits": corrections, "supplied": supplied}
+    connection.execute(update(imports).filter_by(id=number).values(changes=for_undo))
     audit.log(connection, by, "Imported a table", f"import {number}: {summary}")
     return Imported(number, summary)
 

@@ -1,17 +1,20 @@
 """What a table says under a mapping of its columns. Nothing here looks at the store."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
-from zoneinfo import available_timezones
 
 import pandas as pd
 
+from phonara.clinic.clock import time_zones
 from phonara.clinic.importing import uses
-from phonara.clinic.importing.cells import BadCells, Cells, refusals
+from phonara.clinic.importing.cells import BadCells, Cells, is_error, refusals, where
 from phonara.clinic.importing.mapping import Column, is_header, partners, propose, questions
+from phonara.clinic.importing.titles import TITLED, titled_table
+from phonara.clinic.importing.units import as_fractions
 from phonara.clinic.importing.uses import DAYS_IN, Choices, kind_of
 from phonara.clinic.patients import Details
 from phonara.clinic.visits import EARLIEST_DAY
@@ -19,23 +22,28 @@ from phonara.cohort.cohort import simulated_rows
 from phonara.cohort.columns import ColumnReader
 from phonara.cohort.conventions import Convention, recognise
 from phonara.cohort.lookup import find_column
-from phonara.cohort.medication import read_state
 from phonara.cohort.names.tasks import read_item, read_task
 from phonara.cohort.options import ReadOptions
 from phonara.cohort.redcap import Layout, redcap_layout
 from phonara.cohort.roles import Role, role_from_name
 from phonara.cohort.scales import SCALES
+from phonara.cohort.vocabulary import spaced
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, listing, quoted, quoted_list
 from phonara.core.spelling import option
 from phonara.tables.frames import table_from_frame
 from phonara.tables.layout import Table
-from phonara.tables.reader import read_table, sheets_with_data
+from phonara.tables.reader import read_as_shown, sheets_with_data
 from phonara.tasks import comparable, find_task, speech_tasks
 
 _SCORES = ["row", "column", "at", "scale", "medication", "score", "is_approximate"]
 _TAKES = ["at", "task", "item", "medication", "device", "time_zone", "file_name"]
 _LONGEST_DAYS, _MOST_ROWS = 100_000, 250_000
+_STAGES = {"i": 1.0, "ii": 2.0, "iii": 3.0, "iv": 4.0, "v": 5.0}
+_SITE = re.compile(
+    r"((study|clinical|trial) )?(site|cent(er|re|ro)|zentrum|hospital)( (id|code|name|no|number))?"
+    r"|(redcap )?data access group"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,7 @@ class Rows:
     """Each frame is indexed by the table's row, but for `scores`, which names it."""
 
     people: pd.DataFrame
-    """The code, whether it is simulated, and whichever of a patient's details the table has."""
+    """The code, whether it is simulated, and whichever of the site and details the table has."""
     scores: pd.DataFrame
     takes: pd.DataFrame
     measured: pd.DataFrame
@@ -84,10 +92,11 @@ def read_contents(
                 f"{option('sheet', 'NAME')}, and import the others after it."
             )
             return Contents(source.name, choices, sheets, questions=[question])
-        table = read_table(source, is_header, choices.sheet or next(iter(sheets), None))
+        grid = read_as_shown(source, choices.sheet or next(iter(sheets), None))
+        table = titled_table(grid, source.name, is_header)
     except PhonaraError as error:
         raise PhonaraError(str(error).replace(str(source), source.name)) from None
-    return _contents(replace(table, source=source.name), choices, scales_in_use)
+    return _contents(table, choices, scales_in_use)
 
 
 def _contents(table: Table, choices: Choices, scales_in_use: Collection[str]) -> Contents:
@@ -98,6 +107,8 @@ def _contents(table: Table, choices: Choices, scales_in_use: Collection[str]) ->
     layout = redcap_layout(reader)
     columns = _chosen(table, propose(table, layout, scales_in_use), choices, convention)
     notes = [*table.notes, *(["This is read as a REDCap export."] if layout else [])]
+    if any(each.name == TITLED and each.use != uses.SKIP for each in columns):
+        notes.append("The state of medication is taken from the sheet's name or titles.")
     asked, rows = list(questions(columns, table, layout)), None
     for each in columns:
         if each.use in DAYS_IN and not choices.day_zero:
@@ -150,16 +161,20 @@ class _Reading:
         self.cells, self.bad, self.columns = cells, cells.bad, columns
         self.choices, self.layout, self.convention = choices, layout, convention
         self.index = pd.RangeIndex(len(cells.reader.table.lines))
-        self.notes: list[str] = []
+        self.notes = cells.notes
 
     def rows(self) -> Rows:
+        self.zones = self._text("time_zone")
         self.times = {each.name: self._times(each) for each in self._of("date", *DAYS_IN)}
-        self.states = {each.name: self._states(each) for each in self._of("medication")}
+        self.states = {
+            each.name: self.cells.states(each.name, each.use.partition(":")[2])
+            for each in self._of("medication")
+        }
         self.dated_by = partners(self.columns, self.layout, "date")
         self.stated_by = partners(self.columns, self.layout, "medication")
         self.undated: set[tuple[str, int]] = set()
         people, scores, (takes, measured) = self._people(), self._scores(), self._recordings()
-        has_data = people.drop(columns="simulated").notna().any(axis=1)
+        has_data = people.drop(columns=["simulated", "site"], errors="ignore").notna().any(axis=1)
         has_data |= self.index.isin([*scores["row"], *takes.index])
         code = self._of("code")[0].name
         self.bad.mark(code, has_data & people["code"].isna(), "This row has no study code.")
@@ -179,9 +194,12 @@ class _Reading:
     def _people(self) -> pd.DataFrame:
         code = self._of("code")[0].name
         codes = self.cells.reader.labels(self.bad.table.columns[code])
-        self.bad.add(code, refusals(codes, Details))
+        self.bad.add(code, refusals(codes, Details).mask(is_error(codes), "This is an error."))
         marks = pd.DataFrame({"simulated": self._text("simulated")})
         people = pd.DataFrame({"code": codes, "simulated": simulated_rows(marks)})
+        for name, cells in self.bad.table.columns.items():
+            if _SITE.fullmatch(spaced(name)):
+                people["site"] = self.cells.reader.labels(cells)
         if parts := [self.cells.text(each.name).fillna("") for each in self._of("name")]:
             names = parts[0].str.cat(parts[1:], sep=" ") if parts[1:] else parts[0]
             people["name"] = names.str.strip().replace("", None)
@@ -189,23 +207,21 @@ class _Reading:
             kind, _, code = each.use.partition(":")
             if kind == "birth_year":
                 people[kind] = self.cells.birth_years(each.name)
-            elif code:
-                people[kind] = self.cells.coded(each.name, code, "female", "male")
             elif kind == "sex":
-                people[kind] = self.cells.sexes(each.name, {})
+                people[kind] = self.cells.sexes(each.name, code)
             elif kind != "name":
                 people[kind] = self.cells.text(each.name)
-            self._check_details(each.name, kind, people[kind])
+            people[kind] = self._possible(each.name, kind, people[kind])
         for each in self._of("age"):
             people["year_by_age"] = self._years_by_age(each.name, codes)
         return people
 
-    def _check_details(self, column: str, kind: str, values: pd.Series) -> None:
+    def _possible(self, column: str, kind: str, values: pd.Series) -> pd.Series:
         def check(value: object) -> None:
             given: dict[str, Any] = {kind: int(value) if isinstance(value, float) else value}
             Details("code", **given)
 
-        self.bad.add(column, refusals(values, check))
+        return self.bad.without(column, values, refusals(values, check))
 
     def _years_by_age(self, column: str, codes: pd.Series) -> pd.Series:
         ages = self.cells.numbers(column)
@@ -215,20 +231,14 @@ class _Reading:
         years = pd.concat(self.times.values(), axis=1).min(axis=1).dt.year
         years = years.where(years.between(EARLIEST_DAY.year, date.today().year))
         born = (years.fillna(years.groupby(codes).transform("min")) - ages).round()
-        self._check_details(column, "birth_year", born)
-        return born
+        return self._possible(column, "birth_year", born)
 
     def _times(self, column: Column) -> pd.Series:
         if column.use == "date":
-            return self.cells.dates(column.name)
+            return self.cells.dates(column.name, self.zones)
         days = self.cells.reader.read(column.name, Role.MEASURE) * DAYS_IN[column.use]
         since = pd.to_timedelta((days.where(days.abs() < _LONGEST_DAYS) * 86_400).round(), "s")
         return (pd.Timestamp(self.choices.day_zero).as_unit("s") + since).dt.as_unit("us")
-
-    def _states(self, column: Column) -> pd.Series:
-        if code := column.use.partition(":")[2]:
-            return self.cells.coded(column.name, code, "on", "off")
-        return self.cells.words(column.name, read_state, "Write on, off, none or unknown.")
 
     def _borrowed(self, candidates: list[pd.Series]) -> pd.Series:
         """For a form that has no such field: the one value that its row has, or else its event."""
@@ -248,13 +258,17 @@ class _Reading:
             source = next(iter(self.times))
         else:
             source = self.dated_by.get(column, "")
-        if source:
-            times = self.times[source]
+        free = [name for name in self.times if name not in self.dated_by.values()]
+        lenders = [name for name in free if role_from_name(name) == Role.TIME] or free
+        if not source:
+            times = self._borrowed([self.times[name] for name in lenders or self.times])
+        elif self.layout and lenders:
+            is_blank = pd.Series(list(self.bad.table.columns[source])) == ""
+            lent = pd.to_datetime(self._borrowed([self.times[name] for name in lenders]))
+            times = self.times[source].mask(is_blank, lent)
         else:
-            free = [name for name in self.times if name not in self.dated_by.values()]
-            of_visit = [name for name in free if role_from_name(name) == Role.TIME]
-            lenders = of_visit or free or self.times
-            times = pd.to_datetime(self._borrowed([self.times[name] for name in lenders]))
+            times = self.times[source]
+        times = pd.to_datetime(times)
         days, source = times.dt.normalize(), source or column
         is_missing = is_filled & times.isna()
         is_possible = days.between(pd.Timestamp(EARLIEST_DAY), pd.Timestamp(date.today()))
@@ -283,8 +297,9 @@ class _Reading:
     def _scores(self) -> pd.DataFrame:
         marks, parts = self._text("approximate").fillna("").str.casefold(), []
         for each in self._of(*SCALES):
-            scale, scores = kind_of(each.use), self.cells.numbers(each.name)
-            self.bad.add(each.name, refusals(scores, SCALES[scale].check))
+            scale = kind_of(each.use)
+            scores = self.cells.numbers(each.name, _STAGES if scale == "Hoehn_Yahr" else None)
+            scores = self.bad.without(each.name, scores, refusals(scores, SCALES[scale].check))
             own = {
                 "row": self.index,
                 "column": each.name,
@@ -320,12 +335,14 @@ class _Reading:
                 self.notes.append(f"Not imported, as the task {name} has none: {listing(lost)}.")
                 values.loc[foreign.index, lost] = None
         is_take &= values[[each.use for each in columns]].notna().any(axis=1)
-        zones = self._text("time_zone")
+        zones, times = self.zones, self._when(columns[0].name, is_take)
+        for each in self._of("time"):
+            times = (times.dt.normalize() + self.cells.times_of_day(each.name)).fillna(times)
         for each in self._of("time_zone"):
-            is_unknown = is_take & zones.notna() & ~zones.isin(available_timezones())
+            is_unknown = is_take & zones.notna() & ~zones.isin(time_zones())
             self.bad.mark(each.name, is_unknown, "Write a time zone such as Europe/Rome.")
         takes = {
-            "at": self._when(columns[0].name, is_take),
+            "at": times,
             "task": tasks,
             "item": items,
             "medication": self._state(columns[0]),
@@ -336,12 +353,17 @@ class _Reading:
         return pd.DataFrame(takes)[is_take], values[is_take]
 
     def _measure(self, column: Column) -> pd.Series:
-        values, (low, high) = self.cells.numbers(column.name), uses.measures()[column.use].possible
-        if self.convention and column.name in self.convention.percent:
-            values = values / 100
+        measure = uses.measures()[column.use]
+        values, (low, high) = self.cells.numbers(column.name), measure.possible
         problem = f"{column.title} runs from {low:g} to {high:g}. Check its unit and decimal mark."
-        self.bad.mark(column.name, (values < low) | (values > high), problem)
-        return values
+        is_impossible = (values < low) | (values > high)
+        values = self.bad.without(column.name, values, where(is_impossible, problem))
+        if self.convention and column.name in self.convention.percent:
+            return values / 100
+        # The store's own exports come back as they are.
+        if column.name == measure.name and self._of("recipe"):
+            return values
+        return as_fractions(self.cells, column.name, measure, values)
 
     def _tasks(self, is_take: pd.Series, measures: list[str]) -> tuple[pd.Series, pd.Series]:
         words = self._text("task")

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from phonara.clinic.importing import uses
+from phonara.clinic.importing.cells import CLOCK, is_not_done, state_of
 from phonara.clinic.importing.names import is_names_header, mostly_names
 from phonara.clinic.importing.uses import DAYS_IN, SKIP, UNDECIDED, kind_of
-from phonara.cohort.medication import read_state, state_in_name
+from phonara.cohort.medication import state_in_name
 from phonara.cohort.redcap import Layout, names_other_day
 from phonara.cohort.roles import Role, is_form_status, person_rank, role_from_name
 from phonara.cohort.scales import SCALES, clinic_scale, find_scale
-from phonara.cohort.vocabulary import spaced
+from phonara.cohort.vocabulary import names_rating, spaced
 from phonara.core.measure import plain_name
 from phonara.core.prose import quoted, quoted_list
 from phonara.core.spelling import current_spelling, option
@@ -39,7 +40,20 @@ _FIELDS = {
 }
 _OF_RECORDINGS = ("device", "task", "item", "time_zone", "file_name", "quality")
 _RECORDINGS_EXPORT = {"person", "recorded_at", "medication", "device", "quality", "reason"}
-_CODE = re.compile(r".*\b(id|code|codigo|codice|pseudonym)|patno|(screening|hospital) (no|number)")
+_NUMBER = "(id|code|codigo|codice|no|nr|n|num|number|nummer|numero)"
+_PATIENT = "(patient|patienten|paciente|paziente|probanden|teilnehmer|screening)"
+_CODE = re.compile(
+    rf"(?=.*(study|patient|screen)).*\b(id|code|codigo|codice)|.*\bpseudonym|patno|codigo|codice"
+    rf"|{_PATIENT} ?{_NUMBER}|{_NUMBER} (d[eiu]l? )?{_PATIENT}"
+)
+_TIME_OF_DAY = re.compile(
+    r"((visit|recording|exam\w*|test|assessment|start) )?(time|(uhr)?zeit|h?ora|heure|tijd)"
+    r"( of (day|visit|recording))?"
+)
+_VISIT = re.compile(
+    r"\b(bl|baseline|screening|([mvwt]|month|visit|week|year|fu) \d+|fu|follow up"
+    r"|\d+ (month|week)s?(?! \d))\b"
+)
 _MEDICATION = re.compile(r"\b(med(s|ication|ikation|icacion)?|(med|pd)?state|on ?off|medstatus)\b")
 _BOOKKEEPING = re.compile(r"\b(next|entered|entry|modified|updated|link)\b|. timestamp$")
 _IN_A_STATE = re.compile(r"\b(?:med\w* ?|state )?(?:on|off)(?: ?(?:med\w*|state|levodopa))?\b")
@@ -71,7 +85,8 @@ class Column:
 
 
 def is_header(name: str) -> bool:
-    return bool(role_from_name(name) or _field(name) or is_names_header(name))
+    is_code = _CODE.fullmatch(spaced(name))
+    return bool(role_from_name(name) or _field(name) or is_names_header(name) or is_code)
 
 
 def propose(table: Table, layout: Layout | None, scales_in_use: Collection[str]) -> list[Column]:
@@ -85,7 +100,15 @@ def propose(table: Table, layout: Layout | None, scales_in_use: Collection[str])
         return [name for name, (use, _) in found.items() if kind_of(use) in kinds]
 
     if not having(uses.measures()):
-        found |= dict.fromkeys(having([*_OF_RECORDINGS, *uses.details()]), (SKIP, ""))
+        found |= dict.fromkeys(having([*_OF_RECORDINGS, "time", *uses.details()]), (SKIP, ""))
+    dated = set(map(_visit_in, having(["date"])))
+    for name in having(SCALES):
+        if _visit_in(name) not in ("", *dated):
+            found[name] = UNDECIDED, "It is named for a visit, and no column of dates is."
+    if not having([*SCALES, *uses.measures(), UNDECIDED]) and having(["date"]):
+        for name in having([SKIP]):
+            if names_rating(name) and _are_numbers(cells[name]):
+                found[name] = UNDECIDED, "This looks like scores, and no other column gives any."
     if table.columns.keys() >= _RECORDINGS_EXPORT:
         copied = SKIP, "A copy of the score of a nearby visit. The visits have their own export."
         found |= dict.fromkeys(having([*SCALES, "approximate"]), copied)
@@ -107,7 +130,13 @@ def _distinct(cells: Sequence[str]) -> list[str]:
 
 
 def _are_numbers(cells: Sequence[str]) -> bool:
-    return 2 * sum(map(is_number, cells)) > len(cells)
+    return 2 * sum(map(is_number, cells)) > len(cells) - sum(map(is_not_done, cells))
+
+
+def _visit_in(name: str) -> str:
+    """The visit that a wide sheet's column is named for, such as BL or M6."""
+    found = _VISIT.search(spaced(name))
+    return found[0].replace("baseline", "bl").replace("month ", "m ") if found else ""
 
 
 def _field(name: str) -> str | None:
@@ -130,16 +159,9 @@ def _code_column(cells: Mapping[str, Sequence[str]]) -> str | None:
     likely = (
         name
         for name, own in cells.items()
-        if own and (person_rank(name) is not None or _names_code(name))
+        if own and (person_rank(name) is not None or _CODE.fullmatch(spaced(name)))
     )
     return min(likely, key=preference, default=None)
-
-
-def _names_code(name: str) -> bool:
-    words = spaced(name)
-    return bool(
-        _CODE.fullmatch(words) and re.search(r"study|patient|pseudonym|patno|screen", words)
-    )
 
 
 def _use_of(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[str, str]:
@@ -159,6 +181,8 @@ def _use_of(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[s
         return "age", ""
     if role == Role.SEX:
         coded = SKIP, "The sheet does not say what these codes mean. Choose which is female."
+        if "sexo" in words and set(map(str.casefold, cells)) == {"m"}:
+            return UNDECIDED, "M may be mujer or masculino."
         return coded if is_numeric else ("sex", "")
     if not is_numeric and (is_names_header(name) or (role == Role.PERSON and mostly_names(cells))):
         return "name", ""
@@ -166,7 +190,7 @@ def _use_of(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[s
         return timing, ""
     if score := _score(name, cells, in_use):
         return score
-    states = [read_state(cell) for cell in cells]
+    states = [state_of(cell) for cell in cells]
     if _MEDICATION.search(words) and not re.search(r"dbs|stim", words):
         if any(states):
             return "medication", ""
@@ -181,6 +205,8 @@ def _timing(name: str, cells: Sequence[str]) -> str | None:
     words = spaced(name)
     if names_other_day(name) or _BOOKKEEPING.search(words):
         return None
+    if _TIME_OF_DAY.fullmatch(words) and any(map(CLOCK.fullmatch, cells)):
+        return "time"
     if 2 * sum(map(looks_like_date, cells)) > len(cells):
         return "date"
     if re.search(r"\b(date|datum|fecha)\b", words):
@@ -194,35 +220,41 @@ def _timing(name: str, cells: Sequence[str]) -> str | None:
 
 
 def _score(name: str, cells: Sequence[str], in_use: Collection[str]) -> tuple[str, str] | None:
-    words = spaced(name)
+    words = re.sub(r"\b(teil|parte|partie|deel)\b", "part", _VISIT.sub(" ", spaced(name)))
+    words = " ".join(words.split())
     bare = " ".join(_IN_A_STATE.sub(" ", words).split())
     state = f":{stated}" if (stated := state_in_name(name)) else ""
     numbers = [float(cell) for cell in cells if cell.isdecimal()]
     scale = find_scale(bare, numbers) or find_scale(name, numbers)
     if (bare != words and not state) or re.search(r"dbs|stim", words):
         return (UNDECIDED, "Which scale, in which state of medication?") if scale else None
-    if known := clinic_scale(bare) or clinic_scale(plain_name(bare)):
+    if known := clinic_scale(bare.removesuffix(" score")) or clinic_scale(plain_name(bare)):
         return known.name + state, ""
     if _PART_III.fullmatch(bare):
         if len(used := set(_PARTS_III) & set(in_use)) == 1:
             return min(used) + state, "The name fits both versions. This study uses this one."
         return UNDECIDED, "This may be part III of the MDS-UPDRS, or of the older UPDRS."
     is_a_total = scale and not scale.is_ordinal and not _OTHER_PART.search(bare)
-    if (is_a_total or _SOME_SCORE.fullmatch(bare)) and any(map(is_number, cells)):
+    is_unnamed = _SOME_SCORE.fullmatch(bare) or (state and not bare)
+    if (is_a_total or is_unnamed) and any(map(is_number, cells)):
         return UNDECIDED, "The name does not say for certain which scale this is."
     return None
 
 
 def partners(columns: Sequence[Column], layout: Layout | None, kind: str) -> dict[str, str]:
-    """For each score and measure, the last column of `kind` before it in its form, or the next."""
+    """For each score and measure, the column of `kind` in its form that it goes by.
+
+    That is the one named for the same visit, or else the last before it, or else the next.
+    """
     by_name, found = {each.name: each for each in columns}, {}
     for form in layout.forms if layout else [list(by_name)]:
         own = [name for name in form if kind_of(by_name[name].use) == kind]
-        last = next(iter(own), None)
+        last, visits = next(iter(own), None), list(map(_visit_in, own))
         for name in form:
             last = name if name in own else last
             if last and (by_name[name].holds_values or by_name[name].use == UNDECIDED):
-                found[name] = last
+                is_named = (visit := _visit_in(name)) and visits.count(visit) == 1
+                found[name] = own[visits.index(visit)] if is_named else last
     return found
 
 

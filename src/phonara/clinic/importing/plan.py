@@ -1,11 +1,13 @@
 """What importing a table would do to the store, worked out without writing to it."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +15,16 @@ import pandas as pd
 from sqlalchemy import Connection, exists, select
 
 from phonara.clinic.importing import uses
-from phonara.clinic.importing.cells import BadCells
+from phonara.clinic.importing.cells import BadCells, where
 from phonara.clinic.importing.contents import Contents, Rows
 from phonara.clinic.importing.labels import real_visits
-from phonara.clinic.importing.names import looks_like_name
+from phonara.clinic.importing.names import (
+    holds_name,
+    is_known_name,
+    looks_like_name,
+    name_words,
+    shared_words,
+)
 from phonara.clinic.importing.repeats import Takes, match, rounding_slack
 from phonara.clinic.patients import Details
 from phonara.clinic.schema import patients, recordings, removed_recordings, sounds, visits
@@ -58,7 +66,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Rows with a bad cell have no part in it."""
+    """Bad cells have no part in it, nor have the rows that depend on one."""
 
     contents: Contents
     bad: BadCells
@@ -74,6 +82,9 @@ class Plan:
     passed_over: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By "score" or "recording", and "repeated" or "removed"."""
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    supplied: defaultdict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    """The ids of what is stored and in the table too, by the store's table or a detail's name."""
 
     @property
     def rows(self) -> Rows:
@@ -128,46 +139,52 @@ def make_plan(connection: Connection, contents: Contents) -> Plan:
     bad = replace(rows.bad, rows=set(rows.bad.rows), listed=list(rows.bad.listed))
     plan = Plan(contents, bad, notes=list(contents.notes))
     stored = {each.code: each for each in connection.execute(select(patients))}
-    codes = _codes(plan, stored)
-    _check_people(plan, codes, stored)
-    scores = _checked_scores(plan, codes)
-    codes = codes.drop(list(bad.rows)).dropna()
+    names = {*(each.name for each in stored.values()), *rows.people.get("name", ())}
+    known = {word for name in filter(pd.notna, names) for word in name_words(name)}
+    every_code = _codes(plan, stored, known)
+    _refuse_shared_codes(plan, every_code)
+    people = _checked_people(plan, every_code, stored, known)
+    scores = _checked_scores(plan, every_code)
+    codes = every_code.drop(list(bad.rows)).dropna()
     plan.ids.update({code: stored[code].id for code in codes.unique() if code in stored})
-    _plan_patients(plan, codes, stored)
+    plan.supplied["patients"].update(plan.ids.values())
+    _plan_patients(plan, people.loc[codes.index], codes, stored)
+    _warn_of_namesakes(plan, stored)
     _plan_recordings(connection, plan, codes)
-    _plan_scores(connection, plan, scores[~scores["row"].isin(bad.rows)])
+    _plan_scores(connection, plan, scores)
     for kind, why in (("score", "withdrew or corrected"), ("recording", "deleted or corrected")):
         if number := plan.passed_over[kind, "removed"]:
             plan.notes.append(f"Not brought back: {count(number, kind)} that staff {why}.")
-    bad.listed.sort()
+    by_line = dict(zip(bad.table.lines.tolist(), every_code.fillna(""), strict=True))
+    bad.listed[:] = sorted(each._replace(code=by_line[each.line]) for each in bad.listed)
     plan.conflicts.sort(key=lambda each: each.line)
     return plan
 
 
-def _codes(plan: Plan, stored: dict[str, Any]) -> pd.Series:
+def _codes(plan: Plan, stored: dict[str, Any], names: set[str]) -> pd.Series:
     """Each row's code as the store has it, or will."""
 
     def loose(code: str) -> str:
         key = "".join(label_key(code).split())
-        is_number = key.isdecimal() and not plan.contents.choices.zeros_differ
-        return key.lstrip("0") if is_number else key
+        return key if plan.contents.choices.zeros_differ else re.sub(r"(?<![\d.])0+(?=\d)", "", key)
 
     typed, column = plan.rows.people["code"], plan.contents.column_for("code")
     exact = {each.code_key: code for code, each in stored.items()}
     alike, codes, problems = defaultdict[str, list[str]](list), {}, {}
     for code in stored:
         alike[loose(code)].append(code)
+    shared = shared_words({*stored, *typed.dropna()})
     # The longest first: a spreadsheet drops zeros, and never adds them.
     for code in sorted(typed.dropna().unique(), key=len, reverse=True):
         same = [exact[label_key(code)]] if label_key(code) in exact else alike[loose(code)]
         if len(same) > 1:
             problems[code] = f"This could be the patient {' or '.join(same)}. Write it in full."
-        elif not same and looks_like_name(code):
+        elif not same and (looks_like_name(code) or holds_name(code, names, shared)):
             problems[code] = "This looks like a name. If it is a code, add that patient by hand."
         else:
             same += [] if same else [code]
             codes[code] = same[0]
-    if len(problems) > len(codes) and any(map(looks_like_name, problems)):
+    if 2 * sum(map(looks_like_name, problems)) > len(problems) + len(codes):
         raise PhonaraError(
             f"Column {quoted(column)} holds names, which would reach the exports as study codes. "
             "Take another column for the code, or add one to the file. If these really are codes, "
@@ -181,17 +198,53 @@ def _codes(plan: Plan, stored: dict[str, Any]) -> pd.Series:
     return typed.map(codes).astype(object)
 
 
-def _check_people(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None:
-    people, column = plan.rows.people, plan.contents.column_for
+def _refuse_shared_codes(plan: Plan, codes: pd.Series) -> None:
+    """No row can be left out to settle it: the others may be either person's."""
+    people = plan.rows.people
+    for name, what, remedy in (
+        ("site", "sites", "put the site before each code, or else remove the column of sites"),
+        ("name", "names", "give each a code of their own, or else make the names agree"),
+        ("birth_year", "years of birth", "give each a code of their own, or else correct the year"),
+    ):
+        if name not in people:
+            continue
+        values = people[name].dropna()
+        values = values.map({each: " ".join(_words(each)) for each in values.unique()})
+        distinct = values.groupby(codes[values.index]).nunique()
+        if shared := list(distinct.index[distinct > 1]):
+            first = values[codes[values.index] == shared[0]].drop_duplicates().index
+            raise PhonaraError(
+                f"The table gives different {what} for {listing(shared)}, as in rows "
+                f"{listing(map(plan.line, first))}. If these are different people, {remedy}."
+            )
+
+
+def _checked_people(
+    plan: Plan, codes: pd.Series, stored: dict[str, Any], names: set[str]
+) -> pd.DataFrame:
+    people, column = plan.rows.people.drop(columns="code"), plan.contents.column_for
     was = codes.map({code: each.is_simulated for code, each in stored.items()})
     is_mixed = people["simulated"].groupby(codes).transform("nunique").reindex(codes.index) > 1
     is_mixed = is_mixed.where(was.isna(), was != people["simulated"])
     problem = "This patient would have both simulated and real records."
     plan.bad.mark(column("code"), is_mixed, problem)
-    for name in (each for each in DETAILS if each in people):
+    for name in people.columns.intersection(["group", "arm"]):
+        labels = people[name].dropna()
+        shared = shared_words(labels.groupby(codes).first())
+        named = [each for each in labels.unique() if is_known_name(each, names, shared)]
+        problem = "This is a patient's name, which would reach the exports."
+        people[name] = plan.bad.without(
+            column(name), people[name], where(labels.isin(named), problem)
+        )
+    for name in people.columns.intersection(["sex", "group", "arm"]):
         values = people[name].drop(list(plan.bad.rows)).dropna()
         differing = values.groupby(codes[values.index]).transform("nunique") > 1
-        plan.bad.mark(column(name), differing, "Another row has another value for this patient.")
+        problems = where(differing, "Another row has another value for this patient.")
+        if name == "sex":  # they may be two people, so their scores go too
+            plan.bad.add(column(name), problems)
+        else:
+            people[name] = plan.bad.without(column(name), people[name], problems)
+    return people
 
 
 def _checked_scores(plan: Plan, codes: pd.Series) -> pd.DataFrame:
@@ -213,13 +266,15 @@ def _checked_scores(plan: Plan, codes: pd.Series) -> pd.DataFrame:
     scores["day"] = scores["at"].dt.date
     same = scores.groupby(["key", "day", "scale", "medication"])["score"]
     problem = "This patient has another score for this day, scale and state of medication."
-    for column, own in scores[same.transform("nunique") > 1].groupby("column"):
-        plan.bad.add(column, pd.Series(problem, own["row"].unique(), dtype=object))
-    return scores
+    is_disputed = same.transform("nunique") > 1
+    for column, own in scores[is_disputed].groupby("column"):
+        plan.bad.note(column, pd.Series(problem, own["row"].unique(), dtype=object))
+    return scores[~is_disputed]
 
 
-def _plan_patients(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None:
-    people = plan.rows.people.loc[codes.index].drop(columns="code")
+def _plan_patients(
+    plan: Plan, people: pd.DataFrame, codes: pd.Series, stored: dict[str, Any]
+) -> None:
     people = people.assign(
         **{f"{name} row": people.index.where(people[name].notna()) for name in people}
     )
@@ -246,6 +301,19 @@ def _plan_patients(plan: Plan, codes: pd.Series, stored: dict[str, Any]) -> None
                 shown = plan.line(int(row)), code, DETAILS[name], str(old), str(new)
                 change = Change(*shown, "patients", known.id, {name: new})
                 (plan.conflicts if old else plan.fills).append(change)
+            else:
+                plan.supplied[name].add(known.id)
+
+
+def _warn_of_namesakes(plan: Plan, stored: dict[str, Any]) -> None:
+    codes = {tuple(_words(each.name)): code for code, each in stored.items()}
+    for each in plan.patients:
+        other = codes.setdefault(tuple(_words(each.name)), each.code)
+        if each.name and other != each.code:
+            plan.warnings.append(
+                f"The new patient {each.code} has the name of {other}. If they are one person, "
+                "correct the code in the file."
+            )
 
 
 def _words(value: object) -> list[str]:
@@ -291,6 +359,7 @@ def _plan_scores(connection: Connection, plan: Plan, scores: pd.DataFrame) -> No
         is_old_label = own.is_label and own.row not in plan.takes
         was_reduced = is_old_label and ends and visit.day <= max(ends) + timedelta(days=1)
         if same or was_reduced:
+            plan.supplied["visits"].update(each.id for each in same if not each.withdrawn_at)
             is_gone = same and all(each.withdrawn_at for each in same)
             plan.passed_over["score", "removed" if is_gone else "repeated"] += 1
         elif rival := min(rivals, key=lambda each: each.medication == "unknown", default=None):
@@ -300,6 +369,31 @@ def _plan_scores(connection: Connection, plan: Plan, scores: pd.DataFrame) -> No
             plan.conflicts.append(Change(*shown, "visits", rival.id, visit))
         else:
             plan.scores.append(NewScore(line, own.key, visit))
+    _warn_of_moved_scores(plan, [each for own in entries.values() for each in own])
+
+
+def _warn_of_moved_scores(plan: Plan, entries: Sequence[Any]) -> None:
+    """A corrected date or state looks like a new score, beside one that is no longer listed."""
+    listed, unlisted = plan.supplied["visits"], defaultdict[Any, list[Any]](list)
+    for each in entries:
+        # A stage seldom changes, so it tells only in a table that repeats earlier rows.
+        is_telling = listed or not SCALES[each.scale].is_ordinal
+        if is_telling and each.id not in listed and not each.withdrawn_at:
+            unlisted[each.patient_id, each.scale, each.score].append(each)
+    for line, code, visit in plan.scores:
+        for each in unlisted.get((plan.ids.get(code), visit.scale, visit.score), ()):
+            if each.day == visit.day or each.medication == visit.medication:
+                what = f"{SCALES[each.scale].title} of {score_words(each)} on {each.day}"
+                _warn_of_moved(plan, line, code, what)
+                break
+
+
+def _warn_of_moved(plan: Plan, line: int, code: str, stored: str) -> None:
+    plan.warnings.append(
+        f"Row {line} differs only in its date or state from {code}'s stored {stored}, which this "
+        "table does not list. Both would be kept. If it is a correction, first undo the earlier "
+        "import."
+    )
 
 
 def _is_equal(entry: Any, visit: Visit) -> bool:
@@ -329,20 +423,28 @@ def _plan_recordings(connection: Connection, plan: Plan, codes: pd.Series) -> No
     new, with_sound = {}, 0
     for code, own in slots.items():
         for places, stored, removed in _stored(connection, plan.ids.get(code), own):
-            found = match(
-                Takes(*(each[places] for each in vars(sheet).values())),
-                _as_takes(stored, names),
-                removed,
-            )
-            plan.passed_over["recording", "repeated"] += len(found.repeated)
+            given = Takes(*(each[places] for each in vars(sheet).values()))
+            found = match(given, held := _as_takes(stored, names), removed)
             plan.passed_over["recording", "removed"] += len(found.removed)
             for at, row in enumerate(takes.index[places]):
-                if at in found.conflicting and stored[found.conflicting[at]].has_sound:
-                    with_sound += 1
-                elif at in found.conflicting:
-                    plan.conflicts.append(_conflict(plan, row, code, stored[found.conflicting[at]]))
-                elif at not in found.repeated and at not in found.removed:
+                if (copy := found.repeated.get(at)) is not None:
+                    plan.passed_over["recording", "repeated"] += 1
+                    plan.supplied["recordings"].add(stored[copy].id)
+                    is_lacking = np.isnan(held.values[copy]) & ~np.isnan(given.values[at])
+                    if is_lacking.any() and not stored[copy].has_sound:
+                        lacking = list(compress(names, is_lacking))
+                        plan.fills.append(_change(plan, row, code, stored[copy], lacking))
+                elif (rival := found.conflicting.get(at)) is not None:
+                    if stored[rival].has_sound:
+                        with_sound += 1
+                    else:
+                        every = list(measured)
+                        plan.conflicts.append(_change(plan, row, code, stored[rival], every))
+                elif at not in found.removed:
                     new[int(row)] = code
+                    if at in found.redated:
+                        what = f"recording of {stored[found.redated[at]].recorded_at:%Y-%m-%d}"
+                        _warn_of_moved(plan, plan.line(row), code, what)
     plan.takes.update(sorted(new.items()))
     if with_sound:
         plan.passed_over["recording", "repeated"] += with_sound
@@ -389,11 +491,9 @@ def _as_takes(stored: Sequence[Any], names: Sequence[str]) -> Takes:
     )
 
 
-def _conflict(plan: Plan, row: int, code: str, stored: Any) -> Change:
-    given, state = (
-        plan.rows.measured.loc[row].dropna().to_dict(),
-        plan.rows.takes.at[row, "medication"],
-    )
+def _change(plan: Plan, row: int, code: str, stored: Any, columns: list[str]) -> Change:
+    given = plan.rows.measured.loc[row, columns].dropna().to_dict()
+    state = plan.rows.takes.at[row, "medication"]
     names = [n for n in given if n in uses.measures() and given[n] != stored.measures.get(n)]
 
     def words(values: dict[str, Any], state: str) -> str:

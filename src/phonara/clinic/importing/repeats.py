@@ -26,10 +26,13 @@ class Takes:
 class Matches:
     """By their places in the sheet's `Takes`."""
 
-    repeated: set[int] = field(default_factory=set)
+    repeated: dict[int, int] = field(default_factory=dict)
+    """The place of each one's copy among the stored."""
     removed: set[int] = field(default_factory=set)
     conflicting: dict[int, int] = field(default_factory=dict)
     """The place of each one's rival among the stored."""
+    redated: dict[int, int] = field(default_factory=dict)
+    """New ones with the very measures of a stored one that the sheet does not list."""
 
 
 def rounding_slack(values: np.ndarray) -> np.ndarray:
@@ -80,8 +83,8 @@ def match(sheet: Takes, stored: Takes, removed: Sequence[tuple[int, str]]) -> Ma
                 is_same &= lost_clock | (shared >= _TELLING)
             if is_same.any():
                 gaps = np.abs(stored.seconds[places[is_same]] - sheet.seconds[row])
-                is_free[places[is_same][gaps.argmin()]] = False
-                found.repeated.add(row)
+                found.repeated[row] = copy = int(places[is_same][gaps.argmin()])
+                is_free[copy] = False
                 drift = max(drift, min(2 * int(gaps.min()), _DAY_S))
         left = [row for row in left if row not in found.repeated]
 
@@ -105,4 +108,8 @@ def match(sheet: Takes, stored: Takes, removed: Sequence[tuple[int, str]]) -> Ma
         if is_rival.any():
             found.conflicting[row] = rival = int(places[is_rival][alike[is_rival].argmax()])
             is_free[rival] = False
+    unlisted = {stored.values[at].tobytes(): int(at) for at in np.flatnonzero(is_free)}
+    for row in set(left) - found.conflicting.keys():
+        if (values := sheet.values[row].tobytes()) in unlisted:
+            found.redated[row] = unlisted[values]
     return found

@@ -22,12 +22,14 @@ PATIENT_FIELDS = {
     "age": "Age",
     "sex": "Sex",
     **{f"sex:{code}": f"Sex, where {code} is female" for code in "012"},
+    "sex:m": "Sex, where M is female (mujer)",
     "group": "Group",
     "arm": "Arm",
     "simulated": "Mark of simulated data",
 }
 ROW_FIELDS = {
     "date": "Date",
+    "time": "Time of day",
     "days": "Days since day 0",
     "weeks": "Weeks since day 0",
     "medication": "State of medication",

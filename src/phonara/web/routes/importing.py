@@ -33,7 +33,7 @@ FIELDS = {
     "day_zero": "Date of day 0",
     "task": "Task, where a row names none",
     "zeros_differ": "Codes such as 0102 and 102 are different patients",
-    "leave_out_bad": "Leave out the rows with bad cells",
+    "leave_out_bad": "Leave out the bad cells",
     "conflicts": "Where they differ",
     "conflicts=keep": "Keep what is stored",
     "conflicts=replace": "Take the table's",
