@@ -125,6 +125,6 @@ def test_a_long_preview_is_cut_and_counted(server):
         {"ID": [f"IM{n}" for n in range(1200)], "Date": "2025-03-14", "NP3TOT": 999}
     )
     text = server.staff.import_table(table).text
-    assert "Bad cells (1,200)" in text and text.count("cannot be right") == 50
+    assert "Bad cells (1,200)" in text and text.count("cannot be right.</td>") == 50
     server.staff.submit(re.search(r'action="(\S+/discard)"', text)[1])
     assert not uploads(server)
