@@ -13,7 +13,6 @@ from sqlalchemy import JSON, Connection, case, func, select
 
 from phonara.clinic.cohorts import visit_cohort
 from phonara.clinic.exporting import visit_entries
-from phonara.clinic.recordings import IMPORTED_RECIPE
 from phonara.clinic.schema import patients, recordings
 from phonara.cohort.cohort import Cohort
 from phonara.cohort.days import by_day
@@ -153,6 +152,7 @@ def _good_recordings(connection: Connection, measures: Sequence[str], *where: An
     table = pd.DataFrame(
         [(*row[0], *row[1:]) for row in rows], columns=[*names, *(c.name for c in about)]
     )
+    # Left blank, a table's measures would pass for those of the patient's last recipe.
     is_unnamed = (table.pop("source") == "import") & table["recipe"].isna()
-    table["recipe"] = table["recipe"].mask(is_unnamed, IMPORTED_RECIPE)
+    table["recipe"] = table["recipe"].mask(is_unnamed, "imported")
     return table.astype({"recorded_at": "datetime64[s]", **dict.fromkeys(measures, float)})

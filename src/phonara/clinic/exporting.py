@@ -10,7 +10,6 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from phonara.clinic import audit, study
-from phonara.clinic.recordings import IMPORTED_RECIPE
 from phonara.clinic.schema import (
     alerts,
     audit_trail,
@@ -172,9 +171,6 @@ def _without_names(connection: Connection, stored: pd.DataFrame) -> pd.DataFrame
 
 def _measured(stored: pd.DataFrame) -> pd.DataFrame:
     measured = pd.DataFrame(stored["measures"].tolist(), stored.index)
-    if "recipe" in measured:
-        is_unnamed = (stored["source"] == "import") & measured["recipe"].isna()
-        measured["recipe"] = measured["recipe"].mask(is_unnamed, IMPORTED_RECIPE)
     return measured[[name for name in _columns(stored["task"].unique()) if name in measured]]
 
 

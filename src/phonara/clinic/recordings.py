@@ -19,9 +19,6 @@ from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
 from phonara.tasks import speech_tasks
 
-IMPORTED_RECIPE = "imported"
-"""Of a table's measures that name none. Left blank, they would pass for Phonara's own."""
-
 _PLACE = ("patient_id", "recorded_at", "task", "item", "medication")
 _LONGEST_TEXT = 200
 

@@ -4,7 +4,7 @@ import io
 import zipfile
 import zlib
 from bisect import bisect
-from collections.abc import Sequence
+from typing import Any
 from xml.parsers.expat import ExpatError
 
 from python_calamine import (
@@ -90,8 +90,7 @@ def _cells(sheet: CalamineSheet, source: str, keep_errors: bool) -> Grid:
     height, width = sheet.end or (0, 0)
     check_size(source, cells=(height + 1) * (width + 1), columns=width + 1)
     grid = Grid([], [], sheet=sheet.name)
-    rows: Sequence[Sequence[object]]
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=keep_errors)
+    rows: Any = sheet.to_python(skip_empty_area=False, preserve_errors=keep_errors)
     for line, values in enumerate(rows, 1):
         row = [_text(value) for value in values]
         if "".join(row).strip():

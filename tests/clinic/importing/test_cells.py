@@ -5,7 +5,7 @@ from datetime import date, datetime
 import openpyxl
 import pytest
 
-from phonara.clinic import exporting, recordings
+from phonara.clinic import recordings
 from phonara.clinic.courses import read_courses
 from phonara.core.errors import PhonaraError
 from phonara.tasks import find_task
@@ -48,7 +48,6 @@ def test_a_tables_measures_share_no_baseline_with_phonaras_own(clinic):
     (course,) = read_courses(clinic.connection, [1], False, {})
     before, after = course.timeline.voice.setup
     assert (before != after).all()
-    assert exporting.recording_export(clinic.connection)["recipe"].nunique() == 2
 
 
 @pytest.mark.parametrize(
