@@ -48,6 +48,12 @@ def test_small_rises_add_up(chart):
     assert len(chart.open) == 1 and "from 20 on 2025-01-01 to 24" in chart.open[0]
 
 
+def test_small_rises_add_up_after_an_improvement_too(chart):
+    for month, score in enumerate((30, 15, 17, 19), 1):
+        chart.enter(JANUARY.replace(month=month), score)
+    assert len(chart.open) == 1 and "from 15 on 2025-02-01 to 19" in chart.open[0]
+
+
 @pytest.mark.parametrize(("between", "more"), [(13, 1), (30, 0), (31, 0)])
 def test_a_visit_entered_late_raises_an_alert_only_for_a_larger_rise(chart, between, more):
     chart.enter(JANUARY, 30), chart.enter(DECEMBER, 40)

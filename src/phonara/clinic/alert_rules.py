@@ -63,7 +63,8 @@ def rises(connection: Connection, *where: Any) -> Iterator[Alert]:
 def _worsenings(entries: list[Any], threshold: float) -> Iterator[tuple[Any, Any]]:
     """Each score that is worse than the one before in its state, or than that state's reference.
 
-    The reference is the first score, or the last that raised an alert, so small rises add up.
+    The reference is the first score, until one differs from it by the threshold, so small rises
+    add up.
     A state's first score is compared with the latest one of another state.
     """
     last: dict[str, Any] = {}
@@ -78,7 +79,7 @@ def _worsenings(entries: list[Any], threshold: float) -> Iterator[tuple[Any, Any
         worse = [each for each in earlier if _difference(each, visit) >= threshold]
         if worse:
             yield worse[0], visit
-        if worse or state not in last:
+        if worse or state not in last or _difference(visit, reference[state]) >= threshold:
             reference[state] = visit
         last[state] = visit
 
