@@ -59,6 +59,8 @@ class Staff(httpx.Client):
             reply = self.get(check := reply.headers["location"])
             if plan := re.search(r'name="plan" value="(\w+)"', reply.text):
                 reply = self.submit(check, plan=plan[1], **fields)
+        if discard := re.search(r'action="(\S+/discard)"', reply.text):
+            self.get(self.submit(discard[1]).headers["location"])  # other tests share the server
         return self.get(reply.headers["location"]) if reply.is_redirect else reply
 
 

@@ -126,5 +126,4 @@ def test_a_long_preview_is_cut_and_counted(server):
     )
     text = server.staff.import_table(table).text
     assert "Bad cells (1,200)" in text and text.count("cannot be right.</td>") == 50
-    server.staff.submit(re.search(r'action="(\S+/discard)"', text)[1])
     assert not uploads(server)
