@@ -122,13 +122,18 @@ def test_a_run_of_rejections_is_one_alert_however_it_grows(chart):
     assert chart.open == ["3 recordings in a row (vowel) could not be measured, up to 2025-01-04"]
 
 
-def test_the_first_to_resolve_keeps_their_name_and_note(chart):
-    chart.enter(JUNE, 20), chart.enter(DECEMBER, 30)
+def test_the_first_to_resolve_keeps_their_name_and_a_later_note_is_kept_in_its_order(chart):
+    entry, _ = chart.enter(JUNE, 20), chart.enter(DECEMBER, 30)
     with pytest.raises(PhonaraError, match="2,000 letters"):
         chart.resolve("x" * 2001)
     chart.resolve("Rang her")
-    assert chart.do(alerts.resolve, [chart.alerts[0].id], "Ben", "Wrote") == 0
-    assert (chart.alerts[0].resolved_by, chart.alerts[0].note) == ("Anna", "Rang her")
+    chart.correct(entry, None)
+    assert chart.do(alerts.resolve, [chart.alerts[0].id], "Cem", "Wrote\n\tto her") == 0
+    assert [each[1:] for each in alerts.fate(chart.alerts[0])] == [
+        ("Resolved by Anna", "Rang her"),
+        ("Superseded by Ben’s correction", ""),
+        ("Note by Cem", "Wrote to her"),
+    ]
 
 
 @pytest.mark.parametrize("is_changed_first", [True, False])

@@ -113,6 +113,9 @@ def test_a_correction_supersedes_its_alert_and_marks_the_place_that_it_left(stor
     assert table[["person", "medication"]].to_numpy().tolist()[1:] == [["P1", "on"], ["P2", "off"]]
     trail = exported(store, "audit").query("by == 'doctor'").set_index("person")["action"]
     assert trail.str.split().str[3].to_dict() == {"P1": "to", "P2": "from"}
+    details = exported(store, "audit").query("by == 'doctor'").set_index("person")["detail"]
+    assert details["P1"].endswith(f"(off), to patient number {second}")
+    assert details["P2"].endswith(f"(off), from patient number {first}")
 
 
 def test_a_sound_is_one_patients_but_each_is_told_of_their_own_silence(store):

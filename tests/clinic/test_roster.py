@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
-from phonara.clinic import links, patients, study
+from phonara.clinic import links, patients, schema, study
 from phonara.clinic.roster import Turns, matching, roster
 
 
@@ -31,6 +31,8 @@ def test_search_takes_words_in_any_order_without_accents(chart):
         (1, 90, range(0, 40, 2), (14, 28), True),
         (7, 3, (), (0, 0), False),
         (7, 3, (2,), (1, 1), False),
+        (7, 0, (1, 8, 15, 22), (0, 0), False),
+        (7, 10, (1, 15, 22), (1, 1), False),
         (7, 15, (), (0, 2), True),
         (60, 90, (45,), (1, 1), False),
     ],
@@ -42,6 +44,15 @@ def test_turns_taken_of_those_asked(chart, gap, linked, recorded, turns, is_behi
         chart.record(date.today() - timedelta(ago), hnr=20)
     (entry,) = chart.do(roster)
     assert (entry.turns, entry.turns.is_behind) == (Turns(*turns), is_behind)
+
+
+def test_a_replaced_link_keeps_the_turns_since_the_first_answer(chart):
+    for each in (chart, chart.another("P2")):
+        each.do(links.make_link, each.id, "Anna")
+        each.record(date.today() - timedelta(8), hnr=20)
+    chart.do(links.answer_consent, chart.id, True)
+    chart.set(schema.consents, answered_at=datetime.now() - timedelta(90))
+    assert [each.turns for each in chart.do(roster)] == [(1, 4), (0, 0)]
 
 
 def test_nothing_is_asked_of_a_patient_with_no_link_or_who_said_no(chart):

@@ -1,9 +1,12 @@
+import re
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import numpy as np
 import pytest
 from sqlalchemy import select, update
 
+from phonara.cli.clinic import export
 from phonara.clinic import recordings, schema
 from phonara.clinic.changes import changing
 from phonara.clinic.monitor import Monitor
@@ -36,7 +39,10 @@ def test_measures_that_change_together_are_one_alert_that_nothing_removes_or_rep
     (monitor := Monitor(chart.store)).catch_up()
     (message,) = chart.open
     assert message.startswith("Voice changed from 2025-01-07, off medication: ")
-    assert "HNR down 15 dB (worse)" in message and "NHR up" in message
+    assert "HNR down 15 dB (worse)" in message and re.search(
+        r"NHR (29|3[01]) times as high", message
+    )
+    assert "device" not in message and "noise" not in message
     linked = [
         chart.do(recordings.find_recording, each) for each in chart.alerts[0].evidence["recordings"]
     ]
@@ -60,6 +66,34 @@ def test_measures_that_change_together_are_one_alert_that_nothing_removes_or_rep
             )
     record([3], {"cpps": 6}, other, task="reading")
     assert not caught_up(chart) and len(chart.alerts) == 1
+
+
+def test_an_alert_tells_of_a_new_device_and_noise_and_outlasts_a_harmless_correction(chart, record):
+    record(range(6), CLEAN | {"jitter_local": 0.004}, chart.another("P3"))
+    record(range(6), CLEAN | {"jitter_local": 0.004})
+    record(range(6, 9), CLEAN | {"jitter_local": 0.012}, device="Bo's", flags="background-noise")
+    (message,) = caught_up(chart)
+    assert message.endswith(
+        "(worse). The device changed on 2025-01-07, which may be the cause. "
+        "Background noise is flagged in 3 of its 3 recordings"
+    )
+    chart.resolve()
+
+    def correct(**details):
+        last = chart.do(recordings.find_recording, chart.alerts[0].evidence["recordings"][-1])
+        take = replace(recordings.Take.of(last), **details)
+        assert chart.do(recordings.correct_recording, last, chart.id, take, "Ben")
+        return chart.alerts[0].superseded_by
+
+    assert not correct(recorded_at=datetime(2025, 1, 9, 15, 30), device="BO'S")
+    assert not caught_up(chart)
+    assert correct(recorded_at=datetime(2025, 1, 10)) == "Ben"
+
+
+def test_an_export_raises_the_alerts_that_are_due(chart, record, tmp_path):
+    record(range(6), CLEAN), record(range(6, 9), NOISY)
+    export("alerts", tmp_path / "alerts.csv", chart.store.folder)
+    assert "Voice changed" in (tmp_path / "alerts.csv").read_text()
 
 
 def test_an_earlier_day_uploaded_later_raises_an_alert_although_all_was_seen(chart, record):

@@ -1,5 +1,7 @@
 """A series is a score or a measure in one state of medication."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,7 +55,8 @@ def test_a_pull_toward_the_cohort_is_stated_and_a_forecast_stays_on_its_scale():
     result = phonara.track(VOICE, SCORE, visits=pd.concat([noisy, own_scores("on", [6, 6, 5])]))
     row = result.table.iloc[0]
     assert row["forecast"] > 9
-    assert "pulled up by" in row["note"]
+    own, pull = map(float, re.search(r"to (\d+.\d)\. .*pulled up by (\S+)", row["note"]).groups())
+    assert 5 <= own <= 6 and own + pull == pytest.approx(row["forecast"], abs=0.11)
 
     stages = ON.assign(**{SCORE: random.choice([2, 3, 4, 5, 5], len(ON))})
     table = phonara.track(VOICE, "hoehn_yahr", visits=stages.rename(columns={SCORE: "hoehn_yahr"}))

@@ -83,7 +83,7 @@ def test_every_form_acts_once_confirms_and_survives_a_reload_and_back(
 ):
     patient = server.staff.add_patient("F1")
     for day, score in (("2026-01-05", 10), ("2026-01-26", 25), ("2026-02-01", 40)):
-        visit = {"day": day, "scale": "motor_UPDRS", "score": score, "medication": "on"}
+        visit = {"day": day, "scale": "motor_UPDRS", "score_on": score}
         server.staff.submit(f"{patient}/visits/new", **visit)
     visits = pd.DataFrame({"person": ["G1", "G2"], "date": "2026-01-20", "motor_UPDRS": [12, 14]})
     files = {
@@ -93,7 +93,7 @@ def test_every_form_acts_once_confirms_and_survives_a_reload_and_back(
     }
     answers = {
         "/patients/N/visits/new": {"score_off": "70"},
-        "/patients/N/visits/N": {"score": "60"},
+        "/patients/N/visits/N": {"score_on": "60"},
         "/patients/N/erase": {"code": "F1"},
     }
     page, posts, done, starts = staff_page, [], set(), [patient, *STARTS]

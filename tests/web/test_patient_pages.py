@@ -59,7 +59,7 @@ def test_only_the_alerts_on_the_screen_are_resolved_and_they_go_to_the_history(
     expect(page.locator("#alerts li")).to_contain_text(["Said no", "(off medication) rose by 22"])
 
     page.get_by_role("link", name=re.compile("Correct.*2025-12-01.*off")).click()
-    page.get_by_label("Score").fill("51")
+    page.locator("[name=score_off]").fill("51")
     press(page, "Save")
     expect(page.locator("#alerts li")).to_have_count(1)
     expect(page.locator("#history")).to_contain_text("Superseded by nurse’s correction")
@@ -108,7 +108,9 @@ def test_the_list_is_searched_filtered_and_paged_and_no_name_gets_into_an_addres
     page = staff_page
     for number in range(1, 54):
         arm = "placebo" if number == 2 else "drug"
-        server.staff.add_patient(f"N{number}", name="Zoë Quíxote", group="listed", arm=arm)
+        server.staff.add_patient(
+            f"N{number}", name=f"Zoë Quíxote {number}", group="listed", arm=arm
+        )
     page.goto("/")
     page.get_by_label("Code or name").fill("Quixote, Zoe")
     page.get_by_label("Arm").first.select_option("drug")

@@ -21,7 +21,7 @@ from phonara.web.app import create_app, listen
 
 pytestmark = pytest.mark.xdist_group("server")
 
-VISIT = {"day": "2026-03-02", "scale": "motor_UPDRS", "score": "21,5", "medication": "on"}
+VISIT = {"day": "2026-03-02", "scale": "motor_UPDRS", "score_on": "21,5"}
 
 
 def exported(server, kind="recordings"):
@@ -126,17 +126,17 @@ def test_a_visit_is_checked_corrected_and_kept_and_names_stay_text(server):
         server.staff.add_patient("=V1<i>", birth_year="1950", sex="female"),
     )
     for wrong, cause in (
-        ({"score": "109"}, "0 to 108"),
+        ({"score_on": "109"}, "0 to 108"),
         ({"day": "2999-01-01"}, "Check the date"),
-        ({"score": "nan"}, "a number"),
+        ({"score_on": "nan"}, "a number"),
     ):
         assert cause in staff.submit(f"{patient}/visits/new", **VISIT | wrong).text
     assert staff.submit(f"{patient}/visits/new", **VISIT).status_code == 303
     assert "already has a score of 21.5" in staff.submit(f"{patient}/visits/new", **VISIT).text
     entry = re.search(rf"{patient}/visits/\d+", staff.get(patient).text)[0]
-    staff.submit(entry, **VISIT | {"score": "25"})
+    staff.submit(entry, **VISIT | {"score_on": "25"})
     assert "already been corrected" in staff.submit(entry, **VISIT).text
-    staff.submit(f"{patient}/visits/new", **VISIT | {"day": "2026-06-01", "score": "31"})
+    staff.submit(f"{patient}/visits/new", **VISIT | {"day": "2026-06-01", "score_on": "31"})
     page = staff.get(patient).text
     assert "Withdrawn by nurse" in page
     assert "V1<i>" not in page

@@ -202,9 +202,24 @@ def export(
             check_outputs([output], [*opened.folder.iterdir(), model])
         trained = phonara.open_model(model, trusted=trusted or ()) if model else None
         run = runner_of(Workers(jobs, progress))
+        if kind in ("alerts", "workbook"):
+            _raise_due_alerts(opened)
         held = save_export(opened, kind, output, command_line_user(), run, trained)
     tell(f"Wrote {output}" + (f": {held}. A voice can identify its speaker." if held else ""))
     _tell_if_unaudited(opened)
+
+
+def _raise_due_alerts(opened: "Store") -> None:
+    """The server does this as it runs, but none may have since the last import."""
+    from phonara.clinic.monitor import Monitor
+
+    if opened.is_read_only:
+        tell(
+            "The store is read-only, so alerts that are due but not yet raised are missing.",
+            "yellow",
+        )
+    else:
+        Monitor(opened).catch_up()
 
 
 def _tell_if_unaudited(opened: "Store") -> None:

@@ -92,16 +92,36 @@ def supersede(connection: Connection, patient_id: int, facts: Iterable[str], by:
 
 
 def resolve(connection: Connection, ids: Collection[int], by: str, note: str = "") -> int:
-    """Returns how many it resolved. One that was resolved meanwhile keeps that name and note."""
-    if len(note) > _LONGEST_NOTE:
+    """Returns how many it resolved. One that was resolved meanwhile gains a line of note."""
+    if len(note := " ".join(note.split())) > _LONGEST_NOTE:
         raise PhonaraError(f"A note may have {_LONGEST_NOTE:,} letters. Shorten it.")
-    unresolved = update(alerts).filter_by(resolved_at=None).where(alerts.c.id.in_(ids))
-    done = unresolved.values(resolved_by=by, resolved_at=datetime.now(), note=note.strip())
-    resolved = connection.execute(done.returning(alerts.c.patient_id, alerts.c.message)).all()
-    for each in resolved:
-        # Without the note, which may name someone: the trail is exported.
-        audit.log(connection, by, "Resolved an alert", each.message, each.patient_id)
-    return len(resolved)
+    now, found = datetime.now(), find_alerts(connection, alerts.c.id.in_(ids))
+    for each in found:
+        own = update(alerts).filter_by(id=each.id)
+        # The trail is exported, so it never has the note, which may name someone.
+        if not each.resolved_at:
+            connection.execute(own.values(resolved_by=by, resolved_at=now, note=note))
+            audit.log(connection, by, "Resolved an alert", each.message, each.patient_id)
+        elif note:
+            connection.execute(own.values(note=f"{each.note}\n{now}\t{by}\t{note}"))
+            audit.log(connection, by, "Added a note to an alert", each.message, each.patient_id)
+    return sum(not each.resolved_at for each in found)
+
+
+def fate(alert: Any) -> list[tuple[datetime, str, str]]:
+    """What became of it, in order of time: when, what, and any note."""
+    events, (note, *later) = [], alert.note.split("\n")
+    if alert.resolved_at:
+        seen = "Marked as seen, before names were kept"
+        what = f"Resolved by {alert.resolved_by}" if alert.resolved_by else seen
+        events.append((alert.resolved_at, what, note))
+    for when, by, note in (line.split("\t", 2) for line in later):
+        events.append((datetime.fromisoformat(when), f"Note by {by}", note))
+    if alert.superseded_at:
+        events.append(
+            (alert.superseded_at, f"Superseded by {alert.superseded_by}’s correction", "")
+        )
+    return sorted(events)
 
 
 def find_alerts(

@@ -1,10 +1,10 @@
 """Every change that can raise an alert goes through here, within its own transaction."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, select, update
 
 from phonara.clinic import audit, study
 from phonara.clinic.alert_rules import record_alerts, rises, silences
@@ -30,6 +30,26 @@ def changing(
     yield
     audit.log(connection, by, action, detail, patient_id)
     raise_alerts(connection, record_alerts(connection, own))
+
+
+@contextmanager
+def correcting(
+    connection: Connection, old_id: int, new_id: int, by: str, what: str, detail: str
+) -> Iterator[None]:
+    """As `changing`, for an entry that may move from one patient to another."""
+    if old_id == new_id:
+        with changing(connection, old_id, by, f"Corrected {what}", detail):
+            yield
+        return
+    kinds = select(patients.c.is_simulated).where(patients.c.id.in_([old_id, new_id]))
+    if len(set(connection.scalars(kinds))) > 1:
+        raise PhonaraError(f"You cannot move {what} between a simulated patient and a real one.")
+    with ExitStack() as changes:
+        for own, way, other in ((old_id, "to", new_id), (new_id, "from", old_id)):
+            # Each trail outlives the other patient's erasure, so it has only their number.
+            told = f"Moved {what} {way} another patient", f"{detail}, {way} patient number {other}"
+            changes.enter_context(changing(connection, own, by, *told))
+        yield
 
 
 def raise_missing(connection: Connection, *where: Any) -> None:

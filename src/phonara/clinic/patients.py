@@ -103,6 +103,12 @@ def patient_with_code(connection: Connection, code: str) -> Any:
     return connection.execute(select(patients).filter_by(code_key=label_key(code.strip()))).first()
 
 
+def id_of_code(connection: Connection, code: str) -> int:
+    if not (patient := patient_with_code(connection, code)):
+        raise PhonaraError(f"There is no patient {quoted(code)}. Check the code.")
+    return int(patient.id)
+
+
 def erase_patient(connection: Connection, patient_id: int, by: str) -> None:
     """All their rows go with them. Then call `Store.purge_log`."""
     if patient := find_patient(connection, patient_id):

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -10,9 +9,10 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from phonara.clinic.alerts import recording_fact, supersede
-from phonara.clinic.changes import changing
+from phonara.clinic.changes import changing, correcting
 from phonara.clinic.clock import time_zones
 from phonara.clinic.schema import earlier_measures, patients, recordings, removed_recordings, sounds
+from phonara.cohort.columns import label_key
 from phonara.cohort.names.tasks import read_item
 from phonara.cohort.scales import MEDICATION
 from phonara.core.errors import PhonaraError
@@ -135,22 +135,21 @@ def correct_recording(
         return False
     if "task" in changed and measured is None:
         raise PhonaraError("This recording has no sound to measure, so its task cannot be changed.")
-    # Each patient's trail outlives the other's erasure, so it names no other patient or device.
-    detail = f"{_described(recording)}, now {_described(take)}"
-    detail += ", on another device" if "device" in changed else ""
-    actions = {patient_id: "Corrected a recording"}
     if "patient_id" in changed:
-        _check_move(connection, recording, patient_id)
-        actions = {
-            recording.patient_id: "Moved a recording to another patient",
-            patient_id: "Moved a recording from another patient",
-        }
-    with ExitStack() as changes:
-        for owner, action in actions.items():
-            changes.enter_context(changing(connection, owner, by, action, detail))
-        if changed.intersection(_PLACE):
+        same = find_sound(connection, patient_id, recording.digest)
+        if same.patient_id == patient_id:
+            raise PhonaraError(
+                f"{quoted(same.code)} has this recording too. Delete one of the two."
+            )
+    detail = ", now ".join(dict.fromkeys(map(_described, (recording, take))))
+    # The trail is exported, and a device may be named for its owner.
+    is_other_device = label_key(take.device) != label_key(recording.device)
+    detail += ", on another device" if is_other_device else ""
+    is_other_day = take.recorded_at.date() != recording.recorded_at.date()
+    with correcting(connection, recording.patient_id, patient_id, by, "a recording", detail):
+        if moved := changed.intersection(_PLACE):
             _vacate(connection, recording)
-        if changed != {"time_zone"}:
+        if moved - {"recorded_at"} or is_other_day or is_other_device:
             supersede(connection, recording.patient_id, [recording_fact(recording.id)], by)
         # Staff's work is no longer the import's to undo.
         own = update(recordings).filter_by(id=recording.id)
@@ -160,15 +159,6 @@ def correct_recording(
         if "task" in changed:  # those of the wrong task mean nothing
             connection.execute(delete(earlier_measures).filter_by(recording_id=recording.id))
     return True
-
-
-def _check_move(connection: Connection, recording: Any, patient_id: int) -> None:
-    same = find_sound(connection, patient_id, recording.digest)
-    if same.patient_id == patient_id:
-        raise PhonaraError(f"{quoted(same.code)} has this recording too. Delete one of the two.")
-    both = patients.c.id.in_([recording.patient_id, patient_id])
-    if len(set(connection.scalars(select(patients.c.is_simulated).where(both)))) > 1:
-        raise PhonaraError("A recording cannot move between a simulated patient and a real one.")
 
 
 def replace_measures(connection: Connection, recording: Any, measured: Mapping[str, Any]) -> None:
@@ -209,6 +199,17 @@ def recordings_of(connection: Connection, patient_id: int, start: int, most: int
     own = select(recordings).where(recordings.c.patient_id == patient_id)
     latest = own.order_by(recordings.c.recorded_at.desc(), recordings.c.id.desc())
     return list(connection.execute(latest.offset(start).limit(most)))
+
+
+def devices_of(connection: Connection, patient_id: int) -> list[str]:
+    """The last used first."""
+    named = (
+        select(recordings.c.device)
+        .filter_by(patient_id=patient_id)
+        .where(recordings.c.device != "")
+    )
+    latest = (func.max(each).desc() for each in recordings.c["recorded_at", "id"])
+    return list(connection.scalars(named.group_by(recordings.c.device).order_by(*latest)))
 
 
 def sent_by_link(connection: Connection, patient_id: int, since: datetime) -> int:

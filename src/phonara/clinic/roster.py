@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Integer, cast, distinct, func, select
+from sqlalchemy import Connection, Date, Integer, cast, distinct, func, select
 
 from phonara.clinic import study
 from phonara.clinic.alert_rules import LAST_ANSWER, LAST_RECORDED
@@ -75,37 +75,43 @@ def roster(connection: Connection, *where: Any) -> list[Entry]:
     def own(value: Any, table: Any, *more: Any) -> Any:
         return select(value).where(table.c.patient_id == patients.c.id, *more).scalar_subquery()
 
+    # The first answer tells when they began, if the link has been replaced since.
+    first_answer = own(func.min(consents.c.answered_at), consents).correlate(patients)
+    linked = patients.c.link_made_at
+    began = func.date(func.min(linked, func.coalesce(first_answer, linked)), type_=Date)
+    is_asked = recordings.c.recorded_at >= began
     # A patient's clock may be a day ahead.
     turn = func.max(cast(days_ago / gap, Integer), 0)
     query = select(
-        *patients.c["id", "code", "name", "group", "arm", "is_simulated"],
-        *patients.c["link_made_at", "link_is_in_path"],
+        *patients.c["id", "code", "name", "group", "arm", "is_simulated", "link_is_in_path"],
         own(func.count(), alerts, IS_OPEN).label("open_alerts"),
         own(func.max(visits.c.day), visits, NOT_WITHDRAWN).label("last_visit"),
-        own(func.count(distinct(turn)), recordings, is_recent).label("taken"),
-        own(func.min(consents.c.answered_at), consents).label("first_answered"),
+        own(func.count(distinct(turn)), recordings, is_recent, is_asked).label("taken"),
+        began.label("began"),
         LAST_RECORDED.label("last_recorded"),
         LAST_ANSWER.label("agreed"),
     )
     entries = []
     for each in connection.execute(query.where(*where)).all():
         turns = None
-        if each.link_made_at and each.agreed is not False:
-            # The first answer tells when they began, if the link has been replaced since.
-            began = min(each.link_made_at, each.first_answered or datetime.max).date()
-            turns = Turns(each.taken, max(min((today - began).days // gap, most), each.taken))
+        if each.began and each.agreed is not False:
+            turns = Turns(each.taken, max(min((today - each.began).days // gap, most), each.taken))
         entries.append(Entry(each, turns))
     return sorted(entries, key=lambda each: _natural(each.patient.code))
 
 
 def matching(entries: Iterable[Entry], words: str) -> list[Entry]:
     """Those whose code and name hold every word, in any order and whatever the accents."""
-    wanted = re.findall(r"\w+", _plain(words)) or words.split()
+    wanted = plain_words(words) or words.split()
     return [
         each
         for each in entries
         if all(word in _plain(f"{each.patient.code} {each.patient.name}") for word in wanted)
     ]
+
+
+def plain_words(text: str) -> list[str]:
+    return re.findall(r"\w+", _plain(text))
 
 
 def _plain(text: str) -> str:

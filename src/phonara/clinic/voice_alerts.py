@@ -6,12 +6,15 @@ some days. So it is matched to the stored alerts by its measure and its time, an
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
 from phonara.clinic.alerts import STANDS, Alert, recording_fact
 from phonara.clinic.schema import alerts, recordings
+from phonara.cohort.columns import label_key
 from phonara.cohort.medication import state_words
 from phonara.core.prose import listing
 from phonara.tasks import split_column
@@ -100,7 +103,10 @@ def voice_alerts(
 ) -> Iterator[Alert]:
     """Each with the recordings of the days that showed it."""
     columns = recordings.c["id", "task", "medication", "recorded_at", "received_at"]
-    good = select(*columns).filter_by(patient_id=patient_id, is_good=True)
+    flags = recordings.c.measures["flags"].as_string().label("flags")
+    good = select(*columns, recordings.c.device, flags).filter_by(
+        patient_id=patient_id, is_good=True
+    )
     takes = connection.execute(good.order_by(*recordings.c["recorded_at", "id"])).all()
     for event in events:
         first, day = event[0], as_date(event[0].flagged)
@@ -113,17 +119,37 @@ def voice_alerts(
             and (task is None or each.task == task.task.name)
         ]
         days = sorted({each.recorded_at.date() for each in before})[-CONSECUTIVE_DAYS:]
-        ids = [each.id for each in before if each.recorded_at.date() in days]
+        shown_by = [each for each in before if each.recorded_at.date() in days]
+        ids, start = [each.id for each in shown_by], as_date(min(each.start for each in event))
+        message = ". ".join([_message(event, start), *_other_causes(before, shown_by, start)])
         spans = [*map(_Span.of, event)]
         evidence: dict[str, Any] = {"changes": [s._asdict() for s in spans], "recordings": ids}
         key = f"{first.state} {day} {first.measure.name}"
         known_at = max(each.received_at for each in before)
         facts = [*map(recording_fact, ids)]
-        yield Alert(patient_id, "voice", key, day, _message(event), known_at, evidence, facts)
+        yield Alert(patient_id, "voice", key, day, message, known_at, evidence, facts)
 
 
-def _message(event: Sequence[Change]) -> str:
+def _message(event: Sequence[Change], start: date) -> str:
     state = state_words(event[0].state)
     worst_first = sorted(event, key=lambda each: not each.is_worse)
     words = listing((str(each).removesuffix(f", {state}") for each in worst_first), 4)
-    return f"Voice changed from {as_date(min(each.start for each in event))}, {state}: {words}"
+    return f"Voice changed from {start}, {state}: {words}"
+
+
+def _other_causes(takes: Sequence[Any], shown_by: Sequence[Any], start: date) -> Iterator[str]:
+    """A robust measure keeps its baseline on a new device, though a much worse one can move it."""
+    # The start is an estimate, so the last days before it count too.
+    earlier = sorted({day for each in takes if (day := each.recorded_at.date()) < start})
+    since = min(earlier[-CONSECUTIVE_DAYS:], default=start)
+    switches = [
+        day
+        for old, new in pairwise(each for each in takes if each.device)
+        if label_key(old.device) != label_key(new.device)
+        and (day := new.recorded_at.date()) >= since
+    ]
+    if switches:
+        nearest = min(switches, key=lambda day: abs(day - start))
+        yield f"The device changed on {nearest}, which may be the cause"
+    if noisy := sum("background-noise" in str(each.flags) for each in shown_by):
+        yield f"Background noise is flagged in {noisy} of its {len(shown_by)} recordings"

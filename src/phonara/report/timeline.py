@@ -44,6 +44,8 @@ class Chart:
     values: tuple[float, float]
     is_log: bool = False
     unit_factor: int = 1
+    stages: tuple[float, ...] = ()
+    """The only values of a single rating, and so its ticks."""
     note: str = ""
     flag: str = ""
     x_ticks: list[tuple[float, str]] = field(default_factory=list)
@@ -76,7 +78,10 @@ class Chart:
         low, high = self.unit_factor * (np.exp if self.is_log else np.array)(self.values)
         is_wide = self.is_log and high > _WIDE_RATIO * low
         locator = LogLocator(subs=(1, 2, 5)) if is_wide else MaxNLocator(4)
-        marks = [each for each in locator.tick_values(low, high) if low <= each <= high]
+        marks = [each for each in self.stages if low <= each <= high]
+        if len(marks) > _MOST_Y_TICKS:
+            marks = [each for each in marks if each % 1 == 0]
+        marks = marks or [each for each in locator.tick_values(low, high) if low <= each <= high]
         marks = marks[:: -(-len(marks) // _MOST_Y_TICKS) or 1]
         stored = np.divide(marks, self.unit_factor)
         heights = self.y(np.log(stored) if self.is_log else stored).tolist()
@@ -160,6 +165,7 @@ def score_chart(track: Track, target: str, width: int = 700, height: int = 210) 
         track, target, (width, height), _padded(shown, max(0.2 * np.ptp([0, *shown]), 1))
     )
     if scale := find_scale(track.target):
+        chart.stages = scale.stages
         chart.note = f"{'' if scale.is_ordinal else 'points; '}higher is worse"
     for state, band in bands:
         chart.band(f"band {chart.style(state)}", band[:, 0], band[:, 2], band[:, 3])

@@ -71,11 +71,13 @@ class Track:
         if day is None or (forecast := self.forecast(day, state)) is None:
             return Upcoming(*last, None, NO_EARLIER_VISIT)
         alone = self.model.without_cohort(own, day, voice_change(self.timeline, day, state))
+        alone = in_range(forecast._replace(value=alone), self.target, own.visits.score).value
         pull, note = forecast.value - alone, ""
         if abs(pull) > max(_NOTED_PULL * (forecast.high - forecast.low), 0.05):
             note = (
-                f"It is pulled {'up' if pull > 0 else 'down'} by {abs(pull):.1f} from this "
-                "person's own scores, toward the cohort's mean and trend."
+                f"This person's own record, earlier scores included, points to {alone:.1f}. "
+                f"The forecast is pulled {'up' if pull > 0 else 'down'} by {abs(pull):.1f} from "
+                "that, toward the cohort's mean and trend."
             )
         return Upcoming(*last, forecast, note=note)
 

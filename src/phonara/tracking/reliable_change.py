@@ -62,6 +62,8 @@ class Change:
         size = abs(np.expm1(self.size) if measure.log_scale else self.size)
         amount = f"{size:.0%}" if measure.log_scale else measure.show(float(f"{size:.2g}"))
         words = f"{measure.label} {'up' if self.size > 0 else 'down'} {amount}"
+        if measure.log_scale and size >= 9:
+            words = f"{measure.label} {size + 1:.0f} times as high"
         if self.is_worse is not None and not self.is_undecidable:
             words += " (worse)" if self.is_worse else " (better)"
         return words if self.state == UNKNOWN else f"{words}, {state_words(self.state)}"

@@ -1,6 +1,9 @@
-"""Staff's forms act once, however often they are sent, and say what they did."""
+"""Staff's forms act once, however often they are sent, and say what they did.
 
-from collections.abc import Callable, Coroutine
+One that changes what is stored says which `version` it showed, so that it undoes nobody's work.
+"""
+
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,6 +11,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
 
 from phonara.clinic.access import token_hash
+from phonara.core.errors import PhonaraError
 from phonara.web.site import Site
 
 
@@ -17,6 +21,42 @@ class Done(RedirectResponse):
     def __init__(self, path: str, notice: str = "") -> None:
         super().__init__(path, 303)
         self.path, self.notice = path, notice
+
+
+class Overtaken(PhonaraError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Someone else has just changed this, so nothing of yours was saved. "
+            "Check what it says now, and make your change again."
+        )
+
+
+class Query(PhonaraError):
+    """Answers that are unlikely, and are saved once they are confirmed."""
+
+
+def version(shown: object) -> str:
+    return token_hash(repr(shown))
+
+
+def check_shown(typed: Mapping[str, str], stored: object) -> None:
+    if typed.get("shown", version(stored)) != version(stored):
+        raise Overtaken
+
+
+def query(typed: Mapping[str, str], doubts: Sequence[str]) -> None:
+    """A tick confirms the doubts that it was shown with, and no others."""
+    if (words := " ".join(doubts)) and typed.get("confirmed") != version(words):
+        raise Query(words)
+
+
+def refusal(error: PhonaraError, typed: Mapping[str, str]) -> dict[str, Any]:
+    """What a form's page needs, to show it again. One that was overtaken starts afresh."""
+    return {
+        "status": 400,
+        "error": str(error),
+        "to_confirm": isinstance(error, Query) and version(str(error)),
+    } | ({} if isinstance(error, Overtaken) else {"typed": typed})
 
 
 class _OnceRoute(APIRoute):

@@ -32,6 +32,7 @@ from phonara.report.page import make_environment
 from phonara.report.timeline import score_chart, trend_charts
 from phonara.web.background import Pool
 from phonara.web.evaluations import Evaluations
+from phonara.web.flags import flag_words
 from phonara.web.remeasuring import Remeasuring
 from phonara.web.replies import Replies
 from phonara.web.uploads import Uploads
@@ -55,6 +56,7 @@ TEMPLATES.globals |= {
         "reading": "Reading aloud",
         "monologue": "Monologue",
     },
+    "flag_words": flag_words,
     "time_zones": time_zones,
     "medication_words": MEDICATION,
     "upload_limit_mb": STAFF_MB,

@@ -1,5 +1,6 @@
 """The study's open alerts, and resolving them there or on a patient's page."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import fastapi
 from fastapi import Depends, Request, Response
 from pydantic import Field
 
-from phonara.clinic import alerts
+from phonara.clinic import alerts, schema
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count
 from phonara.web.forms import Done, staff_router
@@ -74,9 +75,19 @@ def _resolve(site: Site, asked: _Resolution, by: str) -> str:
     if not (ids := set(asked.shown if asked.every else asked.alert)):
         raise PhonaraError("Tick the alerts that you want to resolve.")
     with site.store.writing() as connection:
+        before = alerts.find_alerts(connection, schema.alerts.c.id.in_(ids))
         resolved = alerts.resolve(connection, ids, by, asked.note)
     words = [f"You resolved {count(resolved, 'alert')}."] if resolved else []
-    if late := len(ids) - resolved:
-        words.append(f"{count(late, 'alert was', 'alerts were')} already resolved, or erased.")
-        words += ["The history keeps the first note."] if asked.note.strip() else []
+    # Others may have acted since the page was shown.
+    meanwhile = Counter(
+        f"already resolved by {each.resolved_by or 'someone else'}"
+        if each.resolved_at
+        else f"already superseded by {each.superseded_by}’s correction"
+        for each in before
+        if each.resolved_at or each.superseded_at
+    )
+    meanwhile["erased with a patient"] = len(ids) - len(before)
+    words += [f"{count(n, 'alert was', 'alerts were')} {how}." for how, n in meanwhile.items() if n]
+    if asked.note.strip() and resolved < len(before):
+        words.append("Your note is kept too, under Past alerts.")
     return " ".join(words)

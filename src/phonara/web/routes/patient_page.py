@@ -49,10 +49,11 @@ def _shared(site: Site, patient_id: int) -> dict[str, Any]:
     with site.store.reading() as connection:
         patient = found(find_patient(connection, patient_id))
         own = alerts.alerts_of(connection, patient_id)
+        past = [(each, events) for each in own if (events := alerts.fate(each))]
         return {
             "patient": patient,
             "tracks": tracks,
             "alerts": [each for each in own if not (each.resolved_at or each.superseded_at)],
-            "history": [each for each in own if each.resolved_at or each.superseded_at],
+            "history": sorted(past, key=lambda each: each[1][0][0], reverse=True),
             "turns": roster.roster(connection, patients.c.id == patient_id)[0].turns,
         }

@@ -1,58 +1,74 @@
 """Adding, correcting and erasing a patient."""
 
+from dataclasses import fields
 from typing import Any
 
 from fastapi import Request, Response
+from sqlalchemy import Connection
 
-from phonara.clinic import patients
+from phonara.clinic import enrolment, patients
 from phonara.cohort.columns import label_key
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import quoted
-from phonara.web.forms import Done, staff_router
-from phonara.web.site import By, CurrentSite, Form, FormText, Id, Site, page
+from phonara.web.forms import Done, check_shown, query, refusal, staff_router, version
+from phonara.web.site import By, CurrentSite, Form, FormText, Id, Site, found, page
 
 router = staff_router()
 
 
 @router.get("/patients/new")
-def new_patient(request: Request) -> Response:
-    return page(request, "patient_form.html", patient=None)
+def new_patient(request: Request, site: CurrentSite) -> Response:
+    return _form_page(request, site, None)
 
 
 @router.post("/patients/new")
-def add_patient(request: Request, site: CurrentSite, typed: Form) -> Response:
-    return _save(request, site, None, typed)
+def add_patient(request: Request, site: CurrentSite, by: By, typed: Form) -> Response:
+    try:
+        with site.store.writing() as connection:
+            details = _details(connection, typed, None)
+            patient_id = patients.add_patient(connection, details, by)
+    except PhonaraError as error:
+        return _form_page(request, site, None, **refusal(error, typed))
+    return Done(f"/patients/{patient_id}", f"Patient {details.code} is added.")
 
 
 @router.get("/patients/{patient_id}/edit")
 def edit_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
-    patient = site.patient(patient_id)
-    return page(request, "patient_form.html", patient=patient, typed=patient._asdict())
+    return _form_page(request, site, site.patient(patient_id))
 
 
 @router.post("/patients/{patient_id}/edit")
-def edit(request: Request, site: CurrentSite, patient_id: Id, typed: Form) -> Response:
-    return _save(request, site, site.patient(patient_id), typed)
-
-
-def _save(request: Request, site: Site, patient: Any, typed: dict[str, str]) -> Response:
+def edit(request: Request, site: CurrentSite, by: By, patient_id: Id, typed: Form) -> Response:
     try:
-        year = _year(typed["birth_year"].strip())
-        details = patients.Details(
-            typed["code"], typed["name"], year, typed["sex"] or None, typed["group"], typed["arm"]
-        )
-        by = request.state.session.staff_name
         with site.store.writing() as connection:
-            if patient:
-                patients.edit_patient(connection, patient_id := patient.id, details, by)
-            else:
-                patient_id = patients.add_patient(connection, details, by)
+            old = found(patients.find_patient(connection, patient_id))
+            check_shown(typed, _as_typed(old))
+            patients.edit_patient(connection, patient_id, _details(connection, typed, old), by)
     except PhonaraError as error:
-        return page(
-            request, "patient_form.html", 400, patient=patient, typed=typed, error=str(error)
-        )
-    done = "The details are saved." if patient else f"Patient {details.code} is added."
-    return Done(f"/patients/{patient_id}", done)
+        return _form_page(request, site, site.patient(patient_id), **refusal(error, typed))
+    return Done(f"/patients/{patient_id}", "The details are saved.")
+
+
+def _as_typed(patient: Any) -> dict[str, Any]:
+    return {each.name: getattr(patient, each.name) for each in fields(patients.Details)}
+
+
+def _form_page(request: Request, site: Site, patient: Any, **more: Any) -> Response:
+    if patient:
+        more.setdefault("typed", (stored := _as_typed(patient)) | {"shown": version(stored)})
+    with site.store.reading() as connection:
+        used = {field: enrolment.in_use(connection, field) for field in ("group", "arm")}
+    return page(request, "patient_form.html", patient=patient, in_use=used, **more)
+
+
+def _details(connection: Connection, typed: dict[str, str], old: Any) -> patients.Details:
+    year = _year(typed["birth_year"].strip())
+    given = patients.Details(
+        typed["code"], typed["name"], year, typed["sex"] or None, typed["group"], typed["arm"]
+    )
+    details, doubts = enrolment.checked(connection, given, old)
+    query(typed, doubts and [*doubts, "If this is another person, tick the box and save again."])
+    return details
 
 
 def _year(text: str) -> int | None:

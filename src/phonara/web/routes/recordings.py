@@ -1,6 +1,5 @@
 """Staff's recordings: making one, and each one's sound, picture, measures and corrections."""
 
-import json
 from collections import defaultdict
 from typing import Any
 from urllib.parse import quote
@@ -10,14 +9,13 @@ from starlette.concurrency import run_in_threadpool
 
 from phonara.clinic import recordings, schema
 from phonara.clinic.exporting import device_label, recording_table
-from phonara.clinic.patients import patient_with_code
+from phonara.clinic.patients import id_of_code
 from phonara.clinic.study import study_id
 from phonara.core.errors import PhonaraError
-from phonara.core.prose import quoted
 from phonara.tasks import find_task
 from phonara.tracking.timelines import is_own_recipe, without_ambiguous_unit
 from phonara.web import background
-from phonara.web.forms import Done, staff_router
+from phonara.web.forms import Done, check_shown, refusal, staff_router, version
 from phonara.web.receiving import measure, receive_from_recorder
 from phonara.web.recording_form import as_typed, take_from
 from phonara.web.site import (
@@ -63,12 +61,12 @@ def one_recording(request: Request, site: CurrentSite, recording_id: Id) -> Resp
             if site.model
             else None
         )
-    answer, refusal = None, ""
+    answer, refused = None, ""
     if site.model and table is not None:
         try:
             answer = estimate(site.model, table).iloc[0].dropna().to_dict()
         except PhonaraError as error:
-            refusal = str(error)
+            refused = str(error)
     task = find_task(recording.task)
     names = {name for each in (recording, *earlier) for name in each.measures}
     measures = [each for each in task.known_measures if each.name in names]
@@ -86,7 +84,7 @@ def one_recording(request: Request, site: CurrentSite, recording_id: Id) -> Resp
         measures=measures,
         model=site.model,
         answer=answer,
-        refusal=refusal,
+        refusal=refused,
     )
 
 
@@ -123,8 +121,8 @@ def _with_patient(site: Site, recording_id: int) -> tuple[Any, Any]:
     return recording, site.patient(recording.patient_id)
 
 
-def _version(recording: Any) -> str:
-    return recordings.digest_of(json.dumps([recording.patient_id, as_typed(recording)]).encode())
+def _shown(recording: Any) -> object:
+    return recording.patient_id, as_typed(recording)
 
 
 @router.get("/recordings/{recording_id}/edit")
@@ -132,25 +130,16 @@ def edit_page(request: Request, site: CurrentSite, recording_id: Id) -> Response
     return _form_page(request, site, recording_id)
 
 
-def _form_page(
-    request: Request, site: Site, recording_id: int, typed: Any = None, error: str = ""
-) -> Response:
+def _as_typed(recording: Any, patient: Any) -> dict[str, str]:
+    return as_typed(recording) | {"code": patient.code, "shown": version(_shown(recording))}
+
+
+def _form_page(request: Request, site: Site, recording_id: int, **more: Any) -> Response:
     recording, patient = _with_patient(site, recording_id)
-    return page(
-        request,
-        "recording_form.html",
-        400 if error else 200,
-        patient=patient,
-        recording=recording,
-        shown=_version(recording),
-        typed=typed or as_typed(recording) | {"code": patient.code},
-        error=error,
-    )
-
-
-class _Overtaken(PhonaraError):
-    def __init__(self) -> None:
-        super().__init__("Someone else has just corrected this recording. Check what it says now.")
+    more.setdefault("typed", _as_typed(recording, patient))
+    with site.store.reading() as connection:
+        more["devices"] = recordings.devices_of(connection, patient.id)
+    return page(request, "recording_form.html", patient=patient, recording=recording, **more)
 
 
 @router.post("/recordings/{recording_id}/edit")
@@ -159,16 +148,15 @@ async def edit(
 ) -> Response:
     """A field that is not sent stays as it is."""
     old, patient = await run_in_threadpool(_with_patient, site, recording_id)
-    typed = defaultdict(str, as_typed(old) | {"code": patient.code, "shown": _version(old)} | form)
+    typed = defaultdict(str, _as_typed(old, patient) | form)
 
     def save(take: recordings.Take, measured: dict[str, Any] | None) -> bool:
         with site.store.writing() as connection:
             recording = found(recordings.find_recording(connection, recording_id))
-            if not _version(recording) == _version(old) == typed["shown"]:
-                raise _Overtaken
-            if not (owner := patient_with_code(connection, typed["code"])):
-                raise PhonaraError(f"There is no patient {quoted(typed['code'])}. Check the code.")
-            return recordings.correct_recording(connection, recording, owner.id, take, by, measured)
+            for each in (old, recording):  # it may have changed while it was being measured
+                check_shown(typed, _shown(each))
+            owner = id_of_code(connection, typed["code"])
+            return recordings.correct_recording(connection, recording, owner, take, by, measured)
 
     try:
         take, measured = take_from(typed, old.source, old.file_name), None
@@ -177,8 +165,8 @@ async def edit(
             measured = await measure(site, content, take)
         is_changed = await run_in_threadpool(save, take, measured)
     except PhonaraError as error:
-        kept = None if isinstance(error, _Overtaken) else typed
-        return await run_in_threadpool(_form_page, request, site, recording_id, kept, str(error))
+        again = refusal(error, typed)
+        return await run_in_threadpool(_form_page, request, site, recording_id, **again)
     notice = "The recording is corrected" + (", and measured again." if measured else ".")
     summary = typed["upload"] and f"/patients/{patient.id}/uploaded/{quote(typed['upload'], '')}"
     return Done(

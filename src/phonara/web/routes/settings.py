@@ -12,8 +12,8 @@ from phonara.clinic.changes import change_threshold
 from phonara.cohort.scales import SCALES
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count
-from phonara.web.forms import Done, staff_router
-from phonara.web.site import By, CurrentSite, Form, found, number, page
+from phonara.web.forms import Done, check_shown, refusal, staff_router, version
+from phonara.web.site import By, CurrentSite, Form, Site, found, number, page
 
 router = staff_router("/study")
 
@@ -29,9 +29,14 @@ def settings_section(connection: Connection) -> dict[str, Any]:
 
 @router.get("/schedule")
 def schedule_page(request: Request, site: CurrentSite) -> Response:
+    return _schedule_page(request, site)
+
+
+def _schedule_page(request: Request, site: Site, **more: Any) -> Response:
     with site.store.reading() as connection:
-        typed = {"days": study.days_between_recordings(connection)}
-    return page(request, "schedule_form.html", typed=typed)
+        days = study.days_between_recordings(connection)
+    more.setdefault("typed", {"days": days, "shown": version(days)})
+    return page(request, "schedule_form.html", **more)
 
 
 @router.post("/schedule")
@@ -41,18 +46,23 @@ def set_schedule(request: Request, site: CurrentSite, by: By, typed: Form) -> Re
         if not days.is_integer():
             raise PhonaraError("Give a whole number of days.")
         with site.store.writing() as connection:
+            check_shown(typed, study.days_between_recordings(connection))
             study.set_days_between_recordings(connection, int(days), by)
     except PhonaraError as error:
-        return page(request, "schedule_form.html", 400, typed=typed, error=str(error))
+        return _schedule_page(request, site, **refusal(error, typed))
     return Done("/study", f"The time between recordings is {count(int(days), 'day')}.")
 
 
 @router.get("/thresholds/{name}")
 def threshold_page(request: Request, site: CurrentSite, name: str) -> Response:
-    scale = found(SCALES.get(name))
+    return _threshold_page(request, site, name)
+
+
+def _threshold_page(request: Request, site: Site, name: str, **more: Any) -> Response:
     with site.store.reading() as connection:
         own = study.own_threshold(connection, name)
-    return page(request, "threshold_form.html", scale=scale, typed={"rise": own and f"{own:g}"})
+    more.setdefault("typed", {"rise": own and f"{own:g}", "shown": version(own)})
+    return page(request, "threshold_form.html", scale=found(SCALES.get(name)), **more)
 
 
 @router.post("/thresholds/{name}")
@@ -61,11 +71,12 @@ def set_threshold(request: Request, site: CurrentSite, by: By, name: str, typed:
     try:
         rise = number(typed["rise"], "The threshold") if typed["rise"].strip() else None
         with site.store.writing() as connection:
+            check_shown(typed, study.own_threshold(connection, name))
             before = count_alerts(connection)
             change_threshold(connection, name, rise, by)
             raised, now = count_alerts(connection) - before, study.threshold(connection, name)
     except PhonaraError as error:
-        return page(request, "threshold_form.html", 400, scale=scale, typed=typed, error=str(error))
+        return _threshold_page(request, site, name, **refusal(error, typed))
     if now is None:
         return Done("/study", f"{scale.title} has no threshold, and raises no alerts.")
     result = count(raised, "alert") if raised else "no alert"

@@ -2,13 +2,15 @@
 
 from datetime import date
 from pathlib import PurePath
+from typing import Any
 
 from fastapi import Request, Response
 
 from phonara.clinic import study
-from phonara.web.forms import Done, staff_router
+from phonara.core.errors import PhonaraError
+from phonara.web.forms import Done, Overtaken, check_shown, refusal, staff_router, version
 from phonara.web.routes.settings import settings_section
-from phonara.web.site import By, CurrentSite, FormText, TemporaryFileResponse, found, page
+from phonara.web.site import By, CurrentSite, Form, Site, TemporaryFileResponse, found, page
 from phonara.workflows.clinic import EXPORTS, back_up, save_export
 from phonara.workflows.remeasuring import Backlog
 
@@ -24,22 +26,35 @@ _MEDIA_TYPES = {
 
 @router.get("/study")
 def study_page(request: Request, site: CurrentSite) -> Response:
+    return _study_page(request, site)
+
+
+def _study_page(request: Request, site: Site, unsaved: str | None = None, **more: Any) -> Response:
+    """A consent text is long, so one that was overtaken stays in its box, under the stored one."""
     with site.store.reading() as connection:
+        wording = study.consent_wording(connection)
+        more.setdefault("typed", {"wording": unsaved or wording, "shown": version(wording)})
         return page(
             request,
             "study.html",
-            wording=study.consent_wording(connection),
+            others_wording=unsaved and wording,
             model=site.model,
             backlog=Backlog.of(site.store),
             remeasuring=site.remeasuring,
             **settings_section(connection),
+            **more,
         )
 
 
 @router.post("/study/consent")
-def set_consent(site: CurrentSite, by: By, wording: FormText = "") -> Response:
-    with site.store.writing() as connection:
-        study.set_consent_wording(connection, wording, by)
+def set_consent(request: Request, site: CurrentSite, by: By, typed: Form) -> Response:
+    try:
+        with site.store.writing() as connection:
+            check_shown(typed, study.consent_wording(connection))
+            study.set_consent_wording(connection, typed["wording"], by)
+    except PhonaraError as error:
+        unsaved = typed["wording"] if isinstance(error, Overtaken) else None
+        return _study_page(request, site, unsaved, **refusal(error, typed))
     return Done("/study", "The consent text is saved.")
 
 

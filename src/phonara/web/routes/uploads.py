@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 
 from phonara.clinic.access import new_token
 from phonara.clinic.patients import find_patient
-from phonara.clinic.recordings import AnothersSound, Take, find_recording, recordings_of
+from phonara.clinic.recordings import AnothersSound, Take, devices_of, find_recording, recordings_of
 from phonara.core.errors import PhonaraError
 from phonara.core.prose import count, listing
-from phonara.web.forms import Done, staff_router
+from phonara.web.forms import Done, refusal, staff_router
 from phonara.web.receiving import receive
 from phonara.web.recording_form import as_typed, take_from
 from phonara.web.site import By, CurrentSite, Form, Id, Site, page
@@ -33,24 +33,34 @@ class Sent(NamedTuple):
 
 @router.get("/upload")
 def upload_page(request: Request, site: CurrentSite, patient_id: Id) -> Response:
+    return _form_page(request, site, patient_id)
+
+
+def _form_page(request: Request, site: Site, patient_id: int, **more: Any) -> Response:
     with site.store.reading() as connection:
-        last = recordings_of(connection, patient_id, 0, 1)
-    typed = {"made_on": date.today(), "task": "vowel", "time_zone": last and last[0].time_zone}
-    return page(request, "upload.html", patient=site.patient(patient_id), typed=typed)
+        last, devices = (
+            recordings_of(connection, patient_id, 0, 1),
+            devices_of(connection, patient_id),
+        )
+    usual = {"time_zone": last and last[0].time_zone, "device": devices and devices[0]}
+    more.setdefault("typed", {"made_on": date.today(), "task": "vowel"} | usual)
+    return page(request, "upload.html", patient=site.patient(patient_id), devices=devices, **more)
 
 
 @router.post("/upload")
 async def upload(
     request: Request, site: CurrentSite, patient_id: Id, by: By, form: Form, files: list[UploadFile]
 ) -> Response:
-    patient = await run_in_threadpool(site.patient, patient_id)
+    await run_in_threadpool(site.patient, patient_id)
     try:
         take = take_from(form)
         if not any(each.size for each in files):
             names = listing(each.filename for each in files if each.filename)
             raise PhonaraError(f"{names}: {_EMPTY}" if names else "Choose a recording.")
     except PhonaraError as error:
-        return page(request, "upload.html", 400, patient=patient, typed=form, error=str(error))
+        return await run_in_threadpool(
+            _form_page, request, site, patient_id, **refusal(error, form)
+        )
     sent = [await _receive(site, patient_id, take, each, by) for each in files]
     if len(sent) == 1 and sent[0].is_new:
         return Done(f"/recordings/{sent[0].recording_id}", f"{sent[0].take.file_name} is stored.")

@@ -6,7 +6,7 @@ const here = () => location.pathname + location.search;
 const forms = [...document.querySelectorAll("main form[method=post]")];
 const UNKEPT = ["hidden", "password", "file", "submit"];
 
-const fieldsOf = (form) => [...form.elements].filter((each) => each.name && !UNKEPT.includes(each.type));
+const fieldsOf = (form) => [...form.elements].filter((each) => each.name && (!UNKEPT.includes(each.type) || "kept" in each.dataset));
 const isTick = (field) => ["checkbox", "radio"].includes(field.type);
 
 /** Forms with one address differ in their hidden fields. */
