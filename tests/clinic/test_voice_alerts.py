@@ -1,6 +1,7 @@
 import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from phonara.cli.clinic import export
 from phonara.clinic import recordings, schema
 from phonara.clinic.changes import changing
 from phonara.clinic.monitor import Monitor
+from phonara.tasks.vowel import TASK as VOWEL
 
 FIRST = date(2025, 1, 1)
 CLEAN, NOISY = {"hnr": 24, "nhr": 0.01, "cpps": 15}, {"hnr": 9, "nhr": 0.3, "cpps": 15}
@@ -69,9 +71,10 @@ def test_measures_that_change_together_are_one_alert_that_nothing_removes_or_rep
 
 
 def test_an_alert_tells_of_a_new_device_and_noise_and_outlasts_a_harmless_correction(chart, record):
-    record(range(6), CLEAN | {"jitter_local": 0.004}, chart.another("P3"))
-    record(range(6), CLEAN | {"jitter_local": 0.004})
-    record(range(6, 9), CLEAN | {"jitter_local": 0.012}, device="Bo's", flags="background-noise")
+    record = partial(record, recipe=VOWEL.recipe)  # whose jitter is known to be robust
+    record(range(20), {"jitter_local": 0.004}, chart.another("P3"))
+    record(range(6), {"jitter_local": 0.004})
+    record(range(6, 9), {"jitter_local": 0.012}, device="Bo's", flags="background-noise")
     (message,) = caught_up(chart)
     assert message.endswith(
         "(worse). The device changed on 2025-01-07, which may be the cause. "

@@ -119,3 +119,5 @@ def test_flags_devices_stages_and_who_is_not_asked(server):
     assert {"2"} <= set(ticks) <= {"0", "1", "1.5", "2", "2.5", "3", "4", "5"}
     assert answers(form)["device"] == "headset" and '<option value="desk">' in form.text
     assert re.search(r"not asked to record.* no link", staff.get("/?show=behind").text)
+    # The server is shared, and these are no real sounds.
+    assert staff.submit(f"{patient}/erase", code="CO5").is_redirect
