@@ -12,6 +12,7 @@ from phonara.clinic import recordings, schema
 from phonara.clinic.changes import changing
 from phonara.clinic.monitor import Monitor
 from phonara.tasks.vowel import TASK as VOWEL
+from phonara.web.site import TEMPLATES
 
 FIRST = date(2025, 1, 1)
 CLEAN, NOISY = {"hnr": 24, "nhr": 0.01, "cpps": 15}, {"hnr": 9, "nhr": 0.3, "cpps": 15}
@@ -80,6 +81,11 @@ def test_an_alert_tells_of_a_new_device_and_noise_and_outlasts_a_harmless_correc
         "(worse). The device changed on 2025-01-07, which may be the cause. "
         "Background noise is flagged in 3 of its 3 recordings"
     )
+    (monitor := Monitor(chart.store)).catch_up()
+    track = monitor.tracks(chart.id).voice
+    track.changes.append(track.changes[0])
+    shown = TEMPLATES.get_template("timeline.html").module.changes(track, 1)
+    assert re.search("and 1 more. The device or the way .* changed on .*2025-01-07", shown)
     chart.resolve()
 
     def correct(**details):

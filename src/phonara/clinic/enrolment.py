@@ -32,11 +32,12 @@ def checked(connection: Connection, new: Details, old: Any) -> tuple[Details, li
             "exported, so choose one with no name in it."
         )
     is_other = patients.c.id != (old.id if old else None)
+    spellings: dict[str, Any] = {}
     for field in ("group", "arm"):
         typed, usual = getattr(new, field), in_use(connection, field, is_other)
         if typed not in (*usual, getattr(old, field, "")):
             alike = (each for each in usual if _squeezed(each) == _squeezed(typed))
-            new = replace(new, **{field: next(alike, typed)})
+            spellings[field] = next(alike, typed)
 
     others, doubts = connection.execute(select(patients).where(is_other)).all(), []
     if not old or _squeezed(new.code) != _squeezed(old.code):
@@ -50,7 +51,7 @@ def checked(connection: Connection, new: Details, old: Any) -> tuple[Details, li
     is_new_name = name and not (old and name == sorted(plain_words(old.name)))
     if is_new_name and (named := [e.code for e in others if sorted(plain_words(e.name)) == name]):
         doubts.append(f"That name is already stored for {listing(map(quoted, named))}.")
-    return new, doubts
+    return replace(new, **spellings), doubts
 
 
 def _squeezed(text: str) -> str:
