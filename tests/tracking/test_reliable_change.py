@@ -127,6 +127,14 @@ def test_a_new_recipe_restarts_its_own_task_alone():
     assert [*map(names, changed(rule, table, measures))] == [["vowel.hnr"], ["reading.cpps"]]
 
 
+def test_values_of_no_recipe_share_no_baseline_with_phonaras_own():
+    table = stable(people=1, seed=1)
+    table["recipe"] = np.where(table.index < 30, None, "phonara-voice-2")
+    table.loc[30:, "hnr"] -= 10
+    [row] = phonara.track(table).table.itertuples()
+    assert not row.change_is_current and "HNR down" in row.undecidable
+
+
 def test_the_core_is_followed_unless_the_program_is_unknown():
     table = stable(people=2, weeks=2).assign(my_own=[0.11, 0.52, 0.33, 0.74])
     cohort = phonara.read(table, roles={"my_own": "measure"})

@@ -143,7 +143,7 @@ def _good_recordings(connection: Connection, measures: Sequence[str], *where: An
         patients.c.code.label("person"),
         case((patients.c.is_simulated, "yes"), else_="no").label("simulated"),
         func.nullif(recordings.c.device, "").label("device"),
-        *recordings.c["recorded_at", "task", "item", "medication", "source"],
+        *recordings.c["recorded_at", "task", "item", "medication"],
     )
     good = (
         select(picked, *about).join_from(recordings, patients).where(recordings.c.is_good, *where)
@@ -152,7 +152,4 @@ def _good_recordings(connection: Connection, measures: Sequence[str], *where: An
     table = pd.DataFrame(
         [(*row[0], *row[1:]) for row in rows], columns=[*names, *(c.name for c in about)]
     )
-    # Left blank, a table's measures would pass for those of the patient's last recipe.
-    is_unnamed = (table.pop("source") == "import") & table["recipe"].isna()
-    table["recipe"] = table["recipe"].mask(is_unnamed, "imported")
     return table.astype({"recorded_at": "datetime64[s]", **dict.fromkeys(measures, float)})

@@ -22,12 +22,16 @@ _CODECS = {"MP3", "AAC", "Opus"}
 
 
 def _equipment(cohort: Cohort) -> pd.DataFrame:
-    """The columns that describe the equipment. An empty cell takes the person's last value."""
+    """The columns that describe the equipment. An empty cell, but for a recipe's, takes the person's last value."""
     names = [name for name in cohort.columns(Role.QUALITY) if _EQUIPMENT.search(_bare(name))]
     about = cohort.table[names].astype("str")
     for name, cells in about.items():
         keys = {cell: comparable(label_key(cell)) or None for cell in cells.dropna().unique()}
         about[name] = cells.map(keys).astype("str")
+        if _bare(name) == "recipe":  # Phonara always names its own, so these are another program's
+            own = [each for each in cohort.measures if _prefix(each) == _prefix(name)]
+            is_unnamed = about[name].isna() & cohort.table[own].notna().any(axis=1)
+            about[name] = about[name].mask(is_unnamed, "unnamed")
     if about.isna().any(axis=None):
         # Sorting by the cells too makes the order of a day's rows count for nothing.
         timed = about.assign(**{"": days_of(cohort)[0]}).sort_values(["", *names])
