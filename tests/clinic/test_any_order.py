@@ -35,7 +35,9 @@ def act(connection, random):
         visits.add_visit(connection, random.randint(1, 7), any_visit(random), "Anna")
     elif step == "correct" and (entries := current(connection)):
         entry, visit = random.choice(entries), random.choice([any_visit(random), None])
-        visits.correct_visit(connection, entry.patient_id, entry.id, visit, "Ben")
+        visits.correct_visits(
+            connection, [entry], entry.patient_id, [visit] if visit else [], "Ben"
+        )
     elif step == "import":
         taken = {(CODES[e.patient_id - 1], e.day, e.medication) for e in current(connection)}
         drawn = [(random.choice(CODES), any_visit(random)) for _ in range(8)]

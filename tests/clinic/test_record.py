@@ -348,9 +348,9 @@ def test_fhir_has_the_same_ids_after_corrections_with_units_and_the_patients_off
     correct(store, winter, medication="off")
     with store.writing() as connection:
         patients.edit_patient(connection, patient, Details("P01"), "nurse")
-        visits.correct_visit(
-            connection, patient, 1, visits.Visit(date(2026, 3, 2), "motor_UPDRS", 22, "on"), "nurse"
-        )
+        right = visits.Visit(date(2026, 3, 2), "motor_UPDRS", 22, "on")
+        entries = visits.scored_with(connection, patient, 1)[:1]
+        visits.correct_visits(connection, entries, patient, [right], "nurse")
     ids = [[(r["id"], r["identifier"][-1]["value"]) for r in each] for each in (first, resources())]
     assert ids[0] == ids[1] and len(set(ids[0])) == 4
 

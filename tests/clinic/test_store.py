@@ -13,8 +13,10 @@ from alembic.script import ScriptDirectory
 import phonara
 from phonara import PhonaraError
 from phonara.clinic import access, links, migrations, patients, recordings, schema
+from phonara.clinic.alerts import alerts_of
 from phonara.clinic.database import FILE_NAME, Store, restore
 from phonara.clinic.importing import import_table
+from phonara.clinic.importing.undo import apply_undo, plan_undo
 from phonara.clinic.monitor import Monitor
 from phonara.workflows.clinic import export
 
@@ -27,8 +29,8 @@ def test_a_store_of_every_version_opens_whole(version, tmp_path):
     restore(STORED / f"v{version}-simulated.backup", tmp_path / "s")
     with closing(Store(tmp_path / "s")) as store, store.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
-        for kind in ("recordings", "visits"):
-            then = pd.read_csv(STORED / f"v{version}-{kind}.csv")
+        for path in STORED.glob(f"v{version}-*.csv"):
+            then, kind = pd.read_csv(path), path.stem.partition("-")[2]
             now = pd.read_csv(io.StringIO("".join(export(store, kind))))
             if "device" in then:  # its label tells the same devices apart
                 then["device"], now["device"] = (
@@ -42,6 +44,22 @@ def test_a_store_of_every_version_opens_whole(version, tmp_path):
         last = recordings.recordings_of(connection, 1, 0, 1)[0]
         assert recordings.digest_of(recordings.sound_of(connection, last.id)) == last.digest
         assert len(Monitor(store).tracks(1).by_scale["motor_UPDRS"].timeline.visits) == 2
+
+
+def test_a_stored_alert_is_not_raised_again_and_a_stored_import_can_be_undone(tmp_path):
+    restore(STORED / "v2-simulated.backup", tmp_path / "s")
+    with closing(Store(tmp_path / "s")) as store:
+        Monitor(store).catch_up()
+        with store.writing() as connection:
+            patient = patients.patient_with_code(connection, "SIM003")
+            own = [each for each in alerts_of(connection, patient.id) if each.kind != "silence"]
+            assert sorted(each.id for each in own) == [2, 3, 4, 5]
+            assert "Dose raised (simulated)." in [each.note for each in own]
+            apply_undo(connection, plan_undo(connection, 2), "nurse")
+            assert (patient.arm, patients.find_patient(connection, patient.id).arm) == (
+                "placebo",
+                "",
+            )
 
 
 def rows(file):

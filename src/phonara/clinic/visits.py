@@ -55,14 +55,6 @@ def add_visits(connection: Connection, patient_id: int, scored: Sequence[Visit],
             _insert(connection, patient_id, visit, by)
 
 
-def correct_visit(
-    connection: Connection, patient_id: int, visit_id: int, visit: Visit | None, by: str
-) -> bool:
-    """Withdraw one entry, and put `visit` in its place if there is one."""
-    entry = [each for each in scored_with(connection, patient_id, visit_id) if each.id == visit_id]
-    return correct_visits(connection, entry, patient_id, [visit] if visit else [], by)
-
-
 def scored_with(connection: Connection, patient_id: int, visit_id: int) -> list[Any]:
     """An entry, and the others of its day and scale."""
     own = select(visits).filter_by(patient_id=patient_id).where(NOT_WITHDRAWN)

@@ -22,7 +22,7 @@ _CODECS = {"MP3", "AAC", "Opus"}
 
 
 def _equipment(cohort: Cohort) -> pd.DataFrame:
-    """The columns that describe the equipment. An empty cell, but for a recipe's, takes the person's last value."""
+    """The columns that describe the equipment. An empty cell mostly takes the last value."""
     names = [name for name in cohort.columns(Role.QUALITY) if _EQUIPMENT.search(_bare(name))]
     about = cohort.table[names].astype("str")
     for name, cells in about.items():

@@ -82,7 +82,7 @@ def test_what_staff_removed_does_not_come_back(clinic, course):
     clinic.add(course)
     recordings.delete_recording(clinic.connection, clinic.rows("recordings")[3], "nurse")
     entry = clinic.rows("visits")[0]
-    visits.correct_visit(clinic.connection, entry.patient_id, entry.id, None, "nurse")
+    visits.correct_visits(clinic.connection, [entry], entry.patient_id, [], "nurse")
     for table in (course, course.assign(date=course["date"].dt.date)):
         plan = clinic.plan(table)
         assert plan.is_empty

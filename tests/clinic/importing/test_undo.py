@@ -52,7 +52,7 @@ def test_later_corrections_and_patients_with_other_records_stay(clinic):
     )
     connection = clinic.connection
     patients.edit_patient(connection, 1, Details("P1", group="PD", arm="c"), "nurse")
-    visits.correct_visit(connection, 1, clinic.rows("visits")[0].id, VISIT, "nurse")
+    visits.correct_visits(connection, clinic.rows("visits")[:1], 1, [VISIT], "nurse")
     visits.add_visit(connection, 2, replace(VISIT, day=date(2025, 3, 1)), "nurse")
     undo = clinic.undo(number)
     assert (undo.staying, undo.corrected) == (["P2"], 2)
