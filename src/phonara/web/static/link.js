@@ -18,12 +18,13 @@ async function show(address, fields) {
     for (const each of main.querySelectorAll("noscript")) each.remove();
     for (const each of main.querySelectorAll("a")) each.hash = secret;
     document.title = page.title;
+    main.hidden = true; // a button does nothing until its script has come
     await Promise.all(scripts.map((each) => import(each)));
   } catch {
     main.replaceChildren(heading, unreachable);
     unreachable.hidden = false;
   }
-  isBusy = false;
+  main.hidden = isBusy = false;
 }
 
 // Another patient's link, opened in this tab, changes only the fragment.
