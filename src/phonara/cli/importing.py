@@ -65,7 +65,7 @@ def import_file(
     with opened_store(folder, create=True, dry_run=dry_run) as store:
         from phonara.clinic.importing.apply import Settlement, apply_plan, unsettled
         from phonara.clinic.importing.contents import read_contents
-        from phonara.clinic.importing.plan import make_plan, scales_in_use
+        from phonara.clinic.importing.planning import make_plan, scales_in_use
         from phonara.clinic.importing.uses import Choices
 
         choices = Choices(

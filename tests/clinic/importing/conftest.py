@@ -11,7 +11,7 @@ from phonara.clinic import schema
 from phonara.clinic.database import Store
 from phonara.clinic.importing.apply import Settlement, apply_plan
 from phonara.clinic.importing.contents import read_contents
-from phonara.clinic.importing.plan import make_plan, scales_in_use
+from phonara.clinic.importing.planning import make_plan, scales_in_use
 from phonara.clinic.importing.undo import apply_undo, plan_undo
 from phonara.clinic.importing.uses import Choices
 

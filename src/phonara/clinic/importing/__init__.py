@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from phonara.clinic.importing.apply import Imported, Settlement, apply_plan
 from phonara.clinic.importing.contents import read_contents
-from phonara.clinic.importing.plan import make_plan, scales_in_use
+from phonara.clinic.importing.planning import make_plan, scales_in_use
 from phonara.clinic.importing.uses import Choices
 
 

@@ -9,7 +9,9 @@ from fastapi import Query, Request, Response, UploadFile
 from phonara.clinic.importing import uses
 from phonara.clinic.importing.apply import Settlement, apply_plan, unsettled
 from phonara.clinic.importing.contents import Contents, read_contents
-from phonara.clinic.importing.plan import Plan, make_plan, scales_in_use, score_words
+from phonara.clinic.importing.plan import Plan
+from phonara.clinic.importing.planning import make_plan, scales_in_use
+from phonara.clinic.importing.score_rows import score_words
 from phonara.clinic.importing.undo import apply_undo, list_imports, plan_undo
 from phonara.clinic.importing.uses import Choices
 from phonara.core.errors import PhonaraError, WorkerLost
