@@ -29,8 +29,8 @@ class Chart:
         return self.do(visits.find_same_visit, self.id, visit)
 
     def correct(self, entry, score):
-        visit = score and visits.Visit(entry.day, entry.scale, score, entry.medication)
-        self.do(visits.correct_visit, self.id, entry.id, visit, "Ben")
+        scored = [visits.Visit(entry.day, entry.scale, score, entry.medication)] if score else []
+        self.do(visits.correct_visits, [entry], self.id, scored, "Ben")
 
     def record(self, day, device="phone", state="on", task="vowel", **measured):
         take = recordings.Take(datetime(*day.timetuple()[:3], 10), "staff", device, state, task)

@@ -127,6 +127,7 @@ def test_a_patient_records_through_the_link_and_staff_see_it_on_the_timeline(
     assert problems == []
 
 
+@pytest.mark.slow
 def test_the_staffs_pages_are_accessible_and_ask_nothing_of_other_hosts(browser, server, check):
     server.staff.import_table(phonara.simulate_course(people=7, new_device=1))
     patient = re.search(r"/patients/\d+", server.staff.find("SIM001"))[0]

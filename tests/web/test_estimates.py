@@ -24,6 +24,7 @@ TABLE = phonara.simulate_course(people=45, weeks=1)
     ("kind", "labels"),
     [("classes", ["HC", "<PD>", "other  one"]), ("stages", [1, 2, 2.5])],
 )
+@pytest.mark.slow
 def test_a_model_of_several_classes_is_shown_and_exported(serve, tmp_path, kind, labels):
     table = TABLE.assign(grade=list(pd.qcut(TABLE["hnr"], 3, labels=labels)))
     model = phonara.train(table, "grade", kind=kind, models="linear", folds=3, repeats=1)

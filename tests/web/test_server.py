@@ -107,6 +107,7 @@ def test_a_link_needs_consent_only_adds_never_counts_twice_and_can_be_revoked(se
     assert "POST /r/recordings 200" in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_a_take_that_meets_a_bug_is_not_stored_as_rejected(serve, vowel, tmp_path, monkeypatch):
     # The measuring processes are spawned, so the bug is planted as each interpreter starts.
     (tmp_path / "sitecustomize.py").write_text("import av\nav.open = lambda *_, **__: 1 + ''\n")
