@@ -67,6 +67,7 @@ def test_a_refused_form_keeps_its_answers_through_a_reload_and_back(server, staf
     page.get_by_label("Year of birth").fill("1950")
     page.get_by_role("button", name="Save").dblclick()
     expect(page.locator("h1")).to_contain_text("FORM1")
+    page.wait_for_load_state()  # its script is what drops the answers
     page.go_back()
     expect(page.get_by_label("Study code")).to_have_value("")
     assert page.evaluate("sessionStorage.length") == 0
