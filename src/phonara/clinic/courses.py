@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 from sqlalchemy import JSON, Connection, case, func, select
 
-from phonara.clinic.cohorts import visit_cohort
 from phonara.clinic.exporting import visit_entries
 from phonara.clinic.schema import patients, recordings
 from phonara.cohort.cohort import Cohort
@@ -96,7 +95,7 @@ def read_courses(
     timelines = voice_timelines(cohort, followed, [each.code for each in listed])
     entries = visit_entries(connection, theirs)
     visits = {
-        name: visits_by_person(visit_cohort(rows), "score", rows["is_approximate"].to_numpy(bool))
+        name: visits_by_person(_visit_cohort(rows), "score", rows["is_approximate"].to_numpy(bool))
         for name in SCALES
         if name in set(entries["scale"]) and len(rows := entries[entries["scale"] == name])
     }
@@ -111,6 +110,13 @@ def read_courses(
         }
         courses.append(Course(each.id, each.revision, is_simulated, slots, timeline, series))
     return courses
+
+
+def _visit_cohort(entries: pd.DataFrame) -> Cohort:
+    """From `exporting.visit_entries`: a row for each score."""
+    table = entries[["code", "score", "medication"]].assign(day=pd.to_datetime(entries["day"]))
+    roles = {"code": Role.PERSON, "day": Role.TIME, "score": Role.OUTCOME}
+    return Cohort.from_frame(table, roles, source="the store")
 
 
 def _followed(connection: Connection, theirs: Any, slots: Slots) -> tuple[Cohort, pd.DataFrame]:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from datetime import date
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -135,12 +136,10 @@ def _forget_moved_recordings(connection: Connection, patient_id: int) -> None:
     """What was typed while a recording was taken for theirs may name them."""
     once_theirs = select(removed_recordings.c.recording_id).filter_by(patient_id=patient_id)
     moved = recordings.c.id.in_(once_theirs) & (recordings.c.patient_id != patient_id)
+    label_of = partial(device_label, study_id(connection))
     for each in connection.execute(select(recordings).where(moved)).all():
         owners = select(recordings.c.device).filter_by(patient_id=each.patient_id).where(~moved)
-        label = device_label(study_id(connection), each.device)
-        is_owners = any(
-            device_label(study_id(connection), device) == label
-            for device in connection.scalars(owners.distinct())
-        )
+        label = label_of(each.device)
+        is_owners = label in map(label_of, connection.scalars(owners.distinct()).all())
         forgotten = {"file_name": "", "device": each.device if is_owners else label}
         connection.execute(update(recordings).filter_by(id=each.id).values(forgotten))
